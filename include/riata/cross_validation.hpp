@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "riata/path.hpp"
+
+namespace riata {
+
+/// Held-out error at one λ.
+struct Score {
+  double lambda = 0;
+  std::vector<double> fold_mse;
+  std::vector<double> fold_r2;  ///< NaN where a fold's target is constant.
+  double mse = 0;               ///< Mean over the folds.
+  double standard_error = 0;    ///< Of that mean. NaN with one fold.
+  double r2 = 0;                ///< Mean over the folds where it is defined.
+  double training_mse = 0;      ///< Mean over the folds.
+};
+
+/// The scores of one mix along its grid.
+struct Curve {
+  double l1_ratio = 1;
+  std::vector<Score> scores;
+};
+
+struct CrossValidation {
+  std::vector<Curve> curves;
+  std::size_t best_curve = 0;          ///< The mix with the least error.
+  std::size_t minimum = 0;             ///< Each rule's choice, as a position on that curve.
+  std::size_t one_standard_error = 0;
+  std::size_t chosen = 0;              ///< That of the rule asked for.
+  Path path;                           ///< The best mix refitted on all rows, along the same grid.
+  bool converged = true;               ///< Every fit in every fold.
+
+  /// The tuning score: it is a little optimistic, because λ was chosen on the same folds.
+  [[nodiscard]] const Score& score() const { return curves[best_curve].scores[chosen]; }
+  [[nodiscard]] const Solution& solution() const { return path.solutions[chosen]; }
+};
+
+/// Scores every mix and λ on held-out rows. Centres, scales and fill values come from each fold's training rows.
+CrossValidation cross_validate(const Dataset& data, const Options& options = {});
+
+/// The folds that `cross_validate` would use.
+std::vector<Split> make_splits(const Dataset& data, const Options& options = {});
+
+/// Closed-form validation of ridge along a grid, for one target.
+struct LeaveOneOut {
+  Path path;
+  std::vector<double> mse;  ///< Weighted mean squared error of each row's prediction from the others, per λ.
+  std::vector<double> gcv;  ///< Generalised cross-validation: the same with every leverage at its mean.
+  std::vector<double> degrees_of_freedom;
+  std::vector<double> residuals;  ///< If asked for: the held-out residual of row i at λ k is [k * rows + i].
+  bool approximate = false;       ///< Scales or fill values had to come from all rows.
+};
+
+/// One result per target. The mix is taken as 0, and the penalty λW stays fixed as a row is left out.
+std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options& options = {},
+                                             bool keep_residuals = false);
+
+}  // namespace riata

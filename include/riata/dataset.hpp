@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "riata/matrix.hpp"
+#include "riata/table.hpp"
+
+namespace riata {
+
+/// Numeric input. X must outlive the Dataset; the rest is copied.
+struct Arrays {
+  MatrixView x;
+  std::span<const double> y;        ///< `targets` columns of a value per row, one after another.
+  std::span<const double> weights;  ///< Empty means all 1. A row of weight 0 is absent.
+  Index targets = 1;
+  std::span<const double> groups;  ///< Rows with equal values stay in one fold.
+  std::span<const double> times;   ///< The order of the rows for time-ordered folds.
+  std::vector<std::string> names;  ///< Of X's columns. Empty means x0, x1, ...
+};
+
+/// What each column of a table is for. Columns that are not named here are predictors.
+struct Roles {
+  std::string target;
+  std::string weights;
+  std::string groups;
+  std::string time;
+  std::vector<std::string> drop;
+  std::vector<std::string> keep;         ///< Predictors to keep although they look like identifiers.
+  std::vector<std::string> categorical;  ///< Columns of numbers to treat as text.
+};
+
+/// Terms derived from the columns. A model remembers them, so prediction takes the raw columns.
+struct Transforms {
+  bool log_target = false;
+  bool squares = false;
+  bool interactions = false;
+};
+
+/// Predictors and targets, checked and ready to fit. Immutable, cheap to copy and safe to share between threads.
+class Dataset {
+ public:
+  struct Contents;
+
+  explicit Dataset(const Arrays& arrays, const Transforms& transforms = {});
+  Dataset(Table table, const Roles& roles, const Transforms& transforms = {});
+
+  /// Rows in use, which leaves out those of a table that have no target.
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index rows_without_target() const;
+  /// Coefficients in a model: one for a numeric column, one for each level of a text column.
+  [[nodiscard]] Index terms() const;
+  [[nodiscard]] Index targets() const;
+  [[nodiscard]] std::string term_name(Index term) const;
+  /// What was left out or filled in, in words for the user.
+  [[nodiscard]] const std::vector<std::string>& notices() const;
+
+  /// For the engine's own use.
+  [[nodiscard]] const Contents& contents() const { return *contents_; }
+
+ private:
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace riata

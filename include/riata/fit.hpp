@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "riata/cross_validation.hpp"
+#include "riata/model.hpp"
+
+namespace riata {
+
+/// A non-zero coefficient, with the change in the prediction over one standard deviation of its term.
+struct Effect {
+  std::string term;
+  double coefficient = 0;
+  double importance = 0;
+};
+
+/// The outcome of the main job.
+struct Fit {
+  Model model;
+  CrossValidation validation;   ///< Its `curves` are empty where nothing was validated.
+  std::vector<Effect> effects;  ///< By falling size of importance.
+  Index rows = 0;
+  Index rows_without_target = 0;
+  std::vector<std::string> notices;
+};
+
+/// Chooses λ and the mix by cross-validation and refits on all rows. A grid of one λ is scored, not chosen.
+Fit fit(const Dataset& data, const Options& options = {});
+
+}  // namespace riata

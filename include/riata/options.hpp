@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "riata/descent.hpp"
+#include "riata/matrix.hpp"
+
+namespace riata {
+
+/// λ Σ f_j (a |s_j β_j| + (1 − a)/2 (s_j β_j)²), with β_j in [lower_j, upper_j].
+/// Each vector is empty, or holds one value for all terms, or a value per term.
+struct PenaltyOptions {
+  double l1_ratio = 1;          ///< a: 1 is the lasso, 0 is ridge.
+  std::vector<double> factors;  ///< f, by default 1. 0 leaves a term unpenalised.
+  std::vector<double> lower;
+  std::vector<double> upper;
+};
+
+struct GridOptions {
+  std::vector<double> lambdas;      ///< In any order, which results keep. 0 is OLS. Empty means automatic.
+  int count = 100;                  ///< Size of the automatic grid.
+  std::optional<double> min_ratio;  ///< Its smallest λ over its largest. By default it follows the data's shape.
+  bool per_total_weight = false;    ///< The values are λW, which penalise the sum of squares and not its mean.
+};
+
+enum class Solver : std::uint8_t { automatic, coordinate_descent, lars, gradient_descent, minibatch, sgd };
+
+struct SolverOptions {
+  Solver method = Solver::automatic;
+  double tolerance = 1e-6;         ///< Stop at a duality gap of this share of the objective.
+  Index max_iterations = 100'000;  ///< Sweeps and Newton steps at each λ.
+  std::vector<double> start;       ///< Coefficients to start from; empty means zeros.
+};
+
+/// Row positions, counted from 0. A repeated training row counts that many times.
+struct Split {
+  std::vector<Index> train;
+  std::vector<Index> test;
+};
+
+enum class FoldScheme : std::uint8_t {
+  automatic,     ///< Grouped if the data has groups, time-ordered if it has times, else shuffled.
+  shuffled,      ///< Each consecutive block of K rows is dealt to the K folds at random.
+  contiguous,    ///< K runs of consecutive rows.
+  grouped,       ///< A group's rows stay together.
+  time_ordered,  ///< K + 1 periods; each but the first is predicted from those before it.
+};
+
+enum class Rule : std::uint8_t {
+  minimum,             ///< The least mean held-out error.
+  one_standard_error,  ///< The largest λ within one standard error of that.
+};
+
+struct ValidationOptions {
+  int folds = 10;  ///< Cut to the number of rows or groups. `fit` takes 0 to mean no validation of a given λ.
+  int repeats = 1;
+  FoldScheme scheme = FoldScheme::automatic;
+  std::vector<Split> splits;      ///< The user's own, in place of the three fields above.
+  std::vector<double> l1_ratios;  ///< Mixes to choose among. Empty means `penalty.l1_ratio` alone.
+  Rule rule = Rule::minimum;
+};
+
+struct RunOptions {
+  int threads = 0;         ///< 0 means OpenMP's limit, by default all cores.
+  std::uint64_t seed = 0;  ///< For folds and for descent.
+  /// Called now and then on the calling thread, with the share done. Returning false throws `Cancelled`.
+  std::function<bool(std::string_view stage, double done)> progress;
+};
+
+struct Options {
+  bool fit_intercept = true;
+  bool standardize = true;  ///< s_j is the column's standard deviation over the training rows, else 1.
+  PenaltyOptions penalty;
+  GridOptions grid;
+  SolverOptions solver;
+  DescentOptions descent;
+  ValidationOptions validation;
+  RunOptions run;
+};
+
+/// Throws `Error` for the first option that is out of range or does not suit a model of this many terms.
+void validate(const Options& options, Index terms);
+
+}  // namespace riata
