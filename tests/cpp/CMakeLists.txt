@@ -1,4 +1,5 @@
-find_package(GTest REQUIRED)
+riata_compiled_library(GTest::gmock_main FIND GTest 1.11 GIT https://github.com/google/googletest.git TAG v1.14.0
+                       BUILT_AS gmock_main)
 
 # A program per folder, so that work on one part compiles only its tests.
 file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
