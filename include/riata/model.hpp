@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,13 @@ struct Predictions {
   std::vector<std::string> notices;  ///< Unseen levels and filled cells, in words for the user.
 };
 
+/// A column that a model was fitted to.
+struct ModelColumn {
+  std::string name;
+  Column::Kind kind = Column::Kind::number;  ///< How to read it from a file.
+  bool needed = false;                       ///< It has a coefficient that is not zero.
+};
+
 /// A fitted model with all that prediction needs.
 struct Model {
   std::shared_ptr<const Encoding> encoding;
@@ -32,17 +40,40 @@ struct Model {
   Certificate certificate;
 
   [[nodiscard]] std::string term_name(Index term) const;
+  [[nodiscard]] std::vector<ModelColumn> columns() const;
+  /// False for a fit to arrays without names, whose columns go by x0, x1, ...
+  [[nodiscard]] bool has_names() const;
+  /// The target's name. Empty for a fit to arrays.
+  [[nodiscard]] const std::string& target() const;
+  /// With `log_target`, the coefficients are those of log y and a prediction is exp(b + x·β).
+  [[nodiscard]] Transforms transforms() const;
 
-  /// Matches columns by name; other columns are ignored.
-  [[nodiscard]] Predictions predict(const Table& table) const;
+  /// Matches columns by name. Those that the model does not need may be absent, and others are ignored.
+  [[nodiscard]] Predictions predict(const Table& table, const RunOptions& run = {}) const;
   /// Matches columns by position.
-  [[nodiscard]] Predictions predict(const MatrixView& x) const;
+  [[nodiscard]] Predictions predict(const MatrixView& x, const RunOptions& run = {}) const;
 
   [[nodiscard]] std::string to_json() const;
   static Model from_json(std::string_view text);
   /// Replaces the file whole or not at all.
   void save(const std::filesystem::path& file) const;
   static Model load(const std::filesystem::path& file);
+};
+
+/// Predicts a table that comes in batches. Row numbers in errors, and the notices, cover all batches so far.
+class Predictor {
+ public:
+  explicit Predictor(const Model& model);
+  ~Predictor();
+  Predictor(const Predictor&) = delete;
+  Predictor& operator=(const Predictor&) = delete;
+
+  [[nodiscard]] std::vector<double> predict(const Table& batch, const RunOptions& run = {});
+  [[nodiscard]] std::vector<std::string> notices() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// The model at one position of a path that was fitted to this data with these options.

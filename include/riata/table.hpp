@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,8 @@ struct Column {
   std::vector<double> numbers;      ///< Every kind but text. NaN is a missing cell.
   std::vector<std::int32_t> codes;  ///< Text: a position in `levels`, or `missing_code`.
   std::vector<std::string> levels;
+  /// If not empty, why the cells could not be read. They count as missing, and using the column is this error.
+  std::string unreadable;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(kind == Kind::text ? codes.size() : numbers.size()); }
 };
@@ -38,5 +42,11 @@ struct Table {
 
 /// Reads a stream of record batches through the Arrow C interface, and releases it.
 Table import_table(ArrowArrayStream* stream);
+
+/// Gives the next rows of a table at each call, and nothing at its end.
+using Batches = std::function<std::optional<Table>()>;
+
+/// The same a few megabytes at a time. The result takes the stream over.
+Batches import_batches(ArrowArrayStream* stream);
 
 }  // namespace riata
