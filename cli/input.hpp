@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "flags.hpp"
+#include "riata/dataset.hpp"
+#include "riata/fit.hpp"
+#include "riata/io.hpp"
+
+namespace riata::cli {
+
+/// Which files to read, how, and what their columns are for.
+struct Input {
+  std::vector<std::string> files;
+  ReadOptions read;
+  std::optional<int> first_index;  ///< Of svmlight files.
+  Roles roles;
+};
+
+/// DATA..., then --target and the other roles.
+void add_data_flags(Flags& flags, Input& input);
+/// The overrides of the readers' guesses. They are rarely needed, so they go last in the help.
+void add_reading_flags(Flags& flags, Input& input);
+
+/// A Dataset with the memory that it borrows.
+struct Data {
+  std::shared_ptr<const SparseRows> storage;
+  Dataset dataset;
+};
+
+/// Reads all rows into memory. Here and below, the readers' notices are shown at once; the Dataset's are not.
+Data read_data(const Input& input, const Transforms& transforms, const RunOptions& run);
+
+enum class Streaming : std::uint8_t { automatic, always, never };
+
+struct FileFit {
+  Fit fit;
+  std::optional<Data> data;  ///< Absent if the files were streamed.
+};
+
+/// Fits in memory or by streaming, whichever the size of the files, the options and the free memory call for.
+FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming streaming);
+
+/// A model's predictions beside the true targets, for the rows that have one.
+struct Outcomes {
+  std::vector<double> actual;
+  std::vector<double> predicted;
+  std::vector<double> weights;  ///< Empty unless `roles.weights` names a column of the files.
+};
+
+/// For a test set: pass a copy of the training Input with other `files`.
+Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run);
+
+}  // namespace riata::cli
