@@ -1,0 +1,4 @@
+#include "engine_flags.hpp"
+namespace riata::cli {
+std::unique_ptr<Command> fit_command() { return nullptr; }
+}  // namespace riata::cli

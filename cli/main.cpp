@@ -1,0 +1,42 @@
+#include <exception>
+#include <new>
+
+#include "command.hpp"
+
+namespace riata::cli {
+
+// Each is defined in the file of its name.
+std::unique_ptr<Command> fit_command();
+
+namespace {
+
+Commands all_commands() {
+  Commands commands;
+  commands.push_back(fit_command());
+  return commands;
+}
+
+Exit run(int count, const char* const* arguments) {
+  try {
+    handle_signals();
+    const Commands commands = all_commands();
+    Command* command = parse_arguments(commands, count, arguments);
+    if (command == nullptr) return Exit::success;
+    check_files(command->flags);
+    return command->run();
+  } catch (const UsageError& error) {
+    tell("error", error.what());
+    return Exit::usage;
+  } catch (const std::bad_alloc&) {
+    tell("error", "out of memory; use fewer columns (--drop) or --threads, or allow the process more memory");
+  } catch (const std::exception& error) {
+    tell("error", error.what());
+  }
+  return Exit::failure;
+}
+
+}  // namespace
+
+}  // namespace riata::cli
+
+int main(int count, char** arguments) { return static_cast<int>(riata::cli::run(count, arguments)); }
