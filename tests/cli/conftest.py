@@ -1,0 +1,31 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def command():
+    """The path of the command under test."""
+    return Path(os.environ.get("RIATA", ROOT / "build/work/bin/riata")).resolve()
+
+
+@pytest.fixture
+def riata(command, tmp_path):
+    """Runs the command in the test's own folder, and checks its exit status unless `status` is None."""
+
+    def run(*arguments, stdin=None, status=0, **options):
+        done = subprocess.run(
+            [command, *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
+            cwd=tmp_path,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120, **options},
+        )
+        done.stdout, done.stderr = ((text or b"").decode(errors="replace") for text in (done.stdout, done.stderr))
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    return run
