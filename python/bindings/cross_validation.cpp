@@ -1,0 +1,84 @@
+#include "riata/cross_validation.hpp"
+
+#include "binding.hpp"
+#include "riata/fit.hpp"
+
+namespace riata::python {
+namespace {
+
+auto along_curve(double Score::* field) {
+  return [field](const Curve& curve) { return collect(curve.scores, field); };
+}
+
+/// The folds' values at the first λ, then at the second, and so on.
+auto along_curve(std::vector<double> Score::* field) {
+  return [field](const Curve& curve) {
+    std::vector<double> values;
+    for (const Score& score : curve.scores) values.insert(values.end(), (score.*field).begin(), (score.*field).end());
+    return values;
+  };
+}
+
+void bind_scores(nb::module_& module) {
+  record<Score>(module, "Score")
+      .def_rw("lambda_", &Score::lambda)
+      .def_rw("fold_mse", &Score::fold_mse)
+      .def_rw("fold_r2", &Score::fold_r2)
+      .def_rw("mse", &Score::mse)
+      .def_rw("standard_error", &Score::standard_error)
+      .def_rw("r2", &Score::r2)
+      .def_rw("training_mse", &Score::training_mse);
+
+  record<Curve>(module, "Curve")
+      .def_rw("l1_ratio", &Curve::l1_ratio)
+      .def_rw("scores", &Curve::scores)
+      .def("lambdas", along_curve(&Score::lambda))
+      .def("fold_mse", along_curve(&Score::fold_mse))
+      .def("fold_r2", along_curve(&Score::fold_r2))
+      .def("mse", along_curve(&Score::mse))
+      .def("standard_error", along_curve(&Score::standard_error))
+      .def("r2", along_curve(&Score::r2))
+      .def("training_mse", along_curve(&Score::training_mse));
+
+  record<CrossValidation>(module, "CrossValidation")
+      .def_rw("curves", &CrossValidation::curves)
+      .def_rw("best_curve", &CrossValidation::best_curve)
+      .def_rw("minimum", &CrossValidation::minimum)
+      .def_rw("one_standard_error", &CrossValidation::one_standard_error)
+      .def_rw("chosen", &CrossValidation::chosen)
+      .def_rw("path", &CrossValidation::path)
+      .def_rw("converged", &CrossValidation::converged);
+
+  module.def("cross_validate", &cross_validate, ReleaseGil());
+  module.def("make_splits", &make_splits, ReleaseGil());
+}
+
+const Feature feature([](nb::module_& module) {
+  bind_scores(module);
+
+  record<LeaveOneOut>(module, "LeaveOneOut")
+      .def_rw("path", &LeaveOneOut::path)
+      .def_rw("mse", &LeaveOneOut::mse)
+      .def_rw("gcv", &LeaveOneOut::gcv)
+      .def_rw("degrees_of_freedom", &LeaveOneOut::degrees_of_freedom)
+      .def_rw("residuals", &LeaveOneOut::residuals)
+      .def_rw("approximate", &LeaveOneOut::approximate);
+  module.def("ridge_leave_one_out", &ridge_leave_one_out, ReleaseGil());
+
+  record<Effect>(module, "Effect")
+      .def_rw("term", &Effect::term)
+      .def_rw("coefficient", &Effect::coefficient)
+      .def_rw("importance", &Effect::importance);
+
+  record<Fit>(module, "Fit")
+      .def_rw("model", &Fit::model)
+      .def_rw("validation", &Fit::validation)
+      .def_rw("effects", &Fit::effects)
+      .def_rw("rows", &Fit::rows)
+      .def_rw("rows_without_target", &Fit::rows_without_target)
+      .def_rw("notices", &Fit::notices);
+  module.def("fit", &fit, ReleaseGil());
+});
+
+}  // namespace
+}  // namespace riata::python

@@ -1,0 +1,127 @@
+#include <cstdint>
+
+#include "binding.hpp"
+#include "riata/dataset.hpp"
+#include "riata/model.hpp"
+
+namespace riata::python {
+namespace {
+
+template <class T>
+using Strided = nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>;
+using Targets = nb::ndarray<const double, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
+using Models = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+BorrowedMatrix borrow_dense(const Strided<T>& x) {
+  const DenseMatrix view{.values = x.data(),
+                         .rows = static_cast<Index>(x.shape(0)),
+                         .cols = static_cast<Index>(x.shape(1)),
+                         .row_stride = x.stride(0),
+                         .col_stride = x.stride(1)};
+  return {.view = view, .arrays = {nb::ndarray<nb::ro>(x)}};
+}
+
+template <class T, class I>
+BorrowedMatrix borrow_sparse(bool by_rows, Index rows, Index cols, const Borrowed<I>& offsets,
+                             const Borrowed<I>& indices, const Borrowed<T>& values) {
+  const SparseMatrix view{.order = by_rows ? SparseMatrix::Order::csr : SparseMatrix::Order::csc,
+                          .rows = rows,
+                          .cols = cols,
+                          .offsets = to_span(offsets),
+                          .indices = to_span(indices),
+                          .values = to_span(values)};
+  return {.view = view,
+          .arrays = {nb::ndarray<nb::ro>(offsets), nb::ndarray<nb::ro>(indices), nb::ndarray<nb::ro>(values)}};
+}
+
+void bind_matrix(nb::module_& module) {
+  nb::class_<BorrowedMatrix>(module, "Matrix")
+      .def_static("dense", &borrow_dense<double>)
+      .def_static("dense", &borrow_dense<float>)
+      .def_static("sparse", &borrow_sparse<double, std::int64_t>)
+      .def_static("sparse", &borrow_sparse<double, std::int32_t>)
+      .def_static("sparse", &borrow_sparse<float, std::int64_t>)
+      .def_static("sparse", &borrow_sparse<float, std::int32_t>)
+      .def_prop_ro("rows", [](const BorrowedMatrix& x) { return std::visit([](auto& m) { return m.rows; }, x.view); })
+      .def_prop_ro("cols", [](const BorrowedMatrix& x) { return std::visit([](auto& m) { return m.cols; }, x.view); });
+
+  module.def(
+      "predict",
+      [](const BorrowedMatrix& x, const Models& coefficients, const Borrowed<double>& intercepts,
+         const RunOptions& run) {
+        return predict(x.view, {coefficients.data(), coefficients.size()}, to_span(intercepts), run);
+      },
+      ReleaseGil());
+}
+
+void bind_table(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def_static("from_arrow",
+                  [](const nb::capsule& capsule) {
+                    auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+                    const nb::gil_scoped_release released;
+                    return import_table(stream);
+                  })
+      .def_prop_ro("rows", &Table::rows)
+      .def_prop_ro("names", [](const Table& table) { return collect(table.columns, &Column::name); })
+      .def("add", [](Table& table, std::string name, std::vector<double> numbers) {
+        table.columns.push_back({.name = std::move(name), .numbers = std::move(numbers)});
+      });
+
+  record<Roles>(module, "Roles")
+      .def_rw("target", &Roles::target)
+      .def_rw("weights", &Roles::weights)
+      .def_rw("groups", &Roles::groups)
+      .def_rw("time", &Roles::time)
+      .def_rw("drop", &Roles::drop)
+      .def_rw("keep", &Roles::keep)
+      .def_rw("categorical", &Roles::categorical);
+
+  record<Transforms>(module, "Transforms")
+      .def_rw("log_target", &Transforms::log_target)
+      .def_rw("squares", &Transforms::squares)
+      .def_rw("interactions", &Transforms::interactions);
+}
+
+Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Borrowed<double>& weights,
+                    const Borrowed<double>& groups, const Borrowed<double>& times, std::vector<std::string> names,
+                    const Transforms& transforms) {
+  const Arrays arrays{.x = x.view,
+                      .y = {y.data(), y.size()},
+                      .weights = to_span(weights),
+                      .targets = static_cast<Index>(y.shape(1)),
+                      .groups = to_span(groups),
+                      .times = to_span(times),
+                      .names = std::move(names)};
+  return Dataset(arrays, transforms);
+}
+
+/// Takes the columns out of `table`, which spares a copy of them.
+Dataset from_table(Table& table, const Roles& roles, const Transforms& transforms) {
+  return {std::move(table), roles, transforms};
+}
+
+std::vector<std::string> term_names(const Dataset& data) {
+  std::vector<std::string> names;
+  names.reserve(static_cast<std::size_t>(data.terms()));
+  for (Index term = 0; term < data.terms(); ++term) names.push_back(data.term_name(term));
+  return names;
+}
+
+const Feature feature([](nb::module_& module) {
+  bind_matrix(module);
+  bind_table(module);
+  nb::class_<Dataset>(module, "Dataset")
+      .def_static("from_arrays", &from_arrays, nb::keep_alive<0, 1>(), ReleaseGil())
+      .def_static("from_table", &from_table, ReleaseGil())
+      .def_prop_ro("rows", &Dataset::rows)
+      .def_prop_ro("rows_without_target", &Dataset::rows_without_target)
+      .def_prop_ro("terms", &Dataset::terms)
+      .def_prop_ro("targets", &Dataset::targets)
+      .def_prop_ro("notices", &Dataset::notices)
+      .def("term_names", &term_names);
+});
+
+}  // namespace
+}  // namespace riata::python

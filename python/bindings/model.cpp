@@ -1,0 +1,45 @@
+#include "riata/model.hpp"
+
+#include <nanobind/stl/filesystem.h>
+
+#include "binding.hpp"
+
+namespace riata::python {
+namespace {
+
+std::vector<std::string> term_names(const Model& model) {
+  std::vector<std::string> names;
+  names.reserve(model.coefficients.size());
+  for (Index term = 0; term < std::ssize(model.coefficients); ++term) names.push_back(model.term_name(term));
+  return names;
+}
+
+const Feature feature([](nb::module_& module) {
+  nb::class_<Predictions>(module, "Predictions")
+      .def_ro("values", &Predictions::values)
+      .def_ro("notices", &Predictions::notices);
+
+  nb::class_<Model>(module, "Model")
+      .def_ro("lambda_", &Model::lambda)
+      .def_ro("l1_ratio", &Model::l1_ratio)
+      .def_ro("intercept", &Model::intercept)
+      .def_ro("coefficients", &Model::coefficients)
+      .def_ro("certificate", &Model::certificate)
+      .def("term_names", &term_names)
+      .def(
+          "predict_table", [](const Model& model, const Table& table) { return model.predict(table); }, ReleaseGil())
+      .def(
+          "predict_matrix", [](const Model& model, const BorrowedMatrix& x) { return model.predict(x.view); },
+          ReleaseGil())
+      .def("to_json", &Model::to_json, ReleaseGil())
+      .def_static("from_json", &Model::from_json, ReleaseGil())
+      .def("save", &Model::save, ReleaseGil())
+      .def_static("load", &Model::load, ReleaseGil())
+      .def("__getstate__", &Model::to_json)
+      .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); });
+
+  module.def("make_model", &make_model, ReleaseGil());
+});
+
+}  // namespace
+}  // namespace riata::python

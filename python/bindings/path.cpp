@@ -1,0 +1,101 @@
+#include "riata/path.hpp"
+
+#include <nanobind/stl/tuple.h>
+
+#include "binding.hpp"
+
+namespace riata::python {
+namespace {
+
+/// The coefficients as SciPy's CSR arrays: values, column indices and row offsets.
+auto compressed_rows(const Path& path) {
+  std::vector<Index> offsets{0};
+  for (const Solution& solution : path.solutions) offsets.push_back(offsets.back() + std::ssize(solution.support));
+  std::vector<double> values;
+  std::vector<Index> indices;
+  values.reserve(static_cast<std::size_t>(offsets.back()));
+  indices.reserve(values.capacity());
+  for (const Solution& solution : path.solutions) {
+    values.insert(values.end(), solution.coefficients.begin(), solution.coefficients.end());
+    indices.insert(indices.end(), solution.support.begin(), solution.support.end());
+  }
+  return std::tuple(std::move(values), std::move(indices), std::move(offsets));
+}
+
+template <class Projection>
+auto along_path(Projection projection) {
+  return [projection](const Path& path) { return collect(path.solutions, projection); };
+}
+
+void bind_solution(nb::module_& module) {
+  nb::enum_<Status>(module, "Status")
+      .value("converged", Status::converged)
+      .value("iteration_limit", Status::iteration_limit);
+
+  nb::enum_<Certificate::Kind>(module, "CertificateKind")
+      .value("duality_gap", Certificate::Kind::duality_gap)
+      .value("optimality_residual", Certificate::Kind::optimality_residual);
+
+  record<Certificate>(module, "Certificate")
+      .def_rw("kind", &Certificate::kind)
+      .def_rw("gap", &Certificate::gap)
+      .def_rw("objective", &Certificate::objective)
+      .def_rw("status", &Certificate::status);
+
+  record<Solution>(module, "Solution")
+      .def_rw("lambda_", &Solution::lambda)
+      .def_rw("intercept", &Solution::intercept)
+      .def_rw("support", &Solution::support)
+      .def_rw("coefficients", &Solution::coefficients)
+      .def_rw("training_mse", &Solution::training_mse)
+      .def_rw("certificate", &Solution::certificate)
+      .def_rw("iterations", &Solution::iterations)
+      .def("dense", &Solution::dense);
+}
+
+void bind_path(nb::module_& module) {
+  record<Path>(module, "Path")
+      .def_rw("l1_ratio", &Path::l1_ratio)
+      .def_rw("terms", &Path::terms)
+      .def_rw("solutions", &Path::solutions)
+      .def_rw("method", &Path::method)
+      .def_rw("passes", &Path::passes)
+      .def_rw("means", &Path::means)
+      .def_rw("deviations", &Path::deviations)
+      .def_rw("target_variance", &Path::target_variance)
+      .def_rw("rank", &Path::rank)
+      .def_rw("dependent_terms", &Path::dependent_terms)
+      .def_prop_ro("converged", &Path::converged)
+      .def("solution", [](const Path& path, std::size_t position) { return path.solutions.at(position); })
+      .def("compressed_rows", &compressed_rows)
+      .def("lambdas", along_path(&Solution::lambda))
+      .def("intercepts", along_path(&Solution::intercept))
+      .def("training_mse", along_path(&Solution::training_mse))
+      .def("iterations", along_path(&Solution::iterations))
+      .def("gaps", along_path([](const Solution& solution) { return solution.certificate.gap; }))
+      .def("objectives", along_path([](const Solution& solution) { return solution.certificate.objective; }));
+
+  module.def("fit_path", &fit_path, ReleaseGil());
+  module.def("fit_paths", &fit_paths, ReleaseGil());
+}
+
+const Feature feature([](nb::module_& module) {
+  bind_solution(module);
+  bind_path(module);
+
+  nb::enum_<LarsMethod>(module, "LarsMethod").value("lasso", LarsMethod::lasso).value("lar", LarsMethod::least_angle);
+  record<LarsOptions>(module, "LarsOptions")
+      .def_rw("method", &LarsOptions::method)
+      .def_rw("min_lambda", &LarsOptions::min_lambda)
+      .def_rw("max_terms", &LarsOptions::max_terms);
+  module.def("lars_path", &lars_path, ReleaseGil());
+
+  record<Criteria>(module, "Criteria")
+      .def_rw("degrees_of_freedom", &Criteria::degrees_of_freedom)
+      .def_rw("aic", &Criteria::aic)
+      .def_rw("bic", &Criteria::bic);
+  module.def("information_criteria", &information_criteria, ReleaseGil());
+});
+
+}  // namespace
+}  // namespace riata::python

@@ -1,0 +1,67 @@
+"""Regularised linear regression with certified answers: OLS, ridge, lasso and elastic net."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from riata import _core
+from riata._functions import cross_validate, lars_path, leave_one_out, path, paths
+from riata._messages import Notice
+from riata._model import Model
+from riata._results import Curve, Fit, LeaveOneOut, Path
+
+__version__: str = _core.version
+
+# These need scikit-learn, which is slow to import, so each is loaded from its module on first use.
+_LAZY = {
+    "ElasticNet": "_elastic_net",
+    "ElasticNetCV": "_elastic_net_cv",
+    "Lars": "_lars",
+    "Lasso": "_elastic_net",
+    "LassoCV": "_elastic_net_cv",
+    "LassoLars": "_lars",
+    "LinearRegression": "_least_squares",
+    "Ridge": "_least_squares",
+    "RidgeCV": "_ridge_cv",
+}
+
+if TYPE_CHECKING:
+    from riata._elastic_net import ElasticNet, Lasso
+    from riata._elastic_net_cv import ElasticNetCV, LassoCV
+    from riata._lars import Lars, LassoLars
+    from riata._least_squares import LinearRegression, Ridge
+    from riata._ridge_cv import RidgeCV
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'riata' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"riata.{_LAZY[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+__all__ = [
+    "Curve",
+    "ElasticNet",
+    "ElasticNetCV",
+    "Fit",
+    "Lars",
+    "Lasso",
+    "LassoCV",
+    "LassoLars",
+    "LeaveOneOut",
+    "LinearRegression",
+    "Model",
+    "Notice",
+    "Path",
+    "Ridge",
+    "RidgeCV",
+    "cross_validate",
+    "lars_path",
+    "leave_one_out",
+    "path",
+    "paths",
+]

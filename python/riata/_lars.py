@@ -1,0 +1,109 @@
+"""Lars and LassoLars."""
+
+from abc import ABC, abstractmethod
+from dataclasses import field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from riata import _core
+from riata._estimator import Penalized, estimator, one_or_all
+from riata._inputs import Data, Floats
+from riata._messages import warn_unless_converged
+from riata._options import assign
+from riata._parameters import COMMON_RULES, NON_NEGATIVE, NONE, either, integer_from
+from riata._results import coefficient_rows
+
+
+def _order_of_entry(coef_path: Floats) -> list[int]:
+    """The terms that are in the model at the last knot, by the knot since which they have been in it."""
+    active = np.flatnonzero(coef_path[:, -1])
+    knots_in_model = np.argmax(coef_path[active, ::-1] == 0, axis=1)
+    order: list[int] = active[np.argsort(-knots_in_model, kind="stable")].tolist()
+    return order
+
+
+@estimator
+class _AlongKnots(Penalized, ABC):
+    verbose: int = False
+    precompute: Any = "auto"
+    eps: float = float(np.finfo(float).eps)
+    copy_X: bool = True
+    fit_path: bool = True
+    jitter: float | None = None
+    random_state: Any = None
+
+    _rules = COMMON_RULES | {
+        "eps": NON_NEGATIVE,
+        "jitter": either(NONE, NON_NEGATIVE),
+        "n_nonzero_coefs": integer_from(1),
+        "max_iter": either(NONE, integer_from(0)),
+    }
+
+    def fit(self, X: Data, y: Any, Xy: ArrayLike | None = None) -> Self:
+        """`Xy` is accepted; the engine forms it in its own pass over X."""
+        x, y = self._read(X, y)
+        if self.jitter is not None:
+            y = (y.T + check_random_state(self.random_state).uniform(high=self.jitter, size=len(y))).T
+        data = self._dataset(x, y)
+        options = self._options(data, max_iter=None)
+        paths = [_core.lars_path(data.target(target), options, self._limits()) for target in range(data.targets)]
+        warn_unless_converged(all(path.converged for path in paths))
+
+        knots = [path.lambdas() for path in paths]
+        self._store([path.solution(len(alphas) - 1) for path, alphas in zip(paths, knots, strict=True)], y)
+        self.n_iter_ = one_or_all([max(1, len(alphas) - 1) for alphas in knots])
+        if self.fit_path:
+            coef_paths = [coefficient_rows(path).toarray().T for path in paths]
+            self.alphas_ = one_or_all(knots)
+            self.coef_path_ = one_or_all(coef_paths)
+            self.active_ = one_or_all([_order_of_entry(coef_path) for coef_path in coef_paths])
+        else:
+            self.alphas_ = one_or_all([alphas[-1:] for alphas in knots])
+            self.coef_ = np.atleast_2d(self.coef_)  # As in scikit-learn, even for one target.
+        return self
+
+    @abstractmethod
+    def _limits(self) -> _core.LarsOptions:
+        """Which path to follow, and where to stop."""
+
+
+@estimator
+class Lars(_AlongKnots):
+    """Least angle regression, with scikit-learn's parameters and fitted attributes.
+
+    Args:
+        precompute, eps, copy_X: Accepted; the engine picks the method and tells dependent columns by their own scale.
+        standardize: Compare the columns in units of their standard deviations.
+        penalty_factor: Divides each column's correlation: one value, one for each column, or a dict by column name.
+        n_jobs: Threads; by default all cores.
+    """
+
+    n_nonzero_coefs: int = 500
+
+    def _limits(self) -> _core.LarsOptions:
+        lars = _core.LarsOptions()
+        lars.method, lars.max_terms = _core.LarsMethod.lar, int(self.n_nonzero_coefs)
+        return lars
+
+
+@estimator
+class LassoLars(_AlongKnots):
+    """`Lasso` by following its exact path down to `alpha`, with scikit-learn's parameters and fitted attributes.
+
+    Args:
+        max_iter: The most knots to pass. By default there is no limit.
+        standardize, penalty_factor, n_jobs: As for `Lasso`.
+    """
+
+    alpha: float = field(default=1.0, kw_only=False)
+    max_iter: int | None = None
+    positive: bool = False
+
+    def _limits(self) -> _core.LarsOptions:
+        lars = _core.LarsOptions()
+        lars.min_lambda = float(self.alpha)
+        assign(lars, "max_steps", "max_iter", self.max_iter)
+        return lars

@@ -1,0 +1,87 @@
+"""LinearRegression and Ridge."""
+
+from dataclasses import field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riata import _core
+from riata._estimator import DEFAULT_TOL, Bounded, Penalized, estimator, iterations
+from riata._inputs import Data
+from riata._messages import warn_unless_converged
+from riata._parameters import COMMON_RULES, NON_NEGATIVES, one_of
+
+
+@estimator
+class LinearRegression(Bounded):
+    """Ordinary or weighted least squares, with scikit-learn's parameters and fitted attributes.
+
+    Rank is decided on scaled columns, so `tol` has no part in it. With dependent columns the answer is the one of
+    least norm.
+
+    Args:
+        lower, upper: Bounds on the coefficients: one value, one for each column, or a dict by column name.
+        n_jobs: Threads; by default all cores.
+    """
+
+    copy_X: bool = True
+    tol: float = DEFAULT_TOL
+    positive: bool = False
+
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        x, y = self._read(X, y)
+        data = self._dataset(x, y, sample_weight)
+        paths = _core.fit_paths(data, self._options(data, lambdas=0))
+        warn_unless_converged(all(path.converged for path in paths))
+        self._store([path.solution(0) for path in paths], y)
+        if y.ndim == 2:
+            self.coef_ = np.atleast_2d(self.coef_)
+        self.__dict__.pop("rank_", None)
+        if paths[0].rank >= 0:
+            self.rank_ = paths[0].rank
+        return self
+
+
+@estimator
+class Ridge(Penalized, Bounded):
+    """Minimises ``Σ w (y − b − x·β)² + alpha ‖β‖²``, with scikit-learn's parameters and fitted attributes.
+
+    Args:
+        alpha: One value, or one for each target.
+        solver: Accepted; the engine picks the method, and `solver_` names it.
+        standardize: Penalise each coefficient in units of its column's standard deviation.
+        penalty_factor, lower, upper: A multiplier of the penalty, and bounds on the coefficients: one value, one for
+            each column, or a dict by column name.
+        n_jobs: Threads; by default all cores.
+    """
+
+    alpha: ArrayLike = field(default=1.0, kw_only=False)
+    copy_X: bool = True
+    max_iter: int | None = None
+    tol: float = DEFAULT_TOL
+    solver: str = "auto"
+    positive: bool = False
+    random_state: Any = None
+
+    _rules = COMMON_RULES | {
+        "alpha": NON_NEGATIVES,
+        "solver": one_of("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs"),
+    }
+
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        x, y = self._read(X, y)
+        data = self._dataset(x, y, sample_weight)
+        alphas = np.ravel(self.alpha)
+        if len(alphas) not in (1, data.targets):
+            raise ValueError(f"alpha has {len(alphas)} values; it must have one, or one for each target in y")
+        grid, places = np.unique(alphas, return_inverse=True)
+        options = self._options(data, lambdas=grid, l1_ratio=0)
+        options.grid.per_total_weight = True
+        paths = _core.fit_paths(data, options)
+        solutions = [path.solution(int(at)) for path, at in zip(paths, np.resize(places, len(paths)), strict=True)]
+        warn_unless_converged(all(each.certificate.status == _core.Status.converged for each in solutions))
+        self._store(solutions, y)
+        self.n_iter_ = np.array([iterations(solution) for solution in solutions])
+        self.solver_ = paths[0].method
+        return self

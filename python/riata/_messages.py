@@ -1,0 +1,57 @@
+"""How results and warnings reach the user."""
+
+import json
+import sys
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from types import FrameType
+from typing import Any
+
+from riata import _core
+
+
+class Notice(UserWarning):
+    """Something in the data was left out or filled in."""
+
+
+class Summarized(ABC):
+    """A result that shows the engine's summary of it, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def _summary(self) -> _core.Summary: ...
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary as plain data, as the command's ``--json`` gives it."""
+        fields: dict[str, Any] = json.loads(self._summary().to_json())
+        return fields
+
+    def __repr__(self) -> str:
+        return self._summary().to_text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._summary().to_html()
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the nearest caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warn(notice, Notice)
+
+
+def warn_unless_converged(converged: bool) -> None:
+    if converged:
+        return
+    try:
+        from sklearn.exceptions import ConvergenceWarning as category
+    except ImportError:
+        category = UserWarning
+    warn("The fit stopped before it reached its tolerance; see its gap. Raise max_iter or tol.", category)

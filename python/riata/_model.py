@@ -1,0 +1,67 @@
+"""A fitted model, the same that the command saves and loads."""
+
+from os import PathLike
+from typing import Self
+
+from riata import _core
+from riata._inputs import Data, Floats, is_table, matrix, table
+from riata._messages import Summarized, show_notices
+
+
+class Model(Summarized):
+    """Coefficients in the data's own units, with the encoding of the columns that they belong to."""
+
+    def __init__(self, native: _core.Model) -> None:
+        self._native = native
+
+    @classmethod
+    def load(cls, file: str | PathLike[str]) -> Self:
+        """Reads a file written by `save` or by ``riata fit --output``."""
+        return cls(_core.Model.load(file))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(_core.Model.from_json(text))
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Writes JSON with no digit lost. The file is replaced whole or not at all."""
+        self._native.save(file)
+
+    def to_json(self) -> str:
+        return self._native.to_json()
+
+    def predict(self, X: Data) -> Floats:
+        """A table's columns are matched by name, and an array's by position."""
+        found = self._native.predict_table(table(X)) if is_table(X) else self._native.predict_matrix(matrix(X))
+        show_notices(found.notices)
+        return found.values
+
+    @property
+    def names(self) -> list[str]:
+        """Of the terms: one for a numeric column, one for each level of a text column."""
+        return self._native.term_names()
+
+    @property
+    def coef(self) -> Floats:
+        """One for each of `names`."""
+        return self._native.coefficients
+
+    @property
+    def intercept(self) -> float:
+        return self._native.intercept
+
+    @property
+    def lambda_(self) -> float:
+        return self._native.lambda_
+
+    @property
+    def l1_ratio(self) -> float:
+        return self._native.l1_ratio
+
+    @property
+    def gap(self) -> float:
+        """The duality gap or, where there is none to be had, the scaled optimality residual."""
+        return self._native.certificate.gap
+
+    def _summary(self) -> _core.Summary:
+        return _core.summarize_model(self._native)

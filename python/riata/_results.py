@@ -1,0 +1,211 @@
+"""What the functions return. Each wraps the engine's result, `_native`, and shows its parts as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riata import _core
+from riata._inputs import Floats, Integers
+from riata._messages import Summarized
+from riata._model import Model
+
+
+class Problem:
+    """The data and options of a fit, for what is worked out only on request. A pickle holds neither."""
+
+    def __init__(self, data: _core.Dataset | None = None, options: _core.Options | None = None) -> None:
+        self._data, self._options = data, options
+
+    def parts(self) -> tuple[_core.Dataset, _core.Options]:
+        if self._data is None or self._options is None:
+            raise ValueError("this needs the training data, which a pickled, copied or streamed result does not hold")
+        return self._data, self._options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, ()
+
+
+class Criteria(NamedTuple):
+    """A value for each λ."""
+
+    degrees_of_freedom: Floats
+    aic: Floats
+    bic: Floats
+
+
+class Effect(NamedTuple):
+    """`importance` is the change in the prediction over one standard deviation of the term."""
+
+    term: str
+    coefficient: float
+    importance: float
+
+
+def coefficient_rows(path: _core.Path) -> Any:
+    from scipy.sparse import csr_array
+
+    values, indices, offsets = path.compressed_rows()
+    return csr_array((values, indices, offsets), shape=(len(offsets) - 1, path.terms))
+
+
+class Path(Summarized):
+    """A fit for each λ.
+
+    Attributes:
+        lambdas, intercepts, objectives, training_mse, iterations: A value for each fit.
+        gaps: The duality gap of each fit or, where `certificates` says so, its scaled optimality residual.
+        converged: Whether every fit reached the tolerance.
+        method: How the engine solved the problem, in words.
+    """
+
+    def __init__(self, native: _core.Path, problem: Problem) -> None:
+        self._native, self._problem = native, problem
+        self.lambdas: Floats = native.lambdas()
+        self.intercepts: Floats = native.intercepts()
+        self.gaps: Floats = native.gaps()
+        self.objectives: Floats = native.objectives()
+        self.training_mse: Floats = native.training_mse()
+        self.iterations: Integers = native.iterations()
+        self.l1_ratio: float = native.l1_ratio
+        self.converged: bool = native.converged
+        self.method: str = native.method
+
+    @cached_property
+    def coefs(self) -> Any:
+        """A SciPy CSR array with a row for each λ and a column for each term, in the data's own units."""
+        return coefficient_rows(self._native)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the terms: one for a numeric column, one for each level of a text column."""
+        return self._problem.parts()[0].term_names()
+
+    @property
+    def certificates(self) -> list[str]:
+        """What each of `gaps` is: "duality_gap" or "optimality_residual"."""
+        return [solution.certificate.kind.name for solution in self._native.solutions]
+
+    @property
+    def rank(self) -> int | None:
+        """Of the centred terms, if λ = 0 was solved by a factorisation."""
+        return self._native.rank if self._native.rank >= 0 else None
+
+    @property
+    def dependent_terms(self) -> list[str]:
+        """Those that such a factorisation found to be constant, or combinations of others."""
+        return [self.names[term] for term in self._native.dependent_terms]
+
+    @cached_property
+    def criteria(self) -> Criteria:
+        """Effective degrees of freedom, AIC and BIC. It reads X again, which must not have changed."""
+        data, options = self._problem.parts()
+        found = _core.information_criteria(data, self._native, options)
+        return Criteria(*(np.array([getattr(each, name) for each in found]) for name in Criteria._fields))
+
+    def model(self, position: int = -1) -> Model:
+        """The fit at ``lambdas[position]``, to predict with or to save."""
+        data, options = self._problem.parts()
+        return Model(_core.make_model(data, self._native, range(len(self))[position], options))
+
+    def __len__(self) -> int:
+        return len(self.lambdas)
+
+    def _summary(self) -> _core.Summary:
+        return _core.summarize_path(self._native)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Held-out error of one mix: a value for each λ, or a row for each λ and a column for each fold."""
+
+    l1_ratio: float
+    lambdas: Floats
+    mse: Floats
+    standard_error: Floats
+    r2: Floats
+    training_mse: Floats
+    fold_mse: Floats
+    fold_r2: Floats
+
+    @classmethod
+    def _of(cls, native: _core.Curve) -> "Curve":
+        lambdas = native.lambdas()
+        means = native.mse(), native.standard_error(), native.r2(), native.training_mse()
+        by_fold = native.fold_mse().reshape(len(lambdas), -1), native.fold_r2().reshape(len(lambdas), -1)
+        return cls(native.l1_ratio, lambdas, *means, *by_fold)
+
+
+class Fit(Model):
+    """The model that cross-validation chose, refitted on all rows, with the evidence for it.
+
+    Attributes:
+        mse, standard_error, r2: Held out, at the chosen λ. They are a little optimistic, because λ was chosen on the
+            same folds; `compare` gives unbiased ones. NaN if nothing was validated.
+        lambda_min, lambda_1se: The choice of each rule.
+        curves: The scores of each mix.
+        path: The best mix on all rows, along the whole grid.
+        effects: The non-zero coefficients, by falling importance.
+        notices: What was left out or filled in.
+    """
+
+    def __init__(self, native: _core.Fit, problem: Problem) -> None:
+        super().__init__(native.model)
+        self._fit, self._problem = native, problem
+        validation = native.validation
+        self.curves = [Curve._of(curve) for curve in validation.curves]
+        self.path = Path(validation.path, problem)
+        self.lambda_min = float(self.path.lambdas[validation.minimum])
+        self.lambda_1se = float(self.path.lambdas[validation.one_standard_error])
+        self.mse = self.standard_error = self.r2 = np.nan
+        if self.curves:
+            self.mse = float(self.curve.mse[validation.chosen])
+            self.standard_error = float(self.curve.standard_error[validation.chosen])
+            self.r2 = float(self.curve.r2[validation.chosen])
+        self.converged: bool = validation.converged and self.path.converged
+        self.effects = [Effect(each.term, each.coefficient, each.importance) for each in native.effects]
+        self.rows: int = native.rows
+        self.rows_without_target: int = native.rows_without_target
+        self.notices: list[str] = native.notices
+
+    @property
+    def curve(self) -> Curve:
+        """The scores of the best mix."""
+        if not self.curves:
+            raise AttributeError("nothing was validated, so there is no curve")
+        return self.curves[self._fit.validation.best_curve]
+
+    @property
+    def splits(self) -> list[tuple[Integers, Integers]]:
+        """The training and held-out rows of each fold."""
+        return [(split.train, split.test) for split in _core.make_splits(*self._problem.parts())]
+
+    def _summary(self) -> _core.Summary:
+        return _core.summarize_fit(self._fit)
+
+
+class LeaveOneOut(Summarized):
+    """Ridge along a grid, validated in closed form.
+
+    Attributes:
+        path: The fits on all rows.
+        mse: For each λ, the error of each row's prediction from the others.
+        gcv: The same with every leverage at its mean.
+        residuals: Held out, with a row for each λ; None unless asked for.
+        approximate: Scales or fill values had to come from all rows.
+    """
+
+    def __init__(self, native: _core.LeaveOneOut, problem: Problem) -> None:
+        self._native = native
+        self.path = Path(native.path, problem)
+        self.lambdas = self.path.lambdas
+        self.mse: Floats = native.mse
+        self.gcv: Floats = native.gcv
+        self.degrees_of_freedom: Floats = native.degrees_of_freedom
+        residuals = native.residuals
+        self.residuals: Floats | None = residuals.reshape(len(self.path), -1) if residuals.size else None
+        self.approximate: bool = native.approximate
+
+    def _summary(self) -> _core.Summary:
+        return _core.summarize_leave_one_out(self._native)
