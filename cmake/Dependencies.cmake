@@ -47,12 +47,12 @@ find_package(OpenMP REQUIRED)
 find_package(Python 3.11 COMPONENTS Interpreter)
 
 riata_header_library(Eigen3::Eigen FIND Eigen3 3.4 GIT https://gitlab.com/libeigen/eigen.git TAG 3.4.0 INCLUDE .)
-riata_header_library(fmt::fmt-header-only FIND fmt 9 GIT https://github.com/fmtlib/fmt.git TAG 9.1.0 INCLUDE include
-                     DEFINE FMT_HEADER_ONLY=1)
 riata_header_library(nlohmann_json::nlohmann_json FIND nlohmann_json 3.11 GIT https://github.com/nlohmann/json.git
                      TAG v3.11.3 INCLUDE include)
 riata_header_library(Boost::headers FIND Boost 1.74 GIT https://github.com/boostorg/math.git TAG boost-1.84.0
                      INCLUDE include DEFINE BOOST_MATH_STANDALONE=1)
+# Header-only, fmt would add 4 s to the compiling of each file that can fail with a message.
+riata_compiled_library(fmt::fmt FIND fmt 9 GIT https://github.com/fmtlib/fmt.git TAG 9.1.0)
 riata_compiled_library(hwy::hwy FIND hwy 1.0.3 GIT https://github.com/google/highway.git TAG 1.0.7 BUILT_AS hwy
                        OPTIONS HWY_ENABLE_CONTRIB OFF HWY_ENABLE_EXAMPLES OFF HWY_ENABLE_TESTS OFF BUILD_TESTING OFF)
 
