@@ -54,10 +54,15 @@ class Dataset {
   [[nodiscard]] Index terms() const;
   [[nodiscard]] Index targets() const;
   [[nodiscard]] std::string term_name(Index term) const;
+  /// The terms of the column with this name, or else the term with it. Throws with the nearest name.
+  [[nodiscard]] std::vector<Index> terms_named(const std::string& name) const;
+  /// The same predictors, shared, with this target alone.
+  [[nodiscard]] Dataset target(Index position) const;
   /// What was left out or filled in, in words for the user.
   [[nodiscard]] const std::vector<std::string>& notices() const;
 
   /// For the engine's own use.
+  explicit Dataset(Contents&& contents);
   [[nodiscard]] const Contents& contents() const { return *contents_; }
 
  private:

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "riata/dataset.hpp"
+
+namespace riata {
+
+/// A predictor column and the terms that it becomes.
+struct Input {
+  std::string name;
+  Column::Kind kind = Column::Kind::number;  ///< As it was read, also where numbers stand for categories.
+  std::vector<std::string> levels;           ///< Empty for a column that is used as a number.
+  bool missing_level = false;                ///< A missing cell is a level of its own, after the others.
+  Index first_term = 0;
+
+  [[nodiscard]] bool categorical() const { return !levels.empty(); }
+  [[nodiscard]] Index width() const { return categorical() ? std::ssize(levels) + (missing_level ? 1 : 0) : 1; }
+};
+
+/// A square or an interaction of numeric columns, by their positions. It is missing where either of them is.
+struct Product {
+  Index left = 0;
+  Index right = 0;
+};
+
+/// The terms are those of each column in turn, then the products.
+struct Encoding {
+  std::vector<Input> inputs;
+  Index unnamed = 0;  ///< In place of `inputs`: this many numeric columns, which go by x0, x1, ...
+  std::vector<Product> products;
+  std::string target;
+  Transforms transforms;
+  std::vector<std::string> term_names;  ///< All different. Empty for unnamed columns.
+
+  [[nodiscard]] Index columns() const { return inputs.empty() ? unnamed : std::ssize(inputs); }
+  [[nodiscard]] Index first_product() const {
+    return inputs.empty() ? unnamed : inputs.back().first_term + inputs.back().width();
+  }
+  [[nodiscard]] Index terms() const { return first_product() + std::ssize(products); }
+  [[nodiscard]] std::string column_name(Index column) const;
+  [[nodiscard]] std::string term_name(Index term) const;
+  /// The terms of the column with this name, or else the term with it. Throws with the nearest name.
+  [[nodiscard]] std::vector<Index> terms_named(const std::string& name) const;
+
+  /// Adds the products that `transforms` asks for. A 0/1 column gets no square, which would be itself.
+  void add_products(const std::vector<bool>& is_binary);
+  /// Numbers and names the terms. It is the last step of making an encoding.
+  void name_terms();
+  /// The same encoding with an `Input` for each column.
+  [[nodiscard]] Encoding spelled_out() const;
+  /// Whether each column has a part in a term whose coefficient is not zero.
+  [[nodiscard]] std::vector<bool> needed_columns(std::span<const double> coefficients) const;
+};
+
+}  // namespace riata

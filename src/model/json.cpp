@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "data/table/cells.hpp"
+#include "data/table/levels.hpp"
+#include "linalg/types.hpp"
+#include "model/model.hpp"
+
+namespace riata {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Parsed = nlohmann::json;  // Ordered objects take quadratic time to parse.
+
+constexpr int format_version = 1;
+constexpr Index most_unnamed_columns = std::numeric_limits<std::int32_t>::max();
+
+Json by_term(const Encoding& encoding, std::span<const double> values, const std::function<bool(Index)>& wanted) {
+  Json::object_t object;
+  for (Index term = 0; term < encoding.terms(); ++term) {
+    // Term names are all different, so the ordered map's search for an equal one is skipped.
+    if (wanted(term)) object.Container::emplace_back(encoding.term_name(term), values[term]);
+  }
+  return object;
+}
+
+Json columns_to_json(const Encoding& encoding) {
+  if (encoding.inputs.empty()) return encoding.unnamed;
+  Json columns = Json::array();
+  for (const Input& input : encoding.inputs) {
+    Json& column = columns.emplace_back(Json{{"name", input.name}, {"kind", kind_name(input.kind)}});
+    if (!input.categorical()) continue;
+    column["levels"] = input.levels;
+    column["missing_level"] = input.missing_level;
+  }
+  return columns;
+}
+
+Json certificate_to_json(const Certificate& certificate) {
+  return {{"kind", certificate.kind == Certificate::Kind::duality_gap ? "duality_gap" : "optimality_residual"},
+          {"gap", certificate.gap},
+          {"objective", certificate.objective},
+          {"converged", certificate.status == Status::converged}};
+}
+
+template <class... Args>
+[[noreturn]] void damaged(fmt::format_string<Args...> cause, Args&&... args) {
+  fail("the model is damaged: {}", fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// The member of an object, which must pass the given test of its type.
+const Parsed& field(const Parsed& object, const char* key, bool (Parsed::*is_right)() const noexcept) {
+  const auto found = object.find(key);
+  if (found == object.end()) damaged("'{}' is missing", key);
+  if (!((*found).*is_right)()) damaged("'{}' cannot be a JSON {}", key, found->type_name());
+  return *found;
+}
+
+double number(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_number); }
+
+bool flag(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_boolean); }
+
+std::string text_of(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_string); }
+
+Column::Kind kind_from_json(const std::string& name) {
+  using enum Column::Kind;
+  for (const Column::Kind kind : {number, boolean, date, text}) {
+    if (kind_name(kind) == name) return kind;
+  }
+  damaged("{} is no kind of column", in_quotes(name));
+}
+
+Input input_from_json(const Parsed& column) {
+  Input input{.name = text_of(column, "name"), .kind = kind_from_json(text_of(column, "kind"))};
+  if (input.kind != Column::Kind::text && !column.contains("levels")) return input;
+  const Parsed& listed = field(column, "levels", &Parsed::is_array);
+  LevelIndex levels;
+  for (const Parsed& level : listed) {
+    if (level.is_string()) levels.add(level.get_ref<const std::string&>());
+  }
+  input.levels = std::move(levels).levels();
+  if (listed.empty() || listed.size() != input.levels.size()) {
+    damaged("the levels of column {} must be one or more different strings", in_quotes(input.name));
+  }
+  input.missing_level = flag(column, "missing_level");
+  return input;
+}
+
+Product product_from_json(const Parsed& pair, const Encoding& encoding) {
+  const auto is_numeric_column = [&](const Parsed& position) {
+    return position.is_number_unsigned() &&
+           position.get<std::size_t>() < static_cast<std::size_t>(encoding.columns()) &&
+           (encoding.inputs.empty() || !encoding.inputs[position.get<std::size_t>()].categorical());
+  };
+  if (!pair.is_array() || pair.size() != 2 || !std::ranges::all_of(pair, is_numeric_column)) {
+    damaged("each of 'products' must be the positions of two numeric columns");
+  }
+  return {.left = pair[0], .right = pair[1]};
+}
+
+Encoding encoding_from_json(const Parsed& root) {
+  Encoding encoding{.target = text_of(root, "target"),
+                    .transforms = {.log_target = flag(root, "log_target"),
+                                   .squares = flag(root, "squares"),
+                                   .interactions = flag(root, "interactions")}};
+  if (root.contains("columns") && root["columns"].is_number_integer()) {
+    encoding.unnamed = root["columns"];
+  } else {
+    for (const Parsed& column : field(root, "columns", &Parsed::is_array))
+      encoding.inputs.push_back(input_from_json(column));
+  }
+  if (encoding.columns() < 1 || encoding.columns() > most_unnamed_columns)
+    damaged("it has {} columns", encoding.columns());
+  for (const Parsed& pair : field(root, "products", &Parsed::is_array)) {
+    encoding.products.push_back(product_from_json(pair, encoding));
+  }
+  encoding.name_terms();
+  return encoding;
+}
+
+/// Finds terms by name. Unnamed columns may be millions, so theirs are parsed and not listed.
+class TermFinder {
+ public:
+  explicit TermFinder(const Encoding& encoding) : encoding_(&encoding) {
+    for (Index term = encoding.unnamed; term < encoding.terms(); ++term)
+      listed_.emplace(encoding.term_name(term), term);
+  }
+
+  [[nodiscard]] std::optional<Index> find(const std::string& name) const {
+    if (const auto found = listed_.find(name); found != listed_.end()) return found->second;
+    const Index term = name.empty() ? -1 : std::strtoll(&name[1], nullptr, 10);
+    if (term < 0 || term >= encoding_->unnamed || encoding_->term_name(term) != name) return std::nullopt;
+    return term;
+  }
+
+ private:
+  const Encoding* encoding_;
+  std::unordered_map<std::string, Index> listed_;
+};
+
+std::vector<double> values_from_json(const Parsed& root, const char* key, const TermFinder& finder, Index terms) {
+  std::vector<double> values(terms);
+  for (const auto& [name, value] : field(root, key, &Parsed::is_object).items()) {
+    const std::optional<Index> term = finder.find(name);
+    if (!term) damaged("'{}' has the term {}, which none of its columns makes", key, in_quotes(name));
+    if (!value.is_number()) damaged("{} in '{}' is not a number", in_quotes(name), key);
+    values[*term] = value;
+  }
+  return values;
+}
+
+Certificate certificate_from_json(const Parsed& object) {
+  // JSON has no NaN or infinity, so a figure that was one is null.
+  const auto figure = [&](const char* key) {
+    return field(object, key, &Parsed::is_primitive).is_null() ? undefined : number(object, key);
+  };
+  const std::string kind = text_of(object, "kind");
+  if (kind != "duality_gap" && kind != "optimality_residual") damaged("{} is no kind of certificate", in_quotes(kind));
+  return {.kind = kind == "duality_gap" ? Certificate::Kind::duality_gap : Certificate::Kind::optimality_residual,
+          .gap = figure("gap"),
+          .objective = figure("objective"),
+          .status = flag(object, "converged") ? Status::converged : Status::iteration_limit};
+}
+
+Parsed parse(std::string_view text) {
+  try {
+    return Parsed::parse(text);
+  } catch (const Parsed::parse_error& error) {
+    if (text.find("\"format_version\"") == std::string_view::npos) fail("this is not a riata model, which is JSON");
+    damaged("its JSON {} at byte {}", error.byte > text.size() ? "is cut short" : "has a fault", error.byte);
+  } catch (const Parsed::out_of_range&) {
+    damaged("it holds a number too large for a double");
+  }
+}
+
+}  // namespace
+
+std::string Model::to_json() const {
+  const Encoding& own = checked_encoding(*this);
+  const auto in_use = [&](Index term) { return coefficients[term] != 0; };
+  Json products = Json::array();
+  for (const Product& product : own.products) products.push_back(Json::array({product.left, product.right}));
+  Json root = {{"format_version", format_version},
+               {"target", own.target},
+               {"log_target", own.transforms.log_target},
+               {"intercept", intercept},
+               {"coefficients", by_term(own, coefficients, in_use)},
+               {"lambda", lambda},
+               {"l1_ratio", l1_ratio},
+               {"fit_intercept", fit_intercept},
+               {"standardize", standardize},
+               {"certificate", certificate_to_json(certificate)},
+               {"columns", columns_to_json(own)},
+               {"squares", own.transforms.squares},
+               {"interactions", own.transforms.interactions},
+               {"products", std::move(products)},
+               {"fills", by_term(own, fills, [&](Index term) { return has_names() || in_use(term); })}};
+  try {
+    return root.dump(2) + '\n';
+  } catch (const Json::type_error&) {
+    fail("the model cannot be saved: a column's name or level is not valid UTF-8");
+  }
+}
+
+Model Model::from_json(std::string_view text) {
+  const Parsed root = parse(text);
+  if (!root.contains("format_version")) fail("this is not a riata model: it has no 'format_version'");
+  const double version = number(root, "format_version");
+  if (version > format_version) {
+    fail("the model has format version {}, and this riata reads version {}; use a newer riata", version,
+         format_version);
+  }
+  if (version != format_version) damaged("'format_version' is {}", version);
+  const auto encoding = std::make_shared<const Encoding>(encoding_from_json(root));
+  const TermFinder finder(*encoding);
+  Model model{.encoding = encoding,
+              .lambda = number(root, "lambda"),
+              .l1_ratio = number(root, "l1_ratio"),
+              .fit_intercept = flag(root, "fit_intercept"),
+              .standardize = flag(root, "standardize"),
+              .intercept = number(root, "intercept"),
+              .coefficients = values_from_json(root, "coefficients", finder, encoding->terms()),
+              .fills = values_from_json(root, "fills", finder, encoding->terms()),
+              .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object))};
+  for (const auto& [name, value] : root["coefficients"].items()) {
+    if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));
+  }
+  return model;
+}
+
+}  // namespace riata

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "data/table/encoding.hpp"
+#include "riata/model.hpp"
+
+namespace riata {
+
+class Design;
+
+/// Throws unless the model's fields, which a user may have changed, agree with each other and are finite.
+const Encoding& checked_encoding(const Model& model);
+
+/// What a level that training did not see adds to a prediction: the mean over the training rows of what theirs add.
+double unknown_level_effect(const Model& model, const Input& input);
+
+/// The terms of an array whose columns are those of the encoding, by position. It may borrow the array's memory.
+std::shared_ptr<const Design> array_design(const Encoding& encoding, const MatrixView& x);
+
+Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std::size_t position,
+                 const Options& options);
+
+}  // namespace riata

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "base/run.hpp"
+#include "data/design.hpp"
+#include "data/table/products.hpp"
+#include "model/matching.hpp"
+#include "model/model.hpp"
+
+namespace riata {
+namespace {
+
+constexpr Index rows_per_block = 4096;  // Their sums stay in the first-level cache while the columns pass.
+
+/// Turns b + x·β into the target's own units.
+void finish(std::span<double> values, const Encoding& encoding) {
+  if (!encoding.transforms.log_target) return;
+  for (double& value : values) value = std::exp(value);
+}
+
+std::vector<double> linear_predictions(const Design& x, std::span<const double> coefficients,
+                                       std::span<const double> intercepts) {
+  const Index models = std::ssize(intercepts);
+  std::vector<double> values(x.rows() * models);
+  if (values.empty()) return values;
+  const Sample all{.size = x.rows()};
+  Eigen::Map<Matrix> result(values.data(), x.rows(), models);
+  // Every column is read, also those with a zero coefficient, so that any NaN or infinity shows in the result.
+  result = x.multiply(all, Vector::Zero(x.cols()), index_range(0, x.cols()),
+                      Eigen::Map<const Matrix>(coefficients.data(), x.cols(), models));
+  if (!result.allFinite()) reject_values(x, all);
+  result.rowwise() += as_vector(intercepts).transpose();
+  return values;
+}
+
+}  // namespace
+
+struct Predictor::State {
+  Model model;
+  Encoding encoding;
+  Matcher matcher;
+  /// For each categorical column: what an unknown level adds, then what each of its own does.
+  std::vector<std::vector<double>> effects;
+  Index rows_so_far = 0;
+
+  explicit State(const Model& fitted)
+      : model(fitted),
+        encoding(checked_encoding(fitted).spelled_out()),
+        matcher(encoding, encoding.needed_columns(fitted.coefficients)),
+        effects(encoding.inputs.size()) {
+    for (std::size_t column = 0; column < effects.size(); ++column) {
+      const Input& input = encoding.inputs[column];
+      if (!input.categorical()) continue;
+      const auto first = model.coefficients.begin() + input.first_term;
+      effects[column] = {unknown_level_effect(model, input)};
+      effects[column].insert(effects[column].end(), first, first + input.width());
+    }
+  }
+
+  /// Adds a numeric term, whose value in row i is value(i), to the sums.
+  template <class Value>
+  void add_term(Index term, std::span<double> sums, const Value& value) const {
+    const double coefficient = model.coefficients[term];
+    const double fill = model.fills[term];
+    for (std::size_t i = 0; coefficient != 0 && i < sums.size(); ++i) {
+      const double x = value(i);
+      sums[i] += coefficient * (std::isnan(x) ? fill : x);
+    }
+  }
+
+  void add_terms(std::span<const Cells> cells, Index first_row, std::span<double> sums) const {
+    const auto numbers = [&](Index column) { return cells[column].numbers().data() + first_row; };
+    for (Index column = 0; column < encoding.columns(); ++column) {
+      if (!cells[column].levels.empty()) {
+        const std::int32_t* levels = &cells[column].levels[first_row];
+        for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += effects[column][levels[i] - Cells::unknown];
+      } else if (!cells[column].numbers().empty()) {
+        add_term(encoding.inputs[column].first_term, sums, [x = numbers(column)](std::size_t i) { return x[i]; });
+      }
+    }
+    Index term = encoding.first_product();
+    for (const Product& product : encoding.products) {
+      if (model.coefficients[term] != 0) {
+        add_term(term, sums,
+                 [x = numbers(product.left), z = numbers(product.right)](std::size_t i) { return x[i] * z[i]; });
+      }
+      ++term;
+    }
+  }
+};
+
+Predictor::Predictor(const Model& model) : state_(std::make_unique<State>(model)) {}
+
+Predictor::~Predictor() = default;
+
+std::vector<double> Predictor::predict(const Table& batch, const RunOptions& options) {
+  const Run run(options);
+  const Index rows = batch.rows();
+  const std::vector<Cells> cells = state_->matcher.read(batch, {.before = state_->rows_so_far});
+  std::vector<double> values(rows, state_->model.intercept);
+  const double work = static_cast<double>(rows) * static_cast<double>(cells.size() + state_->encoding.products.size());
+  parallel_ranges(rows, task_count(work), [&](Index, Index begin, Index end) {
+    for (Index first = begin; first < end; first += rows_per_block) {
+      const std::span<double> sums = std::span(values).subspan(first, std::min(rows_per_block, end - first));
+      state_->add_terms(cells, first, sums);
+      finish(sums, state_->encoding);
+      checkpoint();
+    }
+  });
+  state_->rows_so_far += rows;
+  return values;
+}
+
+std::vector<std::string> Predictor::notices() const { return state_->matcher.notices(); }
+
+Predictions Model::predict(const Table& table, const RunOptions& run) const {
+  Predictor predictor(*this);
+  return {.values = predictor.predict(table, run), .notices = predictor.notices()};
+}
+
+Predictions Model::predict(const MatrixView& x, const RunOptions& options) const {
+  const Run run(options);
+  const std::shared_ptr<const Design> terms = array_design(checked_encoding(*this), x);
+  Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
+  finish(predictions.values, *encoding);
+  return predictions;
+}
+
+std::shared_ptr<const Design> array_design(const Encoding& encoding, const MatrixView& x) {
+  const auto text = std::ranges::find_if(encoding.inputs, &Input::categorical);
+  if (text != encoding.inputs.end()) {
+    fail("the model has the categorical column {}, so it needs a table and not an array", in_quotes(text->name));
+  }
+  const std::shared_ptr<const Design> design = make_design(x);
+  if (design->cols() != encoding.columns()) {
+    fail("X has {}, but the model was fitted to {}", count_of(design->cols(), "column"), encoding.columns());
+  }
+  return encoding.products.empty() ? design : with_products(*design, encoding);
+}
+
+std::vector<double> predict(const MatrixView& x, std::span<const double> coefficients,
+                            std::span<const double> intercepts, const RunOptions& options) {
+  const Run run(options);
+  const std::shared_ptr<const Design> design = make_design(x);
+  if (std::ssize(coefficients) != design->cols() * std::ssize(intercepts)) {
+    fail("X has {}, but there are {} for {}", count_of(design->cols(), "column"),
+         count_of(std::ssize(coefficients), "coefficient"), count_of(std::ssize(intercepts), "model"));
+  }
+  if (!as_vector(coefficients).allFinite()) fail("the model holds a number that is not finite");
+  return linear_predictions(*design, coefficients, intercepts);
+}
+
+}  // namespace riata
