@@ -9,8 +9,9 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="session")
 def command():
-    """The path of the command under test."""
-    return Path(os.environ.get("RIATA", ROOT / "build/work/bin/riata")).resolve()
+    """The command under test: $RIATA, or else the one that was built last."""
+    path = os.environ.get("RIATA") or max(ROOT.glob("build/*/bin/riata"), key=os.path.getmtime)
+    return Path(path).resolve()
 
 
 @pytest.fixture
