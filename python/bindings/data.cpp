@@ -120,6 +120,8 @@ const Feature feature([](nb::module_& module) {
       .def_prop_ro("terms", &Dataset::terms)
       .def_prop_ro("targets", &Dataset::targets)
       .def_prop_ro("notices", &Dataset::notices)
+      .def("target", &Dataset::target)
+      .def("terms_named", &Dataset::terms_named)
       .def("term_names", &term_names);
 });
 

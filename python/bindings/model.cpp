@@ -27,9 +27,12 @@ const Feature feature([](nb::module_& module) {
       .def_ro("certificate", &Model::certificate)
       .def("term_names", &term_names)
       .def(
-          "predict_table", [](const Model& model, const Table& table) { return model.predict(table); }, ReleaseGil())
+          "predict_table",
+          [](const Model& model, const Table& table, const RunOptions& run) { return model.predict(table, run); },
+          ReleaseGil())
       .def(
-          "predict_matrix", [](const Model& model, const BorrowedMatrix& x) { return model.predict(x.view); },
+          "predict_matrix",
+          [](const Model& model, const BorrowedMatrix& x, const RunOptions& run) { return model.predict(x.view, run); },
           ReleaseGil())
       .def("to_json", &Model::to_json, ReleaseGil())
       .def_static("from_json", &Model::from_json, ReleaseGil())
@@ -38,7 +41,7 @@ const Feature feature([](nb::module_& module) {
       .def("__getstate__", &Model::to_json)
       .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); });
 
-  module.def("make_model", &make_model, ReleaseGil());
+  module.def("make_model", nb::overload_cast<const Dataset&, const Path&, std::size_t, const Options&>(&make_model));
 });
 
 }  // namespace

@@ -96,7 +96,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if getattr(self, "verbose", False):
             given["progress"] = _print_progress
         given.update(more)
-        return options(data, **given)
+        return options(data, None if data is None else data.rows, **given)
 
     def _store(self, solutions: Sequence[_core.Solution], y: Floats) -> None:
         """Sets `coef_` and `intercept_` from a solution for each target, in scikit-learn's shapes."""

@@ -6,6 +6,7 @@ from typing import Self
 from riata import _core
 from riata._inputs import Data, Floats, is_table, matrix, table
 from riata._messages import Summarized, show_notices
+from riata._options import run_options
 
 
 class Model(Summarized):
@@ -30,9 +31,10 @@ class Model(Summarized):
     def to_json(self) -> str:
         return self._native.to_json()
 
-    def predict(self, X: Data) -> Floats:
+    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats:
         """A table's columns are matched by name, and an array's by position."""
-        found = self._native.predict_table(table(X)) if is_table(X) else self._native.predict_matrix(matrix(X))
+        native, run = self._native, run_options(n_jobs)
+        found = native.predict_table(table(X), run) if is_table(X) else native.predict_matrix(matrix(X), run)
         show_notices(found.notices)
         return found.values
 

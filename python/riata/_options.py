@@ -163,34 +163,39 @@ def _set_solver(solver: _core.SolverOptions, given: Mapping[str, Any]) -> None:
         solver.start = doubles(given["start"], "start")
 
 
-def _set_folds(validation: _core.ValidationOptions, given: Mapping[str, Any], data: _core.Dataset | None) -> None:
+def _set_folds(validation: _core.ValidationOptions, given: Mapping[str, Any]) -> None:
     assign(validation, "folds", "folds", given.get("folds"))
     assign(validation, "repeats", "repeats", given.get("repeats"))
     if "scheme" in given:
         validation.scheme = choose("scheme", given["scheme"], _core.FoldScheme.__members__)
     if "select" in given:
         validation.rule = choose("select", given["select"], RULES)
-    if given.get("splits") is None:
-        return
-    if data is None:
-        raise ValueError("splits cannot be given here, because the rows are not kept")
-    splits = list(given["splits"])
-    if not splits:
-        raise ValueError("there are no splits; a generator of them can be used only once")
-    rows = data.rows + data.rows_without_target
+
+
+def _set_splits(validation: _core.ValidationOptions, splits: Splits, rows: int) -> None:
+    empty = True
     for train, test in splits:
         validation.add_split(positions(train, rows), positions(test, rows))
+        empty = False
+    if empty:
+        raise ValueError("there are no splits; a generator of them can be used only once")
 
 
-def options(data: _core.Dataset | None, **given: Unpack[ValidationKeywords]) -> _core.Options:
-    """`data` is needed only for splits and for values given by name. Keywords about the data are passed over."""
+def options(
+    data: _core.Dataset | None, rows: int | None = None, /, **given: Unpack[ValidationKeywords]
+) -> _core.Options:
+    """`data` is needed only for values given by name, and the input's `rows` for splits. Other keywords are skipped."""
     found = _core.Options()
     assign(found, "fit_intercept", "fit_intercept", given.get("fit_intercept"))
     assign(found, "standardize", "standardize", given.get("standardize"))
     _set_penalty(found, given, data)
     _set_grid(found.grid, given)
     _set_solver(found.solver, given)
-    _set_folds(found.validation, given, data)
+    _set_folds(found.validation, given)
+    if (splits := given.get("splits")) is not None:
+        if rows is None:
+            raise ValueError("splits cannot be given here, because the rows are not kept")
+        _set_splits(found.validation, splits, rows)
     found.run = run_options(given.get("n_jobs"), given.get("progress"))
     assign(found.run, "seed", "seed", given.get("seed"))
     return found
@@ -201,7 +206,8 @@ def prepare(X: Data, y: Any, keywords: Mapping[str, Any], accepted: type) -> tup
     check_keywords(keywords, accepted)
     data = dataset(X, y, **keywords)
     show_notices(data.notices)
-    found = options(data, **keywords)
+    rows = X.shape[0] if hasattr(X, "shape") else data.rows + data.rows_without_target
+    found = options(data, rows, **keywords)
     if len(found.validation.l1_ratios) > 0 and "folds" not in accepted.__annotations__:
         raise ValueError("l1_ratio must be one number here; cross_validate chooses among several")
     return data, found
