@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,8 @@ struct Path {
   /// Set by a factorisation at λ = 0.
   Index rank = -1;
   std::vector<Index> dependent_terms;  ///< Each is a combination of other terms, or constant.
+  /// Computes those of √w·(centred X) from the factor, in descending order. Null where there is no factor.
+  std::function<std::vector<double>()> singular_values;
 
   [[nodiscard]] bool converged() const;
 };
@@ -71,7 +74,8 @@ enum class LarsMethod : std::uint8_t { lasso, least_angle };
 struct LarsOptions {
   LarsMethod method = LarsMethod::lasso;
   double min_lambda = 0;  ///< The path ends here,
-  Index max_terms = -1;   ///< or with this many terms in the model; -1 is no limit.
+  Index max_terms = -1;   ///< or with this many terms in the model,
+  Index max_steps = -1;   ///< or after this many steps; -1 is no limit.
 };
 
 /// The exact piecewise-linear path: a solution per knot, from all zeros to the end. The grid is not used.

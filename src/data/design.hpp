@@ -1,37 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "data/moments.hpp"
-#include "linalg/types.hpp"
+#include "data/sample.hpp"
 
 namespace riata {
 
-/// Some rows of a design, with their weights. A fold is a Sample, not a copy.
-struct Sample {
-  Index size = 0;
-  Indices rows;    ///< Ascending. Empty means the first `size` rows.
-  Vector weights;  ///< Positive, one for each of the sample's rows. Empty means all 1.
-
-  /// The given rows (all of them if `rows` is null), less those of weight 0. `weights` covers the whole design.
-  static Sample of(Index design_rows, const Vector& weights, const Indices* rows = nullptr);
-
-  [[nodiscard]] Index row(Index i) const { return rows.empty() ? i : rows[i]; }
-  [[nodiscard]] double weight(Index i) const { return weights.size() == 0 ? 1 : weights[i]; }
-  [[nodiscard]] double total_weight() const { return weights.size() == 0 ? static_cast<double>(size) : weights.sum(); }
-};
-
-/// Compressed rows or columns in the engine's own types.
-struct Compressed {
-  std::span<const std::int64_t> offsets;
-  std::span<const std::int32_t> indices;
-  std::span<const double> values;
-
-  [[nodiscard]] Index size() const { return std::ssize(offsets) - 1; }
-};
+class SparseDesign;
 
 /// An immutable matrix behind block operations. Element type, index width and layout stop here.
 ///
@@ -42,7 +20,9 @@ class Design {
 
   [[nodiscard]] virtual Index rows() const = 0;
   [[nodiscard]] virtual Index cols() const = 0;
-  [[nodiscard]] virtual bool is_sparse() const = 0;
+  /// Null for dense storage. Solvers whose steps must cost only the non-zeros use it.
+  [[nodiscard]] virtual const SparseDesign* sparse() const { return nullptr; }
+  [[nodiscard]] bool is_sparse() const { return sparse() != nullptr; }
   /// Values that one pass reads.
   [[nodiscard]] virtual Index stored() const = 0;
 
@@ -66,10 +46,6 @@ class Design {
   virtual void read_columns(const Sample& sample, const Vector& centre, IndexSpan columns, MatrixRef out) const = 0;
   /// Writes each of the design's `rows`, less `centre`, to a column of `out`. They may come in any order.
   virtual void read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const = 0;
-
-  /// Of a sparse design only. Whichever order the user did not give is built on first use, once.
-  [[nodiscard]] virtual Compressed sparse_columns() const = 0;
-  [[nodiscard]] virtual Compressed sparse_rows() const = 0;
 
   /// A view of the first `fill.size()` columns in which each NaN reads as its column's fill.
   [[nodiscard]] virtual std::shared_ptr<const Design> filled(const Vector& fill) const = 0;

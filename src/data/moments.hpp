@@ -26,6 +26,9 @@ struct Moments {
   /// Of no rows yet.
   explicit Moments(Index columns);
 
+  /// From the lower triangle of Σ w u uᵀ, where u is z − shift followed by a 1. The shift must be near the mean.
+  static Moments from_shifted(Index rows, const Vector& shift, const ConstMatrixRef& sums);
+
   [[nodiscard]] Index columns() const { return mean.size(); }
   /// The pairwise update of Chan, Golub and LeVeque (1979).
   Moments& operator+=(const Moments& other);

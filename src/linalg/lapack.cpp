@@ -1,0 +1,177 @@
+#include "linalg/lapack.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "base/error.hpp"
+#include "base/run.hpp"
+
+#ifdef RIATA_SCIPY_OPENBLAS
+#define RIATA_LAPACK(name) scipy_##name##_
+extern "C" void scipy_openblas_set_num_threads(int);
+extern "C" int scipy_openblas_get_num_threads();
+#else
+#define RIATA_LAPACK(name) name##_
+#endif
+
+// Fortran takes every argument by reference, and the length of each string at the end.
+using In = const int&;
+using Flag = const char*;
+using Length = std::size_t;
+extern "C" {
+void RIATA_LAPACK(dtrsm)(Flag side, Flag uplo, Flag trans, Flag diag, In m, In n, const double& alpha, const double* a,
+                         In lda, double* b, In ldb, Length, Length, Length, Length);
+void RIATA_LAPACK(dtrcon)(Flag norm, Flag uplo, Flag diag, In n, const double* a, In lda, double& rcond, double* work,
+                          int* iwork, int& info, Length, Length, Length);
+void RIATA_LAPACK(dgeqrf)(In m, In n, double* a, In lda, double* tau, double* work, In lwork, int& info);
+void RIATA_LAPACK(dtpqrt)(In m, In n, In l, In nb, double* a, In lda, double* b, In ldb, double* t, In ldt,
+                          double* work, int& info);
+void RIATA_LAPACK(dgeqp3)(In m, In n, double* a, In lda, int* order, double* tau, double* work, In lwork, int& info);
+void RIATA_LAPACK(dormqr)(Flag side, Flag trans, In m, In n, In k, const double* a, In lda, const double* tau,
+                          double* c, In ldc, double* work, In lwork, int& info, Length, Length);
+void RIATA_LAPACK(dgels)(Flag trans, In m, In n, In nrhs, double* a, In lda, double* b, In ldb, double* work, In lwork,
+                         int& info, Length);
+void RIATA_LAPACK(dsyevd)(Flag job, Flag uplo, In n, double* a, In lda, double* w, double* work, In lwork, int* iwork,
+                          In liwork, int& info, Length, Length);
+void RIATA_LAPACK(dgesdd)(Flag job, In m, In n, double* a, In lda, double* s, double* u, In ldu, double* vt, In ldvt,
+                          double* work, In lwork, int* iwork, int& info, Length);
+}
+
+namespace riata {
+namespace {
+
+int narrow(Index size) {
+  if (size > std::numeric_limits<int>::max()) fail("a factorisation of size {} is past LAPACK's limit", size);
+  return static_cast<int>(size);
+}
+
+int stride(const ConstMatrixRef& matrix) { return narrow(std::max<Index>(matrix.outerStride(), 1)); }
+
+/// Two pools of threads would fight. The setting is checked each time, since threadpoolctl may have changed it.
+void use_one_thread() {
+#ifdef RIATA_SCIPY_OPENBLAS
+  if (scipy_openblas_get_num_threads() != 1) scipy_openblas_set_num_threads(1);
+#endif
+}
+
+/// Calls routine(work, size, info) twice: to ask for the size of its workspace, and then with it.
+template <class Routine>
+void with_workspace(const char* name, const Routine& routine) {
+  checkpoint();
+  use_one_thread();
+  double wanted = 0;
+  int info = 0;
+  routine(&wanted, -1, info);
+  Vector work(static_cast<Index>(wanted) + 1);
+  if (info == 0) routine(work.data(), narrow(work.size()), info);
+  if (info != 0) fail("LAPACK's {} failed with code {}", name, info);
+}
+
+void solve_triangular(const ConstMatrixRef& lower, Flag transposed, MatrixRef b) {
+  if (b.size() == 0) return;
+  use_one_thread();
+  constexpr Index least_share = 8;  // Each task reads all of L, so it needs a few columns to be worth it.
+  constexpr Index most_share = 256;
+  const double work = static_cast<double>(lower.size()) * static_cast<double>(b.cols()) / 16;
+  const Index tasks = std::max(std::clamp<Index>(b.cols() / least_share, 1, task_count(work)), b.cols() / most_share);
+  parallel_ranges(b.cols(), tasks, [&](Index, Index begin, Index end) {
+    checkpoint();
+    RIATA_LAPACK(dtrsm)("L", "L", transposed, "N", narrow(b.rows()), narrow(end - begin), 1, lower.data(),
+                        stride(lower), &b(0, begin), stride(b), 1, 1, 1, 1);
+  });
+}
+
+}  // namespace
+
+void solve_lower(const ConstMatrixRef& lower, MatrixRef b) { solve_triangular(lower, "N", b); }
+
+void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b) { solve_triangular(lower, "T", b); }
+
+double lower_condition(const ConstMatrixRef& lower) {
+  use_one_thread();
+  Vector work(3 * lower.rows() + 1);
+  std::vector<int> integers(lower.rows() + 1);
+  double reciprocal = 0;
+  int info = 0;
+  RIATA_LAPACK(dtrcon)("1", "L", "N", narrow(lower.rows()), lower.data(), stride(lower), reciprocal, work.data(),
+                       integers.data(), info, 1, 1, 1);
+  return 1 / reciprocal;
+}
+
+void stack_triangular(Matrix& r, Matrix rows) {
+  if (rows.rows() == 0) return;
+  const int n = narrow(rows.cols());
+  if (r.rows() == n) {
+    use_one_thread();
+    const int block = std::min(n, n > 256 ? 32 : 8);
+    Matrix reflectors(block, n);
+    Matrix work(block, n);
+    int info = 0;
+    RIATA_LAPACK(dtpqrt)(narrow(rows.rows()), n, 0, block, r.data(), n, rows.data(), stride(rows), reflectors.data(),
+                         block, work.data(), info);
+    return;
+  }
+  if (r.rows() > 0) {
+    rows.conservativeResize(rows.rows() + r.rows(), Eigen::NoChange);
+    rows.bottomRows(r.rows()) = r;
+  }
+  Vector tau(n);
+  with_workspace("QR", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dgeqrf)(narrow(rows.rows()), n, rows.data(), stride(rows), tau.data(), work, size, info);
+  });
+  rows.conservativeResize(std::min<Index>(rows.rows(), n), Eigen::NoChange);
+  rows.triangularView<Eigen::StrictlyLower>().setZero();
+  r = std::move(rows);
+}
+
+Indices pivoted_qr(Matrix& a, Index pivoted) {
+  const int m = narrow(a.rows());
+  const int n = narrow(pivoted);
+  std::vector<int> order(n, 0);
+  Vector tau(std::min(m, n));
+  with_workspace("pivoted QR", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dgeqp3)(m, n, a.data(), stride(a), order.data(), tau.data(), work, size, info);
+  });
+  with_workspace("product with Q", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dormqr)("L", "T", m, narrow(a.cols() - n), std::min(m, n), a.data(), stride(a), tau.data(),
+                         a.data() + a.rows() * n, stride(a), work, size, info, 1, 1);
+  });
+  a.leftCols(n).triangularView<Eigen::StrictlyLower>().setZero();
+  Indices result(n);
+  for (int j = 0; j < n; ++j) result[j] = order[j] - 1;
+  return result;
+}
+
+Matrix least_norm_solution(Matrix a, const Matrix& b) {
+  Matrix x = Matrix::Zero(a.cols(), b.cols());
+  x.topRows(b.rows()) = b;
+  with_workspace("least-norm solver", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dgels)("N", narrow(a.rows()), narrow(a.cols()), narrow(b.cols()), a.data(), stride(a), x.data(),
+                        stride(x), work, size, info, 1);
+  });
+  return x;
+}
+
+Vector symmetric_eigen(Matrix& a) {
+  const int n = narrow(a.rows());
+  Vector values(n);
+  std::vector<int> integers(3 + 5 * a.rows());
+  with_workspace("eigendecomposition", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dsyevd)("V", "L", n, a.data(), stride(a), values.data(), work, size, integers.data(),
+                         narrow(std::ssize(integers)), info, 1, 1);
+  });
+  return values;
+}
+
+Vector singular_values(Matrix a) {
+  Vector values(std::min(a.rows(), a.cols()));
+  if (values.size() == 0) return values;
+  std::vector<int> integers(8 * values.size());
+  with_workspace("singular value decomposition", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dgesdd)("N", narrow(a.rows()), narrow(a.cols()), a.data(), stride(a), values.data(), nullptr, 1,
+                         nullptr, 1, work, size, integers.data(), info, 1);
+  });
+  return values;
+}
+
+}  // namespace riata

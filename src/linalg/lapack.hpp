@@ -1,0 +1,31 @@
+#pragma once
+
+#include "linalg/types.hpp"
+
+/// The LAPACK routines in use. Each call runs on one thread, so that they can be made from riata's own.
+namespace riata {
+
+/// B ← L⁻¹B, on all threads.
+void solve_lower(const ConstMatrixRef& lower, MatrixRef b);
+/// B ← L⁻ᵀB, on all threads.
+void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b);
+
+/// An estimate of the 1-norm condition number of a lower triangular matrix.
+double lower_condition(const ConstMatrixRef& lower);
+
+/// Replaces R, which is upper triangular or has no rows yet, with the triangular factor of [R; rows].
+void stack_triangular(Matrix& r, Matrix rows);
+
+/// QR of A = [A₁ A₂] with pivoting among the first `pivoted` columns. A becomes [R QᵀA₂]; the result is A₁'s order.
+Indices pivoted_qr(Matrix& a, Index pivoted);
+
+/// The solution of least norm of AX = B, for A of full row rank.
+Matrix least_norm_solution(Matrix a, const Matrix& b);
+
+/// Replaces a symmetric matrix with its eigenvectors, and returns the eigenvalues in ascending order.
+Vector symmetric_eigen(Matrix& a);
+
+/// In descending order.
+Vector singular_values(Matrix a);
+
+}  // namespace riata

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "linalg/operand.hpp"
+
+namespace riata {
+
+/// AᵀB, on all threads. If A lies by columns, B must too.
+Matrix inner_product(const Operand& a, const Operand& b);
+Matrix inner_product(const ConstMatrixRef& a, const ConstMatrixRef& b);
+
+/// AᵀA, in half the work.
+Matrix gram(const Operand& a);
+
+/// AB, on all threads.
+Matrix product(const ConstMatrixRef& a, const ConstMatrixRef& b);
+
+/// AᵀB beside the sum of squares of each column of A, in one reading of A. B has few columns.
+Matrix inner_product(const Operand& a, const Operand& b, Vector& squares);
+
+/// Copies the lower triangle to the upper.
+void mirror_lower(MatrixRef matrix);
+
+}  // namespace riata

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "riata/options.hpp"
+
+namespace riata {
+
+/// A fold as lists of parts. A part may appear more than once.
+struct Fold {
+  std::vector<int> train;
+  std::vector<int> test;
+};
+
+/// Rows cut into parts, and the folds that can be built from them.
+struct Partition {
+  std::vector<int> part_of_row;  ///< −1 for a row that is not used.
+  int parts = 0;
+  std::vector<Fold> folds;
+
+  [[nodiscard]] Indices rows_of(const std::vector<int>& some_parts) const;
+};
+
+/// All the folds that the options ask for. Rows of weight 0 are absent.
+std::vector<Partition> make_partitions(const Dataset::Contents& data, const Options& options);
+
+/// The default folds: the fold of each of the rows [first, first + count), counted among the rows in use.
+/// It depends on the position alone, so rows that arrive in batches get the same folds as in memory.
+std::vector<int> shuffled_folds(Index first, Index count, int folds, std::uint64_t seed, int repeat = 0);
+
+/// Each of `parts` in turn against the rest.
+std::vector<Fold> leave_each_out(int parts);
+
+}  // namespace riata

@@ -1,0 +1,112 @@
+#include "solve/certificate.hpp"
+
+#include <algorithm>
+
+#include "linalg/product.hpp"
+
+namespace riata {
+namespace {
+
+/// A sum of many products is off by a few roundings of its largest terms; this leaves a wide margin.
+constexpr double roundings = 64;
+
+/// The gap at the dual point c·r̃ is (1 − c)²·loss + Σ h(β) + h*(c·g) − c·g·β (Fenchel and Young).
+/// Each correlation g is first moved towards optimality by its rounding error.
+double duality_gap(const Point& point, const Penalty& penalty, double lambda, double rounding, double c) {
+  double gap = (1 - c) * (1 - c) * point.loss;
+  for (Index j = 0; j < penalty.size(); ++j) {
+    const TermPenalty term = penalty.at(j, lambda);
+    const double beta = point.beta[j];
+    double u = c * point.correlations[j];
+    if (beta == 0 && std::abs(u) <= term.l1) continue;
+    if (term.l1 == 0 && term.l2 == 0) {
+      // The solver has made the residual orthogonal to these. What is left counts to first order.
+      const double reach = point.deviations[j] > 0 ? point.y_deviation / point.deviations[j] : 0;
+      gap += std::max(std::abs(term.descent(beta, u)) - rounding * point.deviations[j], 0.0) * (std::abs(beta) + reach);
+      continue;
+    }
+    const double error = 2 * rounding * point.deviations[j];
+    u -= std::clamp(term.descent(beta, u), -error, error);
+    if (term.l2 == 0 && std::isinf(u > 0 ? term.upper : term.lower)) u = std::clamp(u, -term.l1, term.l1);
+    gap += term.value(beta) + term.conjugate(u) - u * beta;
+  }
+  return std::max(gap, 0.0);
+}
+
+}  // namespace
+
+double Point::rounding() const { return roundings * epsilon * (y_deviation + beta.cwiseAbs().dot(deviations)); }
+
+Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance) {
+  const double rounding = point.rounding();
+  Certificate result{.objective = point.loss};
+  bool has_gap = lambda > 0;
+  double worst = 0;
+  double needed_scale = 1;  // Brings the dual point within the L1 terms that have no ridge term to help them.
+  double helpful_scale = 1;
+  for (Index j = 0; j < penalty.size(); ++j) {
+    const TermPenalty term = penalty.at(j, lambda);
+    const double beta = point.beta[j];
+    const double g = point.correlations[j];
+    if ((beta == 0 && std::abs(g) <= term.l1) || point.deviations[j] == 0) continue;
+    result.objective += term.value(beta);
+    worst = std::max(worst, std::abs(term.descent(beta, g)) / point.deviations[j]);
+    const double size = std::abs(g) - rounding * point.deviations[j];
+    if (term.l1 > 0 && size > term.l1 && std::isinf(g > 0 ? term.upper : term.lower)) {
+      double& scale = term.l2 == 0 ? needed_scale : helpful_scale;
+      scale = std::min(scale, term.l1 / size);
+    }
+    const bool unpenalised = term.l1 == 0 && term.l2 == 0;
+    if (unpenalised && term.lower < term.upper && !(std::isinf(term.lower) && std::isinf(term.upper))) has_gap = false;
+  }
+
+  bool met = worst <= rounding;
+  if (has_gap) {
+    result.gap = duality_gap(point, penalty, lambda, rounding, needed_scale);
+    if (helpful_scale < needed_scale && result.gap > tolerance * result.objective) {
+      result.gap = std::min(result.gap, duality_gap(point, penalty, lambda, rounding, helpful_scale));
+    }
+    met |= result.gap <= tolerance * result.objective;
+  } else {
+    result.kind = Certificate::Kind::optimality_residual;
+    result.gap = point.y_deviation > 0 ? worst / point.y_deviation : worst;
+    met |= result.gap <= tolerance;
+  }
+  result.status = met ? Status::converged : Status::iteration_limit;
+  return result;
+}
+
+Solution make_solution(const Source::Statistics& statistics, Index target, double lambda, IndexSpan terms,
+                       const Vector& beta, double loss, const Certificate& certificate) {
+  Solution solution{.lambda = lambda, .training_mse = 2 * loss, .certificate = certificate};
+  Indices& support = solution.support;
+  support.reserve((beta.array() != 0).count());
+  for (Index k = 0; k < beta.size(); ++k) {
+    if (beta[k] != 0) support.push_back(k);
+  }
+  if (!terms.empty()) std::ranges::sort(support, {}, [&](Index k) { return terms[k]; });
+  solution.coefficients.reserve(support.size());
+  double fitted_centre = 0;
+  for (Index& k : support) {
+    solution.coefficients.push_back(beta[k]);
+    if (!terms.empty()) k = terms[k];
+    fitted_centre += statistics.centre[k] * solution.coefficients.back();
+  }
+  solution.intercept = statistics.y_centre[target] - fitted_centre;
+  return solution;
+}
+
+Solution certified_solution(Source& source, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+                            double tolerance) {
+  const Source::Statistics& statistics = source.statistics();
+  const Index p = beta.size();
+  const auto xy = statistics.correlations.col(target);
+  const Vector correlations = source.has_gram() ? Vector(xy - inner_product(source.gram().topLeftCorner(p, p), beta))
+                                                : Vector(source.correlations(target, index_range(0, p), beta));
+  const double loss = std::max(statistics.y_squares[target] - beta.dot(xy + correlations), 0.0) / 2;
+  const Vector deviations = statistics.curvature.cwiseSqrt();
+  const Point point{beta, correlations, loss, deviations, std::sqrt(statistics.y_squares[target])};
+  return make_solution(statistics, target, lambda, {}, beta, loss, certify(point, penalty, lambda, tolerance));
+}
+
+}  // namespace riata

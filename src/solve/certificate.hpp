@@ -1,0 +1,31 @@
+#pragma once
+
+#include "solve/penalty.hpp"
+
+namespace riata {
+
+/// A candidate solution over some terms. The rest must be zero and optimal there.
+struct Point {
+  const Vector& beta;
+  const Vector& correlations;  ///< X̃ᵀr̃/W
+  double loss;                 ///< r̃ᵀr̃/2W
+  const Vector& deviations;    ///< √diag(X̃ᵀX̃/W)
+  double y_deviation;          ///< √(ỹᵀỹ/W)
+
+  /// The rounding error of a correlation, per unit of its term's deviation.
+  [[nodiscard]] double rounding() const;
+};
+
+/// The duality gap at the best rescaling of the residual, or the optimality residual where there is no gap to be had.
+/// The status tells whether it meets the tolerance, or the level of rounding if that is higher.
+Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance);
+
+/// The Solution with coefficients `beta` at `terms` (all terms, if that is empty), and its intercept.
+Solution make_solution(const Source::Statistics& statistics, Index target, double lambda, IndexSpan terms,
+                       const Vector& beta, double loss, const Certificate& certificate);
+
+/// The Solution for coefficients of all terms, certified by a pass over the Source unless it has its Gram matrix.
+Solution certified_solution(Source& source, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+                            double tolerance);
+
+}  // namespace riata

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "solve/penalty.hpp"
+
+namespace riata {
+
+/// One target and mix of a fit, with the λ values to solve at (in any order).
+struct Task {
+  Index target = 0;
+  double l1_ratio = 1;
+  std::vector<double> lambdas;
+};
+
+/// Whether to begin with the Gram matrix of all terms, when this many fits will share it.
+bool prefers_gram(const Source::Shape& shape, Index terms, const Options& options, Index fits);
+
+/// Picks a method for each task by counted work, and solves. `options.grid.lambdas` is not used.
+std::vector<Path> solve(Source& source, std::span<const Task> tasks, const Options& options);
+
+/// A Path with the figures that come from the data, and no solutions yet.
+Path empty_path(Source& source, Index target, double l1_ratio);
+
+}  // namespace riata
