@@ -37,7 +37,7 @@ Command* parse_arguments(const Commands& commands, int count, const char* const*
 std::string help_text(const Commands& commands);
 std::string help_text(const Command& command);
 
-/// Refuses an output that cannot be written, or that is also an input or another output.
+/// Refuses an input that cannot be read, and an output that cannot be written or is another file of the command.
 void check_files(const Flags& flags);
 
 }  // namespace riata::cli

@@ -19,11 +19,6 @@ void parse_number(std::string_view text, T& value, std::string_view kind) {
   if (error != std::errc{} || stop != end || std::isnan(value)) fail("{} is not {}", in_quotes(text), kind);
 }
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 std::string unquote(std::string_view item) {
   if (!item.starts_with('"')) return std::string(item);
   std::string text;
@@ -47,6 +42,11 @@ void parse(std::string_view text, double& value) { parse_number(text, value, "a 
 void parse(std::string_view text, int& value) { parse_number(text, value, "a whole number"); }
 void parse(std::string_view text, std::int64_t& value) { parse_number(text, value, "a whole number"); }
 void parse(std::string_view text, std::uint64_t& value) { parse_number(text, value, "a whole number of 0 or more"); }
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
 
 std::vector<std::string> split_list(std::string_view text) {
   std::vector<std::string> items;

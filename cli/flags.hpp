@@ -44,6 +44,8 @@ void parse(std::string_view text, int& value);
 void parse(std::string_view text, std::int64_t& value);
 void parse(std::string_view text, std::uint64_t& value);
 
+std::string_view trim(std::string_view text);
+
 /// Cuts at commas and trims each item. Double quotes protect commas and spaces, as in CSV.
 std::vector<std::string> split_list(std::string_view text);
 

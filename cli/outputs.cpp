@@ -1,7 +1,10 @@
-#include <fmt/core.h>
+#include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/names.hpp"
 #include "command.hpp"
@@ -44,9 +47,19 @@ void refuse_overlap(const NamedFile& output, const std::vector<NamedFile>& other
   }
 }
 
+/// An argument is opened first, so its reader's message comes soon enough. A flag's file may be opened last.
+void check_present(const Flag& flag) {
+  if (flag.file != Flag::File::input || flag.is_argument()) return;
+  for (const std::string& path : flag.values) {
+    if (path == "-" || access(path.c_str(), R_OK) == 0) continue;
+    fail("{}: cannot read {}: {}", flag.name, in_quotes(path), std::strerror(errno));
+  }
+}
+
 }  // namespace
 
 void check_files(const Flags& flags) {
+  for (const Flag& flag : flags.rows()) check_present(flag);
   std::vector<NamedFile> taken = files_of(flags, Flag::File::input, "/dev/stdin");
   const NamedFile standard_output = {"standard output", "/dev/stdout"};
   refuse_overlap(standard_output, taken);
