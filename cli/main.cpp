@@ -7,12 +7,14 @@ namespace riata::cli {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> fit_command();
+std::unique_ptr<Command> export_command();
 
 namespace {
 
 Commands all_commands() {
   Commands commands;
   commands.push_back(fit_command());
+  commands.push_back(export_command());
   return commands;
 }
 

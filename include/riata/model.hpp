@@ -53,6 +53,11 @@ struct Model {
   /// Matches columns by position.
   [[nodiscard]] Predictions predict(const MatrixView& x, const RunOptions& run = {}) const;
 
+  /// New rows in this model's terms, with its fills and its log of the target, for scoring or diagnosing it.
+  /// Of the roles only target (by default the model's), weights, groups and time count.
+  [[nodiscard]] Dataset dataset(Table table, const Roles& roles = {}) const;
+  [[nodiscard]] Dataset dataset(const Arrays& arrays) const;
+
   [[nodiscard]] std::string to_json() const;
   static Model from_json(std::string_view text);
   /// Replaces the file whole or not at all.
@@ -78,6 +83,8 @@ class Predictor {
 
 /// The model at one position of a path that was fitted to this data with these options.
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options = {});
+/// The same from the encoding alone, which outlives the data in a `Model`.
+Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std::size_t position, const Options& options);
 
 /// b + x·β for each row and each of `intercepts`. Coefficients and results are laid out model after model.
 std::vector<double> predict(const MatrixView& x, std::span<const double> coefficients,

@@ -32,6 +32,15 @@ class Model(Summarized):
         return self._native.to_json()
 
     def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats:
+    def to_c(self, name: str = "model") -> str:
+        """A header that defines ``NAME_predict`` and needs only the C standard library."""
+        return _core.export_c(self._native, name)
+
+    def to_sql(self, table: str = "data") -> str:
+        """A query that gives the column ``prediction`` for each row of the table."""
+        return _core.export_sql(self._native, table)
+
+    def predict(self, X: Data) -> Floats:
         """A table's columns are matched by name, and an array's by position."""
         native, run = self._native, run_options(n_jobs)
         found = native.predict_table(table(X), run) if is_table(X) else native.predict_matrix(matrix(X), run)

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <random>
 #include <system_error>
@@ -87,57 +88,90 @@ Destination writable_destination(const fs::path& file) {
   return found;
 }
 
-void replace(const Destination& destination, std::string_view contents) {
-  std::random_device random;
-  const fs::path temporary = destination.file.parent_path() / fmt::format(".riata-{:08x}{:08x}", random(), random());
-  const mode_t mode = destination.existing ? destination.existing->st_mode & permission_bits : new_file_mode;
-  const Descriptor output(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
-  try {
+/// A new file beside the destination, which takes its place on `commit` and is otherwise removed.
+class Replacement {
+ public:
+  explicit Replacement(const Destination& destination) : file_(destination.file) {
+    std::random_device random;
+    temporary_ = file_.parent_path() / fmt::format(".riata-{:08x}{:08x}", random(), random());
+    const mode_t mode = destination.existing ? destination.existing->st_mode & permission_bits : new_file_mode;
+    output_ = open_unnamed(file_.parent_path(), mode);
+    unnamed_ = output_ != nullptr;
+    if (!unnamed_) output_ = std::make_unique<Descriptor>(temporary_, O_WRONLY | O_CREAT | O_EXCL, mode);
     if (const auto& old = destination.existing) {
       // Only root may give a file away, and some file systems have no modes. Neither is a reason to lose the result.
-      std::ignore = ::fchown(output.number(), ::geteuid() == 0 ? old->st_uid : ::geteuid(), old->st_gid);
-      std::ignore = ::fchmod(output.number(), mode);
+      std::ignore = ::fchown(descriptor(), ::geteuid() == 0 ? old->st_uid : ::geteuid(), old->st_gid);
+      std::ignore = ::fchmod(descriptor(), mode);
     }
-    write_all(output.number(), contents);
-    if (::fsync(output.number()) != 0) throw_errno();
-    fs::rename(temporary, destination.file);
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
   }
-}
+  ~Replacement() { ::unlink(temporary_.c_str()); }
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
 
-[[noreturn]] void reject(std::string_view action, const fs::path& file, const std::system_error& error) {
-  fail("cannot {} {}: {}", action, in_quotes(file.string()), error.code().message());
+  [[nodiscard]] int descriptor() const { return output_->number(); }
+
+  void commit() const {
+    if (::fsync(descriptor()) != 0) throw_errno();
+    const fs::path self = own_descriptors / std::to_string(descriptor());
+    if (unnamed_ && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) throw_errno();
+    fs::rename(temporary_, file_);
+  }
+
+ private:
+  /// A file without a name, of which a kill leaves nothing. Null where the system or the file system has none.
+  static std::unique_ptr<Descriptor> open_unnamed([[maybe_unused]] const fs::path& folder, [[maybe_unused]] mode_t mode) {
+#ifdef O_TMPFILE
+    try {
+      if (fs::exists(own_descriptors)) return std::make_unique<Descriptor>(folder, O_WRONLY | O_TMPFILE, mode);
+    } catch (const std::system_error&) {
+      return nullptr;
+    }
+#endif
+    return nullptr;
+  }
+
+  static inline const fs::path own_descriptors = "/proc/self/fd";
+
+  fs::path file_;
+  fs::path temporary_;
+  std::unique_ptr<Descriptor> output_;
+  bool unnamed_ = false;
+};
+
+/// Runs one step, and turns a failure of the system into an `Error` that names the file.
+template <class Step>
+auto attempt(std::string_view action, const fs::path& file, const Step& step) {
+  try {
+    return step();
+  } catch (const std::system_error& error) {
+    fail("cannot {} {}: {}", action, in_quotes(file.string()), error.code().message());
+  }
 }
 
 }  // namespace
 
-void replace_file(const fs::path& file, std::string_view contents) {
-  try {
+void replace_file(const fs::path& file, const std::function<void(const Write&)>& produce) {
+  std::optional<Replacement> replacement;
+  std::optional<Descriptor> device;
+  const int descriptor = attempt("write", file, [&] {
     const Destination destination = writable_destination(file);
-    if (destination.is_replaced()) {
-      replace(destination, contents);
-    } else if (destination.descriptor) {
-      write_all(*destination.descriptor, contents);
-    } else {
-      write_all(Descriptor(destination.file, O_WRONLY).number(), contents);
-    }
-  } catch (const std::system_error& error) {
-    reject("write", file, error);
-  }
+    if (destination.is_replaced()) return replacement.emplace(destination).descriptor();
+    return destination.descriptor ? *destination.descriptor : device.emplace(destination.file, O_WRONLY).number();
+  });
+  produce([&](std::string_view piece) { attempt("write", file, [&] { write_all(descriptor, piece); }); });
+  if (replacement) attempt("write", file, [&] { replacement->commit(); });
+}
+
+void replace_file(const fs::path& file, std::string_view contents) {
+  replace_file(file, [contents](const Write& write) { write(contents); });
 }
 
 void check_replaceable(const fs::path& file) {
-  try {
-    writable_destination(file);
-  } catch (const std::system_error& error) {
-    reject("write", file, error);
-  }
+  attempt("write", file, [&] { writable_destination(file); });
 }
 
 std::string read_file(const fs::path& file) {
-  try {
+  return attempt("read", file, [&] {
     const Descriptor input(file, O_RDONLY);
     std::string contents;
     std::array<char, 1U << 16U> block{};
@@ -146,9 +180,7 @@ std::string read_file(const fs::path& file) {
       if (count > 0) contents.append(block.data(), count);
     }
     return contents;
-  } catch (const std::system_error& error) {
-    reject("read", file, error);
-  }
+  });
 }
 
 }  // namespace riata

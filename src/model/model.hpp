@@ -16,7 +16,7 @@ double unknown_level_effect(const Model& model, const Input& input);
 /// The terms of an array whose columns are those of the encoding, by position. It may borrow the array's memory.
 std::shared_ptr<const Design> array_design(const Encoding& encoding, const MatrixView& x);
 
-Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std::size_t position,
-                 const Options& options);
+/// The terms of a table, a row for each of its rows, with the model's fills for missing cells and unseen levels.
+std::shared_ptr<const Design> table_design(const Model& model, const Table& table);
 
 }  // namespace riata

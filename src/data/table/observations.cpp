@@ -129,13 +129,8 @@ void keep_only(Observations& found, Indices rows) {
   const Index columns = std::ssize(found.predictors);
   const Index parts = task_count(static_cast<double>(columns * std::ssize(rows)));
   parallel_ranges(columns, parts, [&](Index, Index begin, Index end) {
-    for (Candidate& candidate : std::span(found.predictors).subspan(begin, end - begin)) {
-      if (candidate.column.kind == Kind::text) {
-        keep_only(candidate.column.codes, rows);
-      } else {
-        keep_only(candidate.column.numbers, rows);
-      }
-    }
+    for (Candidate& candidate : std::span(found.predictors).subspan(begin, end - begin))
+      keep_rows(candidate.column, rows);
   });
   found.input_rows = std::move(rows);
 }
@@ -164,6 +159,14 @@ std::size_t find_column(std::span<const std::string> names, const std::string& t
   if (names.empty()) fail("there is no column {} {}; the table has no columns", in_quotes(typed), purpose);
   fail("there is no column {} {}; the nearest name is {}", in_quotes(typed), purpose,
        in_quotes(nearest_name(typed, names)));
+}
+
+void keep_rows(Column& column, IndexSpan rows) {
+  if (column.kind == Kind::text) {
+    keep_only(column.codes, rows);
+  } else {
+    keep_only(column.numbers, rows);
+  }
 }
 
 void require_rows(Index table_rows, Index in_use, Index without_target, const std::string& target) {

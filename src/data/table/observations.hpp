@@ -34,6 +34,9 @@ struct Observations {
 /// Checks the roles and the cells that they govern. The result may have no rows.
 Observations observe(Table table, const Roles& roles, bool log_target, Index rows_before = 0);
 
+/// Leaves only these rows, which are ascending.
+void keep_rows(Column& column, std::span<const Index> rows);
+
 /// Throws, with the reason, if none of a table's rows is in use.
 void require_rows(Index table_rows, Index in_use, Index without_target, const std::string& target);
 

@@ -1,0 +1,53 @@
+#include "riata/export.hpp"
+
+#include "base/files.hpp"
+#include "command.hpp"
+
+namespace riata::cli {
+namespace {
+
+enum class Language : std::uint8_t { c, sql };
+
+class ExportCommand : public Command {
+ public:
+  ExportCommand() {
+    name = "export";
+    purpose = "Write a model as a C header or a SQL query";
+    description =
+        "Writes code that predicts as 'riata predict' does, text columns and missing cells included, from the "
+        "model's non-zero terms alone. The header needs only the C standard library.";
+    examples = {"riata export model.json --to c --name price --output price.h",
+                "riata export model.json --to sql --table houses | sqlite3 houses.db"};
+    flags.input("MODEL", model_, "A model saved by 'riata fit --output'");
+    flags.choice("--to", language_, {{"c", Language::c}, {"sql", Language::sql}}, "The language").required = true;
+    flags.value("--name", "NAME", name_, "For C: the start of each name that the header defines (default: model)");
+    flags.value("--table", "TABLE", table_, "For SQL: the table that the query reads (default: data)");
+    flags.output("--output", output_, "Write to this file, not to standard output").letter = 'o';
+  }
+
+  Exit run() override {
+    if (language_ == Language::c) flags.refuse("--table", "with --to c");
+    if (language_ == Language::sql) flags.refuse("--name", "with --to sql");
+    const Model model = Model::load(model_ == "-" ? "/dev/stdin" : model_);
+    const std::string code = language_ == Language::c ? export_c(model, name_) : export_sql(model, table_);
+    if (output_.empty()) {
+      print(code);
+    } else {
+      replace_file(output_, code);
+    }
+    return Exit::success;
+  }
+
+ private:
+  std::string model_;
+  Language language_ = Language::c;
+  std::string name_ = "model";
+  std::string table_ = "data";
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> export_command() { return std::make_unique<ExportCommand>(); }
+
+}  // namespace riata::cli

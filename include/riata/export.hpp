@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "riata/model.hpp"
+
+namespace riata {
+
+/// A header for C99 or C++ that needs the standard library alone. It defines `NAME_predict`, which takes a
+/// `struct NAME_row` with a field for each column that the model needs, or an array if its columns have no names.
+std::string export_c(const Model& model, std::string_view name = "model");
+
+/// A query that gives the column `prediction` for each row of the table, whose name may be SCHEMA.TABLE.
+std::string export_sql(const Model& model, std::string_view table = "data");
+
+}  // namespace riata

@@ -1,0 +1,84 @@
+#include "data/dataset.hpp"
+
+#include <set>
+#include <unordered_set>
+
+#include "base/error.hpp"
+#include "data/table/encode.hpp"
+#include "model/matching.hpp"
+#include "model/model.hpp"
+
+namespace riata {
+namespace {
+
+/// The model's terms of a table. A column that the model does not need reads as missing if it is absent.
+Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows, std::vector<std::string>& notices) {
+  const Encoding encoding = checked_encoding(model).spelled_out();
+  std::unordered_set<std::string_view> readable;
+  for (const Column& column : table.columns) {
+    if (column.unreadable.empty()) readable.insert(column.name);
+  }
+  std::vector<bool> wanted = encoding.needed_columns(model.coefficients);
+  for (Index j = 0; j < encoding.columns(); ++j) wanted[j] = wanted[j] || readable.contains(encoding.inputs[j].name);
+  Matcher matcher(encoding, wanted);
+  std::vector<Cells> cells = matcher.read(table, rows);
+  notices = matcher.notices();
+  for (Index j = 0; j < encoding.columns(); ++j) {
+    if (wanted[j]) continue;
+    cells[j].missing = table.rows();
+    if (encoding.inputs[j].categorical()) {
+      cells[j].levels.assign(table.rows(), Cells::unknown);
+    } else {
+      cells[j].owned.assign(table.rows(), undefined);
+    }
+  }
+  return encode(encoding, std::move(cells), table.rows(), model.fills);
+}
+
+/// Copies of the columns that have a role.
+Table role_columns(const Table& table, const Roles& roles) {
+  const std::vector<std::string> names = column_names(table);
+  std::set<std::size_t> positions;
+  if (!roles.target.empty()) positions.insert(find_column(names, roles.target, "for the target"));
+  if (!roles.weights.empty()) positions.insert(find_column(names, roles.weights, "for the weights"));
+  if (!roles.groups.empty()) positions.insert(find_column(names, roles.groups, "for the groups"));
+  if (!roles.time.empty()) positions.insert(find_column(names, roles.time, "for the time order"));
+  Table own;
+  for (const std::size_t position : positions) own.columns.push_back(table.columns[position]);
+  return own;
+}
+
+}  // namespace
+
+std::shared_ptr<const Design> table_design(const Model& model, const Table& table) {
+  std::vector<std::string> notices;
+  return encode_as(model, table, {}, notices).design;
+}
+
+Dataset Model::dataset(Table table, const Roles& roles) const {
+  const Roles own{.target = roles.target.empty() ? target() : roles.target,
+                  .weights = roles.weights,
+                  .groups = roles.groups,
+                  .time = roles.time};
+  if (own.target.empty()) fail("the model was fitted to arrays, so the target's column must be named");
+  Observations observations = observe(role_columns(table, own), own, transforms().log_target);
+  const Index rows = table.rows();
+  require_rows(rows, observations.rows(), observations.rows_without_target, observations.target);
+  for (Column& column : table.columns) {
+    if (column.size() != rows) check_column(column, rows);
+    if (observations.rows() < rows) keep_rows(column, observations.input_rows);
+  }
+  std::vector<std::string> notices;
+  Encoded encoded = encode_as(*this, table, observations.row_numbers(), notices);
+  return Dataset(assemble(std::move(observations), std::move(encoded), encoding, std::move(notices)));
+}
+
+Dataset Model::dataset(const Arrays& arrays) const {
+  Dataset::Contents contents = Dataset(arrays, {.log_target = transforms().log_target}).contents();
+  contents.design = array_design(checked_encoding(*this), arrays.x);
+  contents.terms.count = encoding->terms();
+  contents.encoding = encoding;
+  return Dataset(std::move(contents));
+}
+
+}  // namespace riata

@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "model/formula.hpp"
+#include "riata/export.hpp"
+
+namespace riata {
+namespace {
+
+using Kind = Column::Kind;
+
+/// The keywords of C and C++, and the lower-case macros of their compilers and usual headers.
+constexpr std::string_view reserved_words =
+    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch cdecl char char16_t char32_t "
+    "char8_t"
+    " class co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue"
+    " decltype default delete do double dynamic_cast else enum errno explicit export extern false far float for friend"
+    " goto hyper i386 if imaginary inline int interface linux long math_errhandling mips mutable namespace near new"
+    " noexcept noreturn not not_eq nullptr operator or or_eq pascal private protected public register reinterpret_cast"
+    " requires restrict return short signed sizeof small sparc static static_assert static_cast stderr stdin stdout"
+    " struct sun switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union"
+    " unix unsigned using virtual void volatile wchar_t while xor xor_eq ";
+
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+bool is_alphanumeric(char c) { return is_letter(c) || (c >= '0' && c <= '9'); }
+
+/// A string literal that is also safe inside a comment: it has no quote, backslash, trigraph, star or line break.
+std::string string_literal(std::string_view text) {
+  constexpr std::string_view plain = " !#$%&'()+,-./:;<=>@[]^_{|}~";
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool is_plain = is_alphanumeric(c) || plain.find(c) != std::string_view::npos;
+    literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+/// In lower case, which also keeps it clear of most macros.
+std::string identifier_for(std::string_view name) {
+  std::string words;
+  for (const char c : lower_case(name)) {
+    if (is_alphanumeric(c)) {
+      words += c;
+    } else if (!words.empty() && words.back() != '_') {
+      words += '_';
+    }
+  }
+  if (words.ends_with('_')) words.pop_back();
+  if (words.empty() || !is_letter(words.front())) return "x" + words;
+  return reserved_words.find(' ' + words + ' ') == std::string_view::npos ? words : words + "_value";
+}
+
+class HeaderWriter {
+ public:
+  HeaderWriter(const Model& model, std::string_view name) : model_(model), formula_(model), name_(name) {
+    std::unordered_set<std::string> taken;
+    for (const ModelColumn& column : formula_.columns) {
+      std::string& field = fields_.emplace_back();
+      if (!column.needed || !model.has_names()) continue;
+      field = identifier_for(column.name);
+      for (int copy = 2; !taken.insert(field).second; ++copy)
+        field = fmt::format("{}_{}", identifier_for(column.name), copy);
+    }
+  }
+
+  [[nodiscard]] std::string header() const {
+    const std::string about = model_.target().empty() ? "" : " of " + string_literal(model_.target());
+    std::string text = fmt::format(
+        "/* A linear model{0}, exported by riata. */\n"
+        "#ifndef RIATA_{1}_H\n#define RIATA_{1}_H\n\n#include <math.h>\n#include <string.h>\n\n",
+        about, name_);
+    if (model_.has_names()) text += row_type();
+    if (!formula_.slopes.empty()) text += fill_function();
+    for (const Formula::Lookup& lookup : formula_.lookups) text += lookup_function(lookup);
+    return text + predict_function() + "\n#endif\n";
+  }
+
+ private:
+  [[nodiscard]] std::string row_type() const {
+    std::string members;
+    for (std::size_t j = 0; j < fields_.size(); ++j) {
+      const ModelColumn& column = formula_.columns[j];
+      if (!column.needed) continue;
+      std::string about = string_literal(column.name);
+      if (column.kind == Kind::boolean) about += ": 0 or 1";
+      if (column.kind == Kind::date) about += ": days since 1970-01-01";
+      members +=
+          fmt::format("  {}{}; /* {} */\n", column.kind == Kind::text ? "const char *" : "double ", fields_[j], about);
+    }
+    return fmt::format(
+        "/* A missing number is NAN, and missing text is NULL. Text is UTF-8. */\nstruct {}_row {{\n{}}};\n\n", name_,
+        members.empty() ? "  char unused;\n" : members);
+  }
+
+  [[nodiscard]] std::string fill_function() const {
+    return fmt::format("static inline double {}_filled(double x, double fill) {{ return isnan(x) ? fill : x; }}\n\n",
+                       name_);
+  }
+
+  /// A binary search of the levels, in the order of `strcmp` or of their values.
+  [[nodiscard]] std::string lookup_function(Formula::Lookup lookup) const {
+    const bool text = formula_.columns[lookup.column].kind == Kind::text;
+    std::ranges::sort(lookup.levels, {}, [](const Formula::Level& level) { return std::tie(level.value, level.text); });
+    std::string entries;
+    for (const Formula::Level& level : lookup.levels) {
+      entries += fmt::format("    {{{}, {}}},\n", text ? string_literal(level.text) : float_literal(level.value),
+                             float_literal(level.effect));
+    }
+    const std::string_view type = text ? "const char *" : "double ";
+    const std::string search = fmt::format(
+        "  static const struct {{ {}level; double effect; }} levels[] = {{\n{}  }};\n"
+        "  size_t low = 0, high = {};\n"
+        "  while (low < high) {{\n"
+        "    const size_t middle = low + (high - low) / 2;\n"
+        "    const int order = {};\n"
+        "    if (order == 0) return levels[middle].effect;\n"
+        "    if (order < 0) high = middle; else low = middle + 1;\n"
+        "  }}\n",
+        type, entries, lookup.levels.size(),
+        text ? "strcmp(cell, levels[middle].level)" : "(cell > levels[middle].level) - (cell < levels[middle].level)");
+    return fmt::format(
+        "static inline double {}_effect_of_{}({}cell) {{\n  if ({}) return {};\n{}  return {}; /* an unseen level "
+        "*/\n}}\n\n",
+        name_, fields_[lookup.column], type, text ? "cell == NULL" : "isnan(cell)", float_literal(lookup.missing),
+        lookup.levels.empty() ? "" : search, float_literal(lookup.unseen));
+  }
+
+  [[nodiscard]] std::string cell(Index column) const {
+    return model_.has_names() ? "row->" + fields_[column] : fmt::format("row[{}]", column);
+  }
+
+  [[nodiscard]] std::string predict_function() const {
+    std::string text = model_.has_names()
+                           ? fmt::format("static inline double {0}_predict(const struct {0}_row *row) {{\n", name_)
+                           : fmt::format(
+                                 "/* The row holds {} numbers. A missing one is NAN. */\nstatic inline double "
+                                 "{}_predict(const double *row) {{\n",
+                                 fields_.size(), name_);
+    text += fmt::format("  double sum = {};\n", float_literal(model_.intercept));
+    if (formula_.slopes.empty() && formula_.lookups.empty()) text += "  (void)row;\n";
+    for (const Formula::Slope& slope : formula_.slopes) {
+      const std::string value =
+          cell(slope.columns.front()) + (slope.columns.size() > 1 ? " * " + cell(slope.columns.back()) : "");
+      text += fmt::format("  sum += {} * {}_filled({}, {});\n", float_literal(slope.coefficient), name_, value,
+                          float_literal(slope.fill));
+    }
+    for (const Formula::Lookup& lookup : formula_.lookups) {
+      text += fmt::format("  sum += {}_effect_of_{}({});\n", name_, fields_[lookup.column], cell(lookup.column));
+    }
+    return text + (model_.transforms().log_target ? "  return exp(sum);\n}\n" : "  return sum;\n}\n");
+  }
+
+  const Model& model_;
+  Formula formula_;
+  std::string_view name_;
+  std::vector<std::string> fields_;  ///< For each column; empty where it has none.
+};
+
+}  // namespace
+
+std::string export_c(const Model& model, std::string_view name) {
+  const auto allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
+  if (name.empty() || !is_letter(name.front()) || !std::ranges::all_of(name, allowed)) {
+    fail("the name is {}; for C it must be a letter followed by letters, digits and underscores", in_quotes(name));
+  }
+  return HeaderWriter(model, name).header();
+}
+
+}  // namespace riata

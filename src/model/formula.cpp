@@ -1,0 +1,56 @@
+#include "model/formula.hpp"
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "data/table/cells.hpp"
+#include "model/model.hpp"
+
+namespace riata {
+namespace {
+
+void require_no_nul(const std::string& text) {
+  if (text.find('\0') != std::string::npos) fail("{} cannot be exported: it holds a NUL character", in_quotes(text));
+}
+
+Formula::Lookup lookup_of(const Model& model, Index column) {
+  const Input& input = model.encoding->inputs[column];
+  Formula::Lookup lookup{.column = column, .unseen = unknown_level_effect(model, input)};
+  Index term = input.first_term;
+  for (const std::string& level : input.levels) {
+    const double effect = model.coefficients[term++];
+    const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(level, input.kind);
+    if (effect == lookup.unseen || !value) continue;
+    require_no_nul(level);
+    lookup.levels.push_back({.text = level, .value = *value, .effect = effect});
+  }
+  lookup.missing = input.missing_level ? model.coefficients[term] : lookup.unseen;
+  return lookup;
+}
+
+}  // namespace
+
+Formula::Formula(const Model& model) : columns(model.columns()) {
+  const Encoding& encoding = *model.encoding;
+  const auto add_slope = [&](Index term, const std::vector<Index>& factors) {
+    if (model.coefficients[term] == 0) return;
+    slopes.push_back({.columns = factors, .coefficient = model.coefficients[term], .fill = model.fills[term]});
+  };
+  for (Index column = 0; column < encoding.columns(); ++column) {
+    if (!columns[column].needed) continue;
+    require_no_nul(columns[column].name);
+    if (model.has_names() && encoding.inputs[column].categorical()) {
+      lookups.push_back(lookup_of(model, column));
+    } else {
+      add_slope(model.has_names() ? encoding.inputs[column].first_term : column, {column});
+    }
+  }
+  Index term = encoding.first_product();
+  for (const Product& product : encoding.products) add_slope(term++, {product.left, product.right});
+}
+
+std::string float_literal(double value) {
+  const std::string digits = fmt::format("{}", value);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
+}  // namespace riata

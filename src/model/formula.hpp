@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/table/encoding.hpp"
+#include "riata/model.hpp"
+
+namespace riata {
+
+/// The part of a model that is not zero, as the exporters write it.
+struct Formula {
+  /// coefficient × the product of one or two columns, or coefficient × fill where one of them is missing.
+  struct Slope {
+    std::vector<Index> columns;
+    double coefficient = 0;
+    double fill = 0;
+  };
+
+  struct Level {
+    std::string text;
+    double value = 0;  ///< What the text spells, in a column that is not of text.
+    double effect = 0;
+  };
+
+  /// What a categorical column adds.
+  struct Lookup {
+    Index column = 0;
+    std::vector<Level> levels;  ///< Less those whose effect is that of an unseen level.
+    double missing = 0;
+    double unseen = 0;
+  };
+
+  explicit Formula(const Model& model);
+
+  std::vector<ModelColumn> columns;
+  std::vector<Slope> slopes;
+  std::vector<Lookup> lookups;
+};
+
+/// A floating-point literal of C and SQL that loses no digit.
+std::string float_literal(double value);
+
+}  // namespace riata
