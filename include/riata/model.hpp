@@ -84,7 +84,8 @@ class Predictor {
 /// The model at one position of a path that was fitted to this data with these options.
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options = {});
 /// The same from the encoding alone, which outlives the data in a `Model`.
-Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std::size_t position, const Options& options);
+Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std::size_t position,
+                 const Options& options);
 
 /// b + x·β for each row and each of `intercepts`. Coefficients and results are laid out model after model.
 std::vector<double> predict(const MatrixView& x, std::span<const double> coefficients,

@@ -31,7 +31,6 @@ class Model(Summarized):
     def to_json(self) -> str:
         return self._native.to_json()
 
-    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats:
     def to_c(self, name: str = "model") -> str:
         """A header that defines ``NAME_predict`` and needs only the C standard library."""
         return _core.export_c(self._native, name)
@@ -40,7 +39,7 @@ class Model(Summarized):
         """A query that gives the column ``prediction`` for each row of the table."""
         return _core.export_sql(self._native, table)
 
-    def predict(self, X: Data) -> Floats:
+    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats:
         """A table's columns are matched by name, and an array's by position."""
         native, run = self._native, run_options(n_jobs)
         found = native.predict_table(table(X), run) if is_table(X) else native.predict_matrix(matrix(X), run)

@@ -113,13 +113,15 @@ class Replacement {
   void commit() const {
     if (::fsync(descriptor()) != 0) throw_errno();
     const fs::path self = own_descriptors / std::to_string(descriptor());
-    if (unnamed_ && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) throw_errno();
+    if (unnamed_ && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      throw_errno();
     fs::rename(temporary_, file_);
   }
 
  private:
   /// A file without a name, of which a kill leaves nothing. Null where the system or the file system has none.
-  static std::unique_ptr<Descriptor> open_unnamed([[maybe_unused]] const fs::path& folder, [[maybe_unused]] mode_t mode) {
+  static std::unique_ptr<Descriptor> open_unnamed([[maybe_unused]] const fs::path& folder,
+                                                  [[maybe_unused]] mode_t mode) {
 #ifdef O_TMPFILE
     try {
       if (fs::exists(own_descriptors)) return std::make_unique<Descriptor>(folder, O_WRONLY | O_TMPFILE, mode);
