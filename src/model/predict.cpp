@@ -20,6 +20,17 @@ void finish(std::span<double> values, const Encoding& encoding) {
   for (double& value : values) value = std::exp(value);
 }
 
+/// A sparse product skips the columns whose coefficient is zero, so it would not show what they hold.
+void check_stored_values(const MatrixView& x) {
+  const auto* sparse = std::get_if<SparseMatrix>(&x);
+  const auto all_finite = []<class T>(std::span<const T> values) {
+    const Eigen::Map<const Eigen::ArrayX<T>> array(values.data(), std::ssize(values));
+    return std::isfinite(array.sum()) || array.allFinite();
+  };
+  if (sparse != nullptr && !std::visit(all_finite, sparse->values))
+    reject_values(*make_design(x), {.size = sparse->rows});
+}
+
 std::vector<double> linear_predictions(const Design& x, std::span<const double> coefficients,
                                        std::span<const double> intercepts) {
   const Index models = std::ssize(intercepts);
@@ -27,7 +38,7 @@ std::vector<double> linear_predictions(const Design& x, std::span<const double> 
   if (values.empty()) return values;
   const Sample all{.size = x.rows()};
   Eigen::Map<Matrix> result(values.data(), x.rows(), models);
-  // Every column is read, also those with a zero coefficient, so that any NaN or infinity shows in the result.
+  // Every dense column is read, also those with a zero coefficient, so that any NaN or infinity shows in the result.
   result = x.multiply(all, Vector::Zero(x.cols()), index_range(0, x.cols()),
                       Eigen::Map<const Matrix>(coefficients.data(), x.cols(), models));
   if (!result.allFinite()) reject_values(x, all);
@@ -123,6 +134,7 @@ Predictions Model::predict(const Table& table, const RunOptions& run) const {
 Predictions Model::predict(const MatrixView& x, const RunOptions& options) const {
   const Run run(options);
   const std::shared_ptr<const Design> terms = array_design(checked_encoding(*this), x);
+  check_stored_values(x);
   Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
   finish(predictions.values, *encoding);
   return predictions;
@@ -149,6 +161,7 @@ std::vector<double> predict(const MatrixView& x, std::span<const double> coeffic
          count_of(std::ssize(coefficients), "coefficient"), count_of(std::ssize(intercepts), "model"));
   }
   if (!as_vector(coefficients).allFinite()) fail("the model holds a number that is not finite");
+  check_stored_values(x);
   return linear_predictions(*design, coefficients, intercepts);
 }
 

@@ -102,9 +102,9 @@ void write_dense(const Block& block, Index rows, std::span<const double> fills, 
 }
 
 /// A counting sort of the rows by level.
-SparseStorage compress_levels(const Block& block, Index rows, std::span<const double> fills) {
+SparseLines compress_levels(const Block& block, Index rows, std::span<const double> fills) {
   const std::vector<std::int32_t>& levels = block.cells->levels;
-  SparseStorage piece;
+  SparseLines piece;
   piece.offsets.assign(block.width + 1, fills.empty() ? 0 : block.cells->missing + block.cells->unseen);
   piece.offsets.front() = 0;
   for (const std::int32_t level : levels) piece.offsets[level + 1] += level == Cells::unknown ? 0 : 1;
@@ -125,9 +125,9 @@ SparseStorage compress_levels(const Block& block, Index rows, std::span<const do
   return piece;
 }
 
-SparseStorage compress(const Block& block, Index rows, std::span<const double> fills) {
+SparseLines compress(const Block& block, Index rows, std::span<const double> fills) {
   if (block.categorical) return compress_levels(block, rows, fills);
-  SparseStorage piece;
+  SparseLines piece;
   piece.values.resize(rows);
   write_numbers(block, fills, piece.values);
   piece.indices.reserve(rows - std::ranges::count(piece.values, 0.0));
@@ -136,7 +136,7 @@ SparseStorage compress(const Block& block, Index rows, std::span<const double> f
   }
   std::erase(piece.values, 0.0);
   piece.values.shrink_to_fit();
-  piece.end_column();
+  piece.end_line();
   return piece;
 }
 
@@ -180,7 +180,7 @@ Encoded encode(const Encoding& encoding, std::vector<Cells> cells, Index rows, s
     });
   };
   if (cols > sparse_terms_per_value * count && rows * cols > least_sparse_cells) {
-    std::vector<SparseStorage> pieces(count);
+    std::vector<SparseLines> pieces(count);
     for_each_block([&](Index i, std::span<const double> own) { pieces[i] = compress(blocks[i], rows, own); });
     encoded.design = join_columns(std::move(pieces), rows);
   } else {

@@ -1,9 +1,9 @@
 #include "data/table/products.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/run.hpp"
+#include "data/sparse_design.hpp"
 #include "data/table/storage.hpp"
 
 namespace riata {
@@ -26,45 +26,28 @@ std::shared_ptr<const Design> dense_products(const Design& x, const Encoding& en
   return storage.design();
 }
 
-/// The columns with their rows in order and repeated rows added up.
-SparseStorage canonical_columns(const Compressed& columns) {
-  SparseStorage canonical;
-  std::vector<std::pair<std::int32_t, double>> entries;
-  for (Index column = 0; column < columns.size(); ++column) {
-    entries.clear();
-    for (Index k = columns.offsets[column]; k < columns.offsets[column + 1]; ++k) {
-      entries.emplace_back(columns.indices[k], columns.values[k]);
-    }
-    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
-    double sum = 0;
-    for (std::size_t k = 0; k < entries.size(); ++k) {
-      sum += entries[k].second;
-      const bool last_of_row = k + 1 == entries.size() || entries[k + 1].first != entries[k].first;
-      if (last_of_row) canonical.add(entries[k].first, std::exchange(sum, 0));
-    }
-    canonical.end_column();
+void append_product(const SparseLine& left, const SparseLine& right, SparseLines& out) {
+  for (Index l = 0, r = 0; l < left.size; ++l) {
+    while (r < right.size && right.indices[r] < left.indices[l]) ++r;
+    if (r < right.size && right.indices[r] == left.indices[l])
+      out.push(left.indices[l], left.values[l] * right.values[r]);
   }
-  return canonical;
+  out.end_line();
 }
 
-void add_product(const SparseStorage& x, const Product& product, SparseStorage& out) {
-  Index right = x.offsets[product.right];
-  const Index right_end = x.offsets[product.right + 1];
-  for (Index left = x.offsets[product.left]; left < x.offsets[product.left + 1]; ++left) {
-    while (right < right_end && x.indices[right] < x.indices[left]) ++right;
-    if (right < right_end && x.indices[right] == x.indices[left])
-      out.add(x.indices[left], x.values[left] * x.values[right]);
-  }
-  out.end_column();
-}
-
-std::shared_ptr<const Design> sparse_products(const Design& x, const Encoding& encoding) {
-  const Index parts = task_count(static_cast<double>(x.stored() * x.cols()));
-  std::vector<SparseStorage> pieces(1 + parts);
-  pieces.front() = canonical_columns(x.sparse_columns());
-  parallel_ranges(std::ssize(encoding.products), parts, [&](Index part, Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      add_product(pieces.front(), encoding.products[k], pieces[1 + part]);
+std::shared_ptr<const Design> sparse_products(const SparseDesign& x, const Encoding& encoding) {
+  const Compressed& columns = x.by_columns();
+  std::vector<SparseLines> pieces(task_count(static_cast<double>(x.stored() * x.cols())));
+  parallel_ranges(encoding.terms(), std::ssize(pieces), [&](Index part, Index begin, Index end) {
+    SparseLines left;
+    SparseLines right;
+    for (Index term = begin; term < end; ++term) {
+      if (term < x.cols()) {
+        pieces[part].append(columns.line(term, left));
+      } else {
+        const Product& product = encoding.products[term - x.cols()];
+        append_product(columns.line(product.left, left), columns.line(product.right, right), pieces[part]);
+      }
       checkpoint();
     }
   });
@@ -74,7 +57,7 @@ std::shared_ptr<const Design> sparse_products(const Design& x, const Encoding& e
 }  // namespace
 
 std::shared_ptr<const Design> with_products(const Design& x, const Encoding& encoding) {
-  return x.is_sparse() ? sparse_products(x, encoding) : dense_products(x, encoding);
+  return x.is_sparse() ? sparse_products(*x.sparse(), encoding) : dense_products(x, encoding);
 }
 
 std::vector<bool> binary_columns(const Design& x, const Sample& sample) {
@@ -83,11 +66,13 @@ std::vector<bool> binary_columns(const Design& x, const Sample& sample) {
     if (value != 0 && value != 1) binary[column] = false;
   };
   if (x.is_sparse()) {
-    const SparseStorage columns = canonical_columns(x.sparse_columns());
+    SparseLines scratch;
     for (Index column = 0; column < x.cols(); ++column) {
-      for (Index k = columns.offsets[column]; k < columns.offsets[column + 1]; ++k) {
-        if (sample.rows.empty() || std::ranges::binary_search(sample.rows, columns.indices[k]))
-          see(column, columns.values[k]);
+      const SparseLine line = x.sparse()->by_columns().line(column, scratch);
+      for (Index k = 0; k < line.size; ++k) {
+        const Index row = line.indices[k];
+        if (sample.rows.empty() ? row < sample.size : std::ranges::binary_search(sample.rows, row))
+          see(column, line.values[k]);
       }
     }
     return binary;

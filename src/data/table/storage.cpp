@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/run.hpp"
+#include "data/sparse_design.hpp"
 
 namespace riata {
 
@@ -29,31 +31,25 @@ std::shared_ptr<const Design> DenseStorage::design() const {
   return make_design(DenseMatrix::column_major<double>(values_.get(), rows_, cols_), values_);
 }
 
-std::shared_ptr<const Design> join_columns(std::vector<SparseStorage> pieces, Index rows) {
+std::shared_ptr<const Design> join_columns(std::vector<SparseLines> pieces, Index rows) {
   if (rows > std::numeric_limits<std::int32_t>::max()) fail("{} rows are too many to hold; stream them", rows);
-  const auto joined = std::make_shared<SparseStorage>();
+  SparseLines joined;
   std::vector<Index> starts;
-  for (const SparseStorage& piece : pieces) {
-    starts.push_back(joined->offsets.back());
-    for (const Index end : std::span(piece.offsets).subspan(1)) joined->offsets.push_back(starts.back() + end);
+  for (const SparseLines& piece : pieces) {
+    starts.push_back(joined.offsets.back());
+    for (const Index end : std::span(piece.offsets).subspan(1)) joined.offsets.push_back(starts.back() + end);
   }
-  resize_large(joined->indices, joined->offsets.back());
-  resize_large(joined->values, joined->offsets.back());
-  const Index parts = task_count(static_cast<double>(joined->offsets.back()));
+  resize_large(joined.indices, joined.offsets.back());
+  resize_large(joined.values, joined.offsets.back());
+  const Index parts = task_count(static_cast<double>(joined.offsets.back()));
   parallel_ranges(std::ssize(pieces), parts, [&](Index, Index begin, Index end) {
     for (Index piece = begin; piece < end; ++piece) {
-      std::ranges::copy(pieces[piece].indices, joined->indices.begin() + starts[piece]);
-      std::ranges::copy(pieces[piece].values, joined->values.begin() + starts[piece]);
+      std::ranges::copy(pieces[piece].indices, joined.indices.begin() + starts[piece]);
+      std::ranges::copy(pieces[piece].values, joined.values.begin() + starts[piece]);
       pieces[piece] = {};
     }
   });
-  const SparseMatrix matrix{.order = SparseMatrix::Order::csc,
-                            .rows = rows,
-                            .cols = std::ssize(joined->offsets) - 1,
-                            .offsets = std::span<const std::int64_t>(joined->offsets),
-                            .indices = std::span<const std::int32_t>(joined->indices),
-                            .values = std::span<const double>(joined->values)};
-  return make_design(matrix, joined);
+  return std::make_shared<SparseDesign>(Compressed(std::move(joined), rows), SparseMatrix::Order::csc);
 }
 
 }  // namespace riata

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "data/compressed.hpp"
 #include "data/design.hpp"
 
 namespace riata {
@@ -27,21 +26,7 @@ class DenseStorage {
   std::shared_ptr<double> values_;
 };
 
-/// Compressed columns, written one after another.
-struct SparseStorage {
-  std::vector<std::int64_t> offsets{0};
-  std::vector<std::int32_t> indices;
-  std::vector<double> values;
-
-  void add(Index row, double value) {
-    if (value == 0) return;
-    indices.push_back(static_cast<std::int32_t>(row));
-    values.push_back(value);
-  }
-  void end_column() { offsets.push_back(std::ssize(indices)); }
-};
-
 /// The design whose columns are those of the pieces in turn.
-std::shared_ptr<const Design> join_columns(std::vector<SparseStorage> pieces, Index rows);
+std::shared_ptr<const Design> join_columns(std::vector<SparseLines> pieces, Index rows);
 
 }  // namespace riata
