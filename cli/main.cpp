@@ -7,6 +7,7 @@ namespace riata::cli {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> fit_command();
+std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> export_command();
 
 namespace {
@@ -14,6 +15,7 @@ namespace {
 Commands all_commands() {
   Commands commands;
   commands.push_back(fit_command());
+  commands.push_back(predict_command());
   commands.push_back(export_command());
   return commands;
 }

@@ -68,6 +68,18 @@ class Reread : public Error {
   using Error::Error;
 };
 
+/// Calls `pass`, which must start by rewinding its reader, until it ends without a `Reread`.
+template <class Pass>
+auto until_settled(const Pass& pass) {
+  while (true) {
+    try {
+      return pass();
+    } catch (const Reread&) {
+      continue;
+    }
+  }
+}
+
 /// Reads CSV and its relatives, Parquet and Feather, in batches of a few megabytes. Files are matched by column name.
 class TableReader {
  public:

@@ -1,0 +1,92 @@
+#include "input.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "input_files.hpp"
+
+namespace riata::cli {
+
+DataFiles open_files(const Input& input, const RunOptions& run) {
+  ReadOptions options = input.read;
+  options.run = run;
+  return DataFiles({input.files.begin(), input.files.end()}, options);
+}
+
+Roles TableInput::select(Roles roles) {
+  const std::vector<std::string>& names = reader.names();
+  if (roles.target.empty()) throw UsageError("--target is needed; the columns are " + name_list(names));
+  const auto position = [&](const std::string& typed, std::string_view flag) {
+    const std::optional<std::size_t> found = find_name(typed, names);
+    if (!found)
+      fail("{} names the column {}, but there is none; the nearest name is {}", flag, in_quotes(typed),
+           in_quotes(nearest_name(typed, names)));
+    return *found;
+  };
+  std::vector<bool> has_role(names.size());
+  for (const auto& [name, flag] : {std::pair(&roles.target, "--target"),
+                                   {&roles.weights, "--weights"},
+                                   {&roles.groups, "--groups"},
+                                   {&roles.time, "--time"}}) {
+    if (!name->empty()) has_role[position(*name, flag)] = true;
+  }
+  for (const std::string& name : roles.keep) has_role[position(name, "--keep")] = true;
+  std::vector<std::optional<Column::Kind>> kinds(names.size());
+  for (const std::string& name : roles.categorical) kinds[position(name, "--categorical")] = Column::Kind::text;
+  // A column that is dropped but has another role is still read, and the Dataset judges whether the two go together.
+  std::vector<bool> unread(names.size());
+  std::erase_if(roles.drop, [&](const std::string& name) {
+    const std::size_t column = position(name, "--drop");
+    unread[column] = !has_role[column] && !kinds[column];
+    return static_cast<bool>(unread[column]);
+  });
+  std::vector<ColumnRequest> columns;
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    if (!unread[j]) columns.push_back({.name = names[j], .kind = kinds[j]});
+  }
+  reader.select(std::move(columns));
+  return roles;
+}
+
+void refuse_roles(const Roles& roles) {
+  const bool has_roles = !roles.weights.empty() || !roles.groups.empty() || !roles.time.empty() ||
+                         !roles.drop.empty() || !roles.keep.empty() || !roles.categorical.empty();
+  if (has_roles)
+    throw UsageError(
+        "an svmlight file has no named columns for --drop, --keep, --categorical, --weights, --groups or --time");
+  if (!roles.target.empty())
+    tell("note", "--target is not used: the target of an svmlight file is the label that starts each line");
+}
+
+Arrays arrays_of(const SparseRows& rows, int first_index) {
+  if (std::ranges::any_of(rows.labels, [](double label) { return std::isnan(label); }))
+    fail("each line of an svmlight file needs a label for a fit, but some start with index:value");
+  Arrays arrays{.x = rows.matrix(), .y = rows.labels};
+  arrays.names.reserve(rows.cols);
+  for (Index j = 0; j < rows.cols; ++j) arrays.names.push_back("x" + std::to_string(j + first_index));
+  return arrays;
+}
+
+Data read_data(TableInput& table, const Roles& roles, const Transforms& transforms) {
+  return {.dataset = Dataset(table.reader.read_all(), roles, transforms)};
+}
+
+Data read_data(SparseReader& reader, const Transforms& transforms) {
+  const auto rows = std::make_shared<const SparseRows>(reader.read_all());
+  return {.storage = rows, .dataset = Dataset(arrays_of(*rows, reader.first_index()), transforms)};
+}
+
+Data read_data(const Input& input, const Transforms& transforms, const RunOptions& run) {
+  const DataFiles files = open_files(input, run);
+  if (files.sparse()) {
+    refuse_roles(input.roles);
+    SparseReader reader(files, input.first_index);
+    return read_data(reader, transforms);
+  }
+  TableInput table(files);
+  return read_data(table, table.select(input.roles), transforms);
+}
+
+}  // namespace riata::cli

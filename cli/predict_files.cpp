@@ -1,0 +1,129 @@
+#include "predict_files.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "base/run.hpp"
+
+namespace riata::cli {
+namespace {
+
+/// Where the indices started in the file that the model was fitted to, if its names tell.
+std::optional<int> first_index_of(const Model& model, std::span<const ModelColumn> columns) {
+  if (!model.has_names()) return std::nullopt;
+  const int first = columns.front().name == "x0" ? 0 : 1;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (columns[j].name != "x" + std::to_string(j + first))
+      fail("the model needs columns by name, such as {}, and an svmlight file has none", in_quotes(columns[j].name));
+  }
+  return first;
+}
+
+/// Leaves out the values past this many columns, and returns how many there were.
+Index narrow(SparseRows& rows, Index cols) {
+  const bool wider = rows.cols > cols;
+  rows.cols = cols;
+  Index count = 0;
+  for (std::size_t k = 0; wider && k < rows.indices.size(); ++k) {
+    if (rows.indices[k] < cols) continue;
+    rows.indices[k] = 0;
+    rows.values[k] = 0;
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOptions& run)
+    : model_(model),
+      columns_(model.columns()),
+      run_(run),
+      files_(open_files(input, run)),
+      first_index_(input.first_index) {
+  if (!files_.sparse()) table_.emplace(files_);
+  if (files_.sparse() && !first_index_) first_index_ = first_index_of(model, columns_);
+}
+
+bool FilePredictor::has_column(const std::string& name) const {
+  return table_ && find_name(name, table_->reader.names());
+}
+
+void FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& visit) {
+  const Run run(run_);
+  const Stage stage("predicting", 1);
+  double done = 0;
+  const auto report = [&](double progress) { stage.advance(progress - std::exchange(done, progress)); };
+  if (table_) {
+    predict_table(std::move(extra), visit, report);
+  } else {
+    predict_sparse(visit, report);
+  }
+}
+
+void FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report) {
+  TableReader& reader = table_->reader;
+  const std::size_t extra = columns.size();
+  for (const ModelColumn& column : columns_) {
+    if (column.needed && std::ranges::find(std::span(columns).first(extra), column.name, &ColumnRequest::name) ==
+                             std::span(columns).first(extra).end()) {
+      columns.push_back({.name = column.name, .kind = column.kind});
+    }
+  }
+  // A model of the intercept alone still has to count the rows.
+  if (columns.empty()) columns.push_back({.name = reader.names().front(), .kind = Column::Kind::text});
+  reader.select(std::move(columns), /*every_row=*/true);
+  Predictor predictor(model_);
+  while (const std::optional<Table> batch = reader.next()) {
+    visit(*batch, predictor.predict(*batch));
+    report(reader.progress());
+  }
+  show_notices(predictor.notices());
+}
+
+void FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
+  SparseReader reader(files_, first_index_);
+  Index unknown = 0;
+  while (std::optional<SparseRows> batch = reader.next()) {
+    unknown += narrow(*batch, std::ssize(columns_));
+    const std::vector<double> predictions = model_.predict(batch->matrix()).values;
+    visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, predictions);
+    report(reader.progress());
+  }
+  if (!first_index_)
+    tell("note", fmt::format("index {} is taken as the model's first column (--first-index overrides this)",
+                             reader.first_index()));
+  if (unknown > 0)
+    tell("note", fmt::format("indices past the model's last column add nothing ({})", count_of(unknown, "value")));
+}
+
+Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run) {
+  FilePredictor predictor(input, model, run);
+  std::vector<ColumnRequest> extra = {{.name = model.target().empty() ? input.roles.target : model.target()}};
+  const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
+  if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});
+  Outcomes outcomes;
+  predictor.predict(extra, [&](const Table& batch, std::span<const double> predictions) {
+    for (const Column& column : std::span(batch.columns).first(extra.size())) {
+      if (!column.unreadable.empty()) throw Error(column.unreadable);
+      if (column.kind == Column::Kind::text)
+        fail("column {} of the test set holds text, where numbers are needed", in_quotes(column.name));
+    }
+    for (std::size_t row = 0; row < predictions.size(); ++row) {
+      const double actual = batch.columns[0].numbers[row];
+      if (std::isnan(actual)) continue;
+      outcomes.actual.push_back(actual);
+      outcomes.predicted.push_back(predictions[row]);
+      if (!weighted) continue;
+      const double weight = outcomes.weights.emplace_back(batch.columns[1].numbers[row]);
+      if (!(weight >= 0))
+        fail("the test set has the weight {} in column {}; it must be 0 or more", weight,
+             in_quotes(input.roles.weights));
+    }
+  });
+  return outcomes;
+}
+
+}  // namespace riata::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "input_files.hpp"
+
+namespace riata::cli {
+
+/// Runs a model over files, a batch at a time. The model and the options must outlive it.
+class FilePredictor {
+ public:
+  /// A batch starts with the extra columns that were asked for. That of an svmlight file holds the labels alone.
+  using Visitor = std::function<void(const Table& batch, std::span<const double> predictions)>;
+
+  FilePredictor(const Input& input, const Model& model, const RunOptions& run);
+
+  [[nodiscard]] bool has_column(const std::string& name) const;
+  /// One pass, which ends by showing the notices.
+  void predict(std::vector<ColumnRequest> extra, const Visitor& visit);
+
+ private:
+  using Report = std::function<void(double progress)>;
+
+  void predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report);
+  void predict_sparse(const Visitor& visit, const Report& report) const;
+
+  const Model& model_;
+  std::vector<ModelColumn> columns_;
+  const RunOptions& run_;
+  DataFiles files_;
+  std::optional<int> first_index_;
+  std::optional<TableInput> table_;  ///< Absent for svmlight.
+};
+
+}  // namespace riata::cli

@@ -1,0 +1,108 @@
+#include "io/builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/memory.hpp"
+#include "base/names.hpp"
+#include "io/csv/reading.hpp"
+
+namespace riata::io {
+
+using Kind = Column::Kind;
+
+/// A piece with no values says nothing about the kind, and is added as missing cells of whatever the kind is.
+bool ColumnBuilder::accepts(Kind kind, bool has_values, std::string_view file) {
+  if (!has_values) return false;
+  if (kind_ && kind_ != kind) {
+    const std::string message = fmt::format("column {} of {} holds another kind of value than in the rows before",
+                                            in_quotes(request_.name), file);
+    if (request_.kind) throw Error(message);
+    request_.kind = Kind::text;
+    throw Reread(message);
+  }
+  if (!kind_) {
+    const Index rows = size();
+    kind_ = kind;
+    column_ = {.kind = kind};
+    add_missing(rows);
+  }
+  return true;
+}
+
+void ColumnBuilder::add_missing(std::size_t count) {
+  if (column_.kind == Kind::text) {
+    column_.codes.insert(column_.codes.end(), count, Column::missing_code);
+  } else {
+    column_.numbers.insert(column_.numbers.end(), count, std::numeric_limits<double>::quiet_NaN());
+  }
+}
+
+void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::string_view file) {
+  if (accepts(kind, std::ranges::any_of(numbers, [](double number) { return !std::isnan(number); }), file)) {
+    column_.numbers.insert(column_.numbers.end(), numbers.begin(), numbers.end());
+  } else {
+    add_missing(numbers.size());
+  }
+}
+
+void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode,
+                        std::string_view file) {
+  const auto recoded = [&](std::int32_t code) { return code == Column::missing_code ? code : recode[code]; };
+  if (accepts(Kind::text,
+              std::ranges::any_of(codes, [&](std::int32_t code) { return recoded(code) != Column::missing_code; }),
+              file)) {
+    std::ranges::transform(codes, std::back_inserter(column_.codes), recoded);
+  } else {
+    add_missing(codes.size());
+  }
+}
+
+void ColumnBuilder::add(const Column& piece, std::string_view file) {
+  if (piece.kind == Kind::text) {
+    std::vector<std::int32_t> recode;
+    recode.reserve(piece.levels.size());
+    for (const std::string& level : piece.levels) recode.push_back(code(level));
+    add(piece.codes, recode, file);
+  } else {
+    add(piece.kind, piece.numbers, file);
+  }
+  if (column_.unreadable.empty()) column_.unreadable = piece.unreadable;
+}
+
+void ColumnBuilder::confirm_kind() {
+  if (kind_is_given_ || text_tally_.groups().empty()) return;
+  const Kind kind = decide_kind(text_tally_, request_.name);
+  if (kind == Kind::text) return;
+  request_.kind = kind;
+  kind_is_given_ = true;
+  throw Reread(fmt::format("column {} looked like text at first, but is not", in_quotes(request_.name)));
+}
+
+void ColumnBuilder::reserve(Index rows) {
+  if (column_.kind == Kind::text) {
+    reserve_large(column_.codes, rows);
+  } else {
+    reserve_large(column_.numbers, rows);
+  }
+}
+
+Column ColumnBuilder::take() {
+  Column column = std::exchange(column_, {.kind = column_.kind});
+  column.name = request_.name;
+  column.levels = levels_.take();
+  if (column.kind != Kind::text) column.levels.clear();
+  return column;
+}
+
+void ColumnBuilder::rewind() {
+  kind_.reset();
+  column_ = {};
+  levels_ = {};
+  text_tally_ = {};
+}
+
+}  // namespace riata::io

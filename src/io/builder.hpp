@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/csv/tally.hpp"
+#include "io/levels.hpp"
+#include "riata/io.hpp"
+
+namespace riata::io {
+
+/// Gathers one column from pieces of any of the files, and remembers what holds across files and batches.
+class ColumnBuilder {
+ public:
+  explicit ColumnBuilder(ColumnRequest request) : request_(std::move(request)), kind_is_given_(request_.kind) {}
+
+  /// What to ask of a file. Its kind is the caller's, or one that earlier passes have found.
+  [[nodiscard]] const ColumnRequest& request() const { return request_; }
+
+  /// Each throws `Reread` if earlier values were of another kind.
+  void add(Column::Kind kind, std::span<const double> numbers, std::string_view file);
+  /// `recode` gives, for each of the piece's own codes, the result of `code` or `Column::missing_code`.
+  void add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode, std::string_view file);
+  void add(const Column& piece, std::string_view file);
+  std::int32_t code(std::string_view level) { return levels_.code(level); }
+
+  /// A column is taken for text on the evidence of its first rows. Where that was a guess, this gathers the rest.
+  [[nodiscard]] Tally* text_tally() { return kind_is_given_ ? nullptr : &text_tally_; }
+  /// After the last row: throws if the whole column does not bear out that guess.
+  void confirm_kind();
+
+  [[nodiscard]] Index size() const { return column_.size(); }
+  void reserve(Index rows);
+  /// The rows since the last call.
+  Column take();
+  void rewind();
+
+ private:
+  bool accepts(Column::Kind kind, bool has_values, std::string_view file);
+  void add_missing(std::size_t count);
+
+  ColumnRequest request_;
+  bool kind_is_given_;
+  std::optional<Column::Kind> kind_;  ///< Of the values of this pass so far.
+  Column column_;
+  Levels levels_;
+  Tally text_tally_;
+};
+
+/// One file of a table.
+class TableFile {
+ public:
+  TableFile() = default;
+  TableFile(const TableFile&) = delete;
+  TableFile& operator=(const TableFile&) = delete;
+  virtual ~TableFile() = default;
+
+  /// Starts a pass over the columns at these positions in `names`, which are the same in every pass.
+  virtual void start(std::vector<Index> positions, std::span<const ColumnBuilder> columns, bool every_row) = 0;
+  /// Adds the next rows, if there are any, and returns whether the file goes on.
+  virtual bool read(std::span<ColumnBuilder> columns) = 0;
+  /// In the bytes as stored.
+  [[nodiscard]] virtual Index position() const = 0;
+
+  std::vector<std::string> names;
+  std::vector<std::string> notices;  ///< The reader takes them away.
+};
+
+}  // namespace riata::io

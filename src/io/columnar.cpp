@@ -1,0 +1,173 @@
+// Parquet and Feather. Arrow decodes them, and their batches come in by the same door as a data frame's.
+
+#include <arrow/c/abi.h>
+#include <arrow/c/bridge.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/iterator.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+#include "base/names.hpp"
+#include "base/run.hpp"
+#include "io/arrow_status.hpp"
+#include "io/table_files.hpp"
+
+namespace riata::io {
+namespace {
+
+using Reader = std::shared_ptr<arrow::RecordBatchReader>;
+
+constexpr Index batch_cells = 1 << 20;
+constexpr Index least_batch_rows = 64;
+constexpr Index least_cells_per_reader = 200'000;  // Less is decoded before a second reader has started.
+
+void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
+}
+
+class ColumnarFile final : public TableFile {
+ public:
+  explicit ColumnarFile(const Source& source) : source_(source), file_(source.open_stored()) {
+    std::shared_ptr<arrow::Schema> schema;
+    if (source.format() == FileFormat::parquet) {
+      const auto reader = open_parquet(1);
+      check(reader->GetSchema(&schema), source.name());
+      metadata_ = reader->parquet_reader()->metadata();
+      rows_ = metadata_->num_rows();
+    } else {
+      schema = open_feather({})->schema();
+    }
+    names = schema->field_names();
+    // pandas stores its row labels under this name, and under a blank one in CSV.
+    std::ranges::replace(names, std::string("__index_level_0__"), std::string());
+    if (names.empty()) fail("{} has no columns", source.name());
+    std::unordered_set<std::string_view> seen;
+    for (const std::string& name : names) {
+      if (!seen.insert(name).second) fail("{} has two columns named {}; rename one", source.name(), in_quotes(name));
+    }
+  }
+
+  void start(std::vector<Index> positions, std::span<const ColumnBuilder> /*columns*/, bool /*every_row*/) override {
+    if (!file_) file_ = source_.open_stored();
+    // Arrow gives columns in the file's order.
+    order_.resize(positions.size());
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, {}, [&](Index column) { return positions[column]; });
+    std::ranges::sort(positions);
+    const std::vector<int> fields(positions.begin(), positions.end());
+    const Index width = std::ssize(fields);
+    const Index parts =
+        metadata_ ? std::clamp<Index>(rows_ * width / least_cells_per_reader, 1, std::min<Index>(thread_count(), width))
+                  : 1;
+    readers_.assign(parts, {});
+    rows_read_ = 0;
+    parallel_ranges(width, parts, [&](Index part, Index begin, Index end) {
+      const std::vector<int> own(fields.begin() + begin, fields.begin() + end);
+      readers_[part] =
+          metadata_ ? read_parquet(own, std::max(batch_cells / width, least_batch_rows)) : open_feather(own);
+    });
+  }
+
+  bool read(std::span<ColumnBuilder> columns) override {
+    std::vector<Index> rows(readers_.size());
+    parallel_ranges(std::ssize(columns), std::ssize(readers_), [&](Index part, Index begin, Index end) {
+      const std::optional<Table> table = next_table(*readers_[part]);
+      rows[part] = table ? table->rows() : -1;
+      for (Index j = begin; table && j < end; ++j) columns[order_[j]].add(table->columns.at(j - begin), source_.name());
+    });
+    if (std::ranges::count(rows, rows[0]) != std::ssize(rows))
+      fail("{} is damaged: its columns differ in length", source_.name());
+    rows_read_ += rows[0];
+    if (rows[0] >= 0) return true;
+    readers_.clear();
+    file_.reset();
+    return false;
+  }
+
+  [[nodiscard]] Index position() const override {
+    const double share = rows_ > 0 ? static_cast<double>(rows_read_) / static_cast<double>(rows_) : 0;
+    return static_cast<Index>(share * static_cast<double>(source_.bytes()));
+  }
+
+ private:
+  std::unique_ptr<parquet::arrow::FileReader> open_parquet(Index batch_rows) const {
+    parquet::ReaderProperties stored(arrow::system_memory_pool());
+    stored.enable_buffered_stream();
+    stored.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties decoded(/*use_threads=*/false);
+    decoded.set_pre_buffer(false);
+    decoded.set_batch_size(batch_rows);
+    parquet::arrow::FileReaderBuilder builder;
+    check(builder.Open(file_, stored, metadata_), source_.name());
+    return checked(builder.memory_pool(arrow::system_memory_pool())->properties(decoded)->Build(), source_.name());
+  }
+
+  Reader read_parquet(const std::vector<int>& fields, Index batch_rows) const {
+    struct Both {
+      std::unique_ptr<parquet::arrow::FileReader> file;
+      std::unique_ptr<arrow::RecordBatchReader> batches;  ///< Borrows from `file`.
+    };
+    const auto both = std::make_shared<Both>();
+    both->file = open_parquet(batch_rows);
+    std::vector<int> leaves;
+    for (const int field : fields) add_leaves(both->file->manifest().schema_fields[field], leaves);
+    std::vector<int> row_groups(metadata_->num_row_groups());
+    std::iota(row_groups.begin(), row_groups.end(), 0);
+    both->batches = checked(both->file->GetRecordBatchReader(row_groups, leaves), source_.name());
+    return {both, both->batches.get()};
+  }
+
+  /// Arrow's file format, or its stream format. No fields means all.
+  Reader open_feather(const std::vector<int>& fields) {
+    arrow::ipc::IpcReadOptions options;
+    options.memory_pool = arrow::system_memory_pool();
+    options.use_threads = false;
+    options.included_fields = fields;
+    const std::string& name = source_.name();
+    if (std::string_view(*checked(file_->ReadAt(0, 1), name)) != "A") {
+      const auto stream = checked(arrow::io::RandomAccessFile::GetStream(file_, 0, source_.bytes()), name);
+      return checked(arrow::ipc::RecordBatchStreamReader::Open(stream, options), name);
+    }
+    const auto file = checked(arrow::ipc::RecordBatchFileReader::Open(file_, options), name);
+    rows_ = checked(file->CountRows(), name);
+    auto next = [file, position = 0]() mutable -> arrow::Result<std::shared_ptr<arrow::RecordBatch>> {
+      if (position == file->num_record_batches()) return nullptr;
+      return file->ReadRecordBatch(position++);
+    };
+    return checked(arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(next), file->schema()), name);
+  }
+
+  std::optional<Table> next_table(arrow::RecordBatchReader& reader) const {
+    const std::shared_ptr<arrow::RecordBatch> batch = checked(reader.Next(), source_.name());
+    if (!batch) return std::nullopt;
+    // The C interface has no buffer lengths, so damaged offsets must be caught on this side of it.
+    check(batch->ValidateFull(), source_.name());
+    ArrowArrayStream stream{};
+    check(arrow::ExportRecordBatchReader(checked(arrow::RecordBatchReader::Make({batch}), source_.name()), &stream),
+          source_.name());
+    return import_table(&stream);
+  }
+
+  const Source& source_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Null for Feather.
+  std::vector<Reader> readers_;                      ///< Each decodes a range of the columns, on its own thread.
+  std::vector<Index> order_;                         ///< The wanted columns, in the file's order.
+  Index rows_ = 0;                                   ///< 0 if the file does not say.
+  Index rows_read_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<TableFile> open_columnar(const Source& source) { return std::make_unique<ColumnarFile>(source); }
+
+}  // namespace riata::io

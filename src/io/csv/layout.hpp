@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/blocks.hpp"
+
+namespace riata::io {
+
+/// Above the largest genotyping arrays in common use.
+inline constexpr Index most_columns = 2'000'000;
+
+/// Where the table stands in a text file, and how its rows are cut.
+struct Layout {
+  char separator = ',';
+  std::size_t data_start = 0;  ///< Bytes of text above the first row of data.
+  Index least_width = 0;       ///< Cells in a row, up to the last that has a name.
+  Index most_width = 0;
+  std::vector<std::string> names;
+  std::vector<Index> positions;  ///< Of the named cells in a row.
+  std::vector<std::string> notices;
+};
+
+/// Looks at the first rows, and leaves the reader at the first row of data.
+Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptions& options);
+
+/// Takes the footer off a file's last block. Unless told how long that is, it refuses a row of totals.
+void trim_footer(Block& block, const Layout& layout, const std::string& file, std::optional<int> footer_lines);
+
+}  // namespace riata::io

@@ -1,0 +1,152 @@
+#include "io/csv/parse.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/names.hpp"
+#include "io/csv/cursor.hpp"
+#include "io/decimal.hpp"
+
+namespace riata::io {
+
+BlockParser::BlockParser(const Layout& layout, std::span<const Index> positions, const std::string& file,
+                         const ReadOptions& options, bool every_row)
+    : layout_(layout), file_(file), cells_(options), every_row_(every_row), fields_(layout.least_width) {
+  for (const Index position : positions) {
+    fields_[layout.positions[position]].column = static_cast<std::int32_t>(cell_of_.size());
+    cell_of_.push_back(layout.positions[position]);
+  }
+}
+
+void BlockParser::set_readings(std::vector<Reading> readings) {
+  readings_ = std::move(readings);
+  std::int32_t texts = 0;
+  std::int32_t others = 0;
+  for (std::size_t column = 0; column < readings_.size(); ++column) {
+    const Reading& reading = readings_[column];
+    Field& field = fields_[cell_of_[column]];
+    field.is_text = reading.kind == Column::Kind::text;
+    field.slot = field.is_text ? texts++ : others++;
+    field.is_plain = reading.kind == Column::Kind::number && reading.unit.empty();
+    // Between commas, a number with a decimal comma is in quotes and takes the slow path.
+    field.mark = reading.mark() == layout_.separator ? no_mark : reading.mark();
+  }
+  text_columns_ = texts;
+}
+
+/// Calls read_cell(field, cursor) to consume each wanted cell, and end_row(line) after each row until it returns false.
+template <class ReadCell, class EndRow>
+void BlockParser::walk(const Block& block, const ReadCell& read_cell, const EndRow& end_row) const {
+  std::string_view text = block.text;
+  // In a file of one column a blank line is a row, but not at the very end.
+  if (block.last) text = text.substr(0, text.find_last_not_of("\r\n") + 2);
+  for (Cursor cursor(text, layout_.separator, block.first_line); !cursor.at_end();) {
+    cursor.start_row();
+    const bool counts_if_empty = every_row_ && (layout_.most_width == 1 || !cursor.row_is_blank());
+    if (!counts_if_empty && cursor.row_is_empty()) {
+      cursor.skip_line();
+      continue;
+    }
+    const Index line = cursor.line();
+    Index width = 0;
+    for (; width < layout_.least_width && !cursor.row_ended(); ++width) {
+      if (fields_[width].column == unwanted) {
+        cursor.cell();
+      } else {
+        read_cell(fields_[width], cursor);
+      }
+    }
+    for (; !cursor.row_ended(); ++width) cursor.cell();
+    if (!cursor.fault().empty()) fail_at(file_, line, "{}", cursor.fault());
+    if (width < layout_.least_width || width > layout_.most_width) {
+      const std::string separator = layout_.separator == blank_run ? "spaces"
+                                    : layout_.separator == '\t'    ? "tabs"
+                                                                   : in_quotes({&layout_.separator, 1});
+      fail_at(file_, line,
+              "the row has {}, but the table has {}, separated by {}; correct the row, or see --separator, "
+              "--skip-lines and --skip-footer",
+              count_of(width, "cell"), count_of(layout_.least_width, "column"), separator);
+    }
+    if (!end_row(line)) return;
+  }
+}
+
+std::vector<Tally> BlockParser::tally(const Block& block, Index most_rows) const {
+  std::vector<Tally> tallies(cell_of_.size());
+  const auto read_cell = [&](const Field& field, Cursor& cursor) {
+    const Place place{.file = file_, .line = cursor.line()};
+    const std::string_view text = cursor.cell();
+    tallies[field.column].add(cells_.read(text), text, place);
+  };
+  walk(block, read_cell, [&](Index) { return --most_rows > 0; });
+  return tallies;
+}
+
+bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
+  // Each cell of a row takes at least a byte. One more row is for the start of one that turns out to be too short.
+  const Index capacity = parsed.capacity = std::min(block.lines, std::ssize(block.text) / layout_.least_width) + 1;
+  parsed.numbers.resize(capacity * (std::ssize(readings_) - text_columns_));
+  parsed.codes.resize(capacity * text_columns_);
+  parsed.levels.assign(text_columns_, {});
+  parsed.lines.clear();
+  double* numbers = parsed.numbers.data();
+  Index row = 0;
+  bool fits = true;
+  const auto read_cell = [&](const Field& field, Cursor& cursor) {
+    const Index at = field.slot * capacity + row;
+    if (field.is_plain) {
+      const char* stop = scan_decimal(cursor.position(), field.mark, numbers[at]);
+      if (stop != nullptr && cursor.end_cell_at(stop)) return;
+    }
+    const std::string_view text = cursor.cell();
+    if (field.is_text) {
+      parsed.codes[at] = parsed.levels[field.slot].code(text);
+    } else if (const std::optional<double> value = readings_[field.column].value(cells_.read(text))) {
+      numbers[at] = *value;
+    } else {
+      fits = false;
+    }
+  };
+  walk(block, read_cell, [&](Index line) {
+    parsed.lines.push_back(line);
+    ++row;
+    return fits;
+  });
+  parsed.rows = row;
+  for (const double missing : cells_.missing_numbers()) {
+    for (const Field& field : fields_) {
+      if (!field.is_plain) continue;
+      std::ranges::replace(std::span(numbers + field.slot * capacity, row), missing,
+                           std::numeric_limits<double>::quiet_NaN());
+    }
+  }
+  return fits;
+}
+
+void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder& builder) const {
+  const Field& field = fields_[cell_of_[column]];
+  if (!field.is_text) {
+    builder.add(readings_[column].kind, std::span(parsed.numbers).subspan(field.slot * parsed.capacity, parsed.rows),
+                file_);
+    return;
+  }
+  const std::span codes = std::span(parsed.codes).subspan(field.slot * parsed.capacity, parsed.rows);
+  const std::vector<std::string>& levels = parsed.levels[field.slot].texts();
+  std::vector<std::int32_t> recode;
+  recode.reserve(levels.size());
+  for (const std::string& level : levels)
+    recode.push_back(cells_.is_missing(level) ? Column::missing_code : builder.code(level));
+  builder.add(codes, recode, file_);
+  if (Tally* tally = builder.text_tally()) {
+    std::vector<Index> counts(levels.size());
+    for (const std::int32_t code : codes) ++counts[code];
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      const std::string& level = levels[codes[row]];
+      if (const Index count = std::exchange(counts[codes[row]], 0); count > 0) {
+        tally->add(cells_.read(level), level, {.file = file_, .line = parsed.lines[row]}, count);
+      }
+    }
+  }
+}
+
+}  // namespace riata::io

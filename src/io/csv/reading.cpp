@@ -1,0 +1,197 @@
+#include "io/csv/reading.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/names.hpp"
+#include "io/csv/cursor.hpp"
+#include "io/decimal.hpp"
+#include "io/source.hpp"
+
+namespace riata::io {
+namespace {
+
+using Kind = Column::Kind;
+
+/// How many cells speak for each of two conventions.
+struct Votes {
+  Index first = 0;
+  Index second = 0;
+};
+
+Votes votes_on(const Tally& tally, Kind kind) {
+  if (kind == Kind::number) return {.first = tally.count(Shape::point), .second = tally.count(Shape::comma)};
+  return {.first = tally.count(Shape::day_first), .second = tally.count(Shape::month_first)};
+}
+
+/// The column's own majority, or else what all of the file agrees on.
+Convention elect(Votes own, Votes file, Convention first, Convention second) {
+  if (own.first + own.second > 0) return own.first >= own.second ? first : second;
+  if ((file.first > 0) == (file.second > 0)) return Convention::unknown;
+  return file.first > 0 ? first : second;
+}
+
+Index count_numbers(const Tally& tally, std::string_view unit) {
+  return tally.count([unit](const CellGroup& group) { return is_number(group.shape) && group.unit == unit; });
+}
+
+std::string commonest_unit(const Tally& tally) {
+  std::string unit;
+  for (const CellGroup& group : tally.groups()) {
+    if (group.unit != unit && count_numbers(tally, group.unit) > count_numbers(tally, unit)) unit = group.unit;
+  }
+  return unit;
+}
+
+[[noreturn]] void reject(const CellGroup& cells, const std::string& column, std::string_view why) {
+  fail_at(cells.first.file, cells.first.line, "{} in column {} {}", in_quotes(cells.example), in_quotes(column), why);
+}
+
+/// `guessed` is false where a model dictates the kind, so that reading the column as categories is no way out.
+[[noreturn]] void reject_stray(const CellGroup& cells, const std::string& column, const Reading& reading,
+                               bool guessed) {
+  const std::string unit = reading.unit.empty() ? "a number" : "a number in " + in_quotes(reading.unit);
+  const std::string wanted = reading.kind == Kind::number ? unit
+                             : reading.kind == Kind::date ? "a date"
+                                                          : "true or false";
+  reject(cells, column,
+         fmt::format("is not {}, {}; correct it, or pass --missing {} if it means no value{}", wanted,
+                     guessed ? "as other cells there are" : "as the model needs", in_quotes(cells.example),
+                     guessed ? fmt::format(", or --categorical {0} or --drop {0}", in_quotes(column)) : ""));
+}
+
+bool has_kind(const CellGroup& cells, const Reading& reading) {
+  if (reading.kind == Kind::number) return is_number(cells.shape) && cells.unit == reading.unit;
+  if (reading.kind == Kind::date) return is_date(cells.shape);
+  return cells.shape == Shape::boolean;
+}
+
+void check_fit(const Tally& tally, const std::string& column, const Reading& reading) {
+  const CellGroup* misfit =
+      tally.first([&](const CellGroup& cells) { return !reading.value({.shape = cells.shape, .unit = cells.unit}); });
+  if (misfit == nullptr) return;
+  if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
+  switch (misfit->shape) {
+    case Shape::infinite:
+      reject(*misfit, column, fmt::format("is infinite; correct it, or pass --missing {}", in_quotes(misfit->example)));
+    case Shape::point:
+      reject(*misfit, column,
+             "is written for a decimal point, but the column is read with a decimal comma; correct it");
+    case Shape::comma:
+      reject(*misfit, column,
+             "is written for a decimal comma, but the column is read with a decimal point; correct it");
+    case Shape::point_or_group:
+    case Shape::comma_or_group:
+      reject(*misfit, column,
+             "may have decimals or thousands; name the decimal mark with --decimal point or --decimal comma");
+    case Shape::either_first:
+      reject(*misfit, column, "may have the day or the month first; pass --date-order dmy or --date-order mdy");
+    case Shape::short_year:
+      reject(*misfit, column,
+             "has no year of four digits; pass --date-order dmy, mdy or ymd to read years as 1969 to 2068");
+    default:
+      reject(*misfit, column, "has its day and month in another order than the other dates there; correct it");
+  }
+}
+
+/// With nothing else to go by, is 1.234 a little over one? Between semicolons, or among numbers like 987, it may not
+/// be.
+bool may_assume_point(const Tally& tally, char separator) {
+  if (separator == ',' || separator == blank_run) return true;
+  return separator != ';' && tally.count(Shape::whole) == 0 && tally.count(Shape::point_or_group) > 0;
+}
+
+Kind kind_for(const ColumnRequest& column, const Tally& tally) {
+  if (!column.kind) return decide_kind(tally, column.name);
+  // One file may have true and false where another had 1 and 0.
+  if (column.kind == Kind::boolean && tally.count(Shape::boolean) == 0) return Kind::number;
+  return *column.kind;
+}
+
+}  // namespace
+
+std::optional<double> Reading::value(const Cell& cell) const {
+  if (cell.shape == Shape::missing) return std::numeric_limits<double>::quiet_NaN();
+  const auto when = [](bool fits, double value) { return fits ? std::optional(value) : std::nullopt; };
+  if (cell.unit != unit) return std::nullopt;
+  switch (cell.shape) {
+    case Shape::boolean:
+      return when(kind == Kind::boolean, cell.value);
+    case Shape::whole:
+      return when(kind == Kind::number, cell.value);
+    case Shape::point:
+      return when(mark() == '.', cell.value);
+    case Shape::comma:
+      return when(mark() == ',', cell.other);
+    case Shape::point_or_group:
+      return when(mark() != no_mark, mark() == '.' ? cell.value : cell.other);
+    case Shape::comma_or_group:
+      return when(convention == Convention::point || mark() == ',', mark() == '.' ? cell.value : cell.other);
+    case Shape::date:
+      return when(kind == Kind::date, cell.value);
+    case Shape::day_first:
+      return when(convention == Convention::day_first, cell.value);
+    case Shape::month_first:
+      return when(convention == Convention::month_first, cell.other);
+    case Shape::either_first:
+      return when(kind == Kind::date && convention != Convention::unknown,
+                  convention == Convention::day_first ? cell.value : cell.other);
+    default:
+      return std::nullopt;
+  }
+}
+
+int Reading::mark() const {
+  if (convention == Convention::point || convention == Convention::point_assumed) return '.';
+  return convention == Convention::comma ? ',' : no_mark;
+}
+
+Kind decide_kind(const Tally& tally, const std::string& column) {
+  const Index cells = tally.count([](const CellGroup&) { return true; });
+  if (cells == 0) return Kind::number;
+  if (tally.count(Shape::boolean) == cells) return Kind::boolean;
+  Reading likeliest{.unit = commonest_unit(tally)};
+  // A few values such as 3G and 4G, or 36 months and 60 months, are categories.
+  if (!is_symbol(likeliest.unit) && !(tally.many_values() && tally.few_words())) likeliest.unit.clear();
+  const Index numbers = count_numbers(tally, likeliest.unit);
+  const Index dates = tally.count([](const CellGroup& group) { return is_date(group.shape); });
+  if (dates > numbers) likeliest = {.kind = Kind::date};
+  const Index fitting = std::max(numbers, dates);
+  if (fitting == cells) return likeliest.kind;
+  if (2 * fitting <= cells && !(tally.many_values() && tally.few_words())) return Kind::text;
+  reject_stray(*tally.first([&](const CellGroup& group) { return !has_kind(group, likeliest); }), column, likeliest,
+               true);
+}
+
+std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
+                                     char separator, std::optional<char> decimal) {
+  std::vector<Reading> readings(columns.size());
+  Votes on_marks;
+  Votes on_dates;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const Kind kind = readings[j].kind = kind_for(columns[j], tallies[j]);
+    if (kind != Kind::number && kind != Kind::date) continue;
+    const Votes own = votes_on(tallies[j], kind);
+    Votes& file = kind == Kind::number ? on_marks : on_dates;
+    file = {.first = file.first + own.first, .second = file.second + own.second};
+  }
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    Reading& reading = readings[j];
+    const Votes own = votes_on(tallies[j], reading.kind);
+    if (reading.kind == Kind::date) {
+      reading.convention = elect(own, on_dates, Convention::day_first, Convention::month_first);
+    } else if (reading.kind == Kind::number) {
+      reading.unit = commonest_unit(tallies[j]);
+      reading.convention = elect(own, on_marks, Convention::point, Convention::comma);
+      if (decimal) reading.convention = decimal == '.' ? Convention::point : Convention::comma;
+      if (reading.convention == Convention::unknown && on_marks.second == 0 &&
+          may_assume_point(tallies[j], separator)) {
+        reading.convention = Convention::point_assumed;
+      }
+    }
+    if (reading.kind != Kind::text) check_fit(tallies[j], columns[j].name, reading);
+  }
+  return readings;
+}
+
+}  // namespace riata::io

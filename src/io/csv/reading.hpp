@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/csv/tally.hpp"
+
+namespace riata::io {
+
+/// Which of a cell's two values holds.
+enum class Convention : std::uint8_t {
+  unknown,        ///< No cell has needed one so far.
+  point_assumed,  ///< Enough to read 1.234, but not 1,234.
+  point,
+  comma,
+  day_first,
+  month_first,
+};
+
+/// How the cells of one column of one file become values.
+struct Reading {
+  Column::Kind kind = Column::Kind::number;
+  Convention convention = Convention::unknown;
+  std::string unit;
+
+  /// NaN for a missing cell, and nothing for a cell that does not fit.
+  [[nodiscard]] std::optional<double> value(const Cell& cell) const;
+  /// For `scan_decimal`.
+  [[nodiscard]] int mark() const;
+};
+
+/// The kind of a column with these cells. Throws `Error` if they are numbers or dates with stray cells among them.
+Column::Kind decide_kind(const Tally& tally, const std::string& column);
+
+/// The readings that fit every tallied cell of a file. A column that leaves its convention open takes that of the
+/// others. Throws `Error` at the first cell of a column that has no such reading, or has two.
+std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
+                                     char separator, std::optional<char> decimal);
+
+}  // namespace riata::io
