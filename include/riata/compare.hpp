@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "riata/summary.hpp"
+
+namespace riata {
+
+/// OLS, ridge, lasso and elastic net, scored on the same outer folds. Each fold tunes on its training rows alone.
+struct Comparison {
+  struct Entry {
+    std::string name;  ///< "OLS", "ridge", "lasso" or "elastic net".
+    std::vector<double> fold_mse;
+    std::vector<double> fold_r2;  ///< NaN where a fold's target is constant.
+    std::vector<double> fold_lambda;
+    std::vector<double> fold_l1_ratio;
+    std::vector<Index> fold_nonzeros;
+    double mse = 0;  ///< Mean over the folds.
+    double standard_error = 0;
+    double r2 = 0;
+    /// Of the mean by which its folds' errors exceed the best model's. Pairing removes what the folds share.
+    double excess_standard_error = 0;
+    std::vector<double> selected;  ///< For each of `columns`, the share of the folds whose model uses it.
+    Model model;                   ///< Tuned and fitted on all rows.
+  };
+
+  std::vector<Entry> entries;
+  std::size_t best = 0;              ///< The entry with the least error.
+  std::vector<std::string> columns;  ///< The predictors, then any squares and interactions.
+  std::vector<double> deviations;    ///< Of each term. Times a coefficient, it gives an importance.
+  Index rows = 0;
+  bool converged = true;  ///< Every fit in every fold.
+  std::vector<std::string> notices;
+};
+
+/// Nested cross-validation. `options.validation` gives the outer folds, the rule and the elastic net's mixes.
+Comparison compare(const Dataset& data, const Options& options = {});
+
+/// The verdict and scores (always the first section), the folds, the coefficients side by side and the selections.
+Summary summarize(const Comparison& comparison);
+
+}  // namespace riata
