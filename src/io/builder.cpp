@@ -24,9 +24,9 @@ bool ColumnBuilder::accepts(Kind kind, bool has_values, std::string_view file) {
     request_.kind = Kind::text;
     throw Reread(message);
   }
-  if (!kind_) {
+  kind_ = kind;
+  if (column_.kind != kind) {
     const Index rows = size();
-    kind_ = kind;
     column_ = {.kind = kind};
     add_missing(rows);
   }
@@ -55,7 +55,8 @@ void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std
   if (accepts(Kind::text,
               std::ranges::any_of(codes, [&](std::int32_t code) { return recoded(code) != Column::missing_code; }),
               file)) {
-    std::ranges::transform(codes, std::back_inserter(column_.codes), recoded);
+    column_.codes.resize(column_.codes.size() + codes.size());
+    std::ranges::transform(codes, column_.codes.end() - std::ssize(codes), recoded);
   } else {
     add_missing(codes.size());
   }

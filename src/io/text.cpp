@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view utf8 = "UTF-8";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t detected_bytes = 8000;  // ICU takes its statistics from no more.
+constexpr int no_evidence = 10;               // ICU's confidence in an encoding that the bytes merely do not rule out.
 constexpr std::size_t most_growth = 4;        // One byte becomes at most one character.
 
 bool is_ascii(std::string_view bytes) {
@@ -26,7 +27,8 @@ bool is_ascii(std::string_view bytes) {
   return bits < 0x80;
 }
 
-/// ICU's choice, from the bytes around the first that is not ASCII.
+/// ICU's choice, from the bytes around the first that is not ASCII. If it has none, reading on as UTF-8 gives the
+/// error.
 std::string detect_encoding(std::string_view bytes) {
   const std::size_t first = std::ranges::find_if(bytes, [](char byte) { return !U8_IS_SINGLE(byte); }) - bytes.begin();
   const std::string_view sample = bytes.substr(first - std::min(first, detected_bytes / 2), detected_bytes);
@@ -34,7 +36,8 @@ std::string detect_encoding(std::string_view bytes) {
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
   const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
-  const std::string name = match == nullptr ? std::string(utf8) : ucsdet_getName(match, &status);
+  if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return std::string(utf8);
+  const std::string name = ucsdet_getName(match, &status);
   // The two differ only where ISO-8859-1 has control codes, and the rest of the file may hold a euro sign there.
   return name == "ISO-8859-1" ? "windows-1252" : name;
 }
@@ -95,7 +98,7 @@ void TextStream::convert(std::string& text, std::size_t start) {
   std::size_t room = text.size() - start;
   const bool stopped = ::iconv(converter_.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1);
   if (stopped && (errno != EINVAL || ended_)) {
-    fault_ = fmt::format("the byte 0x{:02X} is not {} text; name the file's encoding with --encoding",
+    fault_ = fmt::format("the byte 0x{:02X} is not {} text; name the file's encoding, as in --encoding windows-1252",
                          static_cast<unsigned char>(*from), encoding_);
   }
   unfinished_.assign(from, unread);

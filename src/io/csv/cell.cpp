@@ -24,10 +24,12 @@ const Spellings blank_groupers = {" ", "\u00A0", "\u202F", "\u2009", "'", "’"}
 constexpr std::size_t longest_unit = 8;
 constexpr std::size_t longest_keyword = 9;  // "-infinity"
 
+constexpr bool is_letter(char byte) { return (byte | ' ') >= 'a' && (byte | ' ') <= 'z'; }
+
 /// Removes and returns the spelling that the text starts with, if there is one.
 std::string_view take_prefix(std::string_view& text, Spellings spellings) {
   for (const std::string_view spelling : spellings) {
-    if (!text.starts_with(spelling)) continue;
+    if (text.empty() || text.front() != spelling.front() || !text.starts_with(spelling)) continue;
     text.remove_prefix(spelling.size());
     return spelling;
   }
@@ -84,7 +86,7 @@ std::optional<double> take_magnitude(std::string_view& text, char mark) {
 std::optional<std::string_view> as_unit(std::string_view text) {
   text = trimmed(text);
   if (text.empty() || is_symbol(text)) return text;
-  const auto is_letter = [](char byte) { return (byte | ' ') >= 'a' && (byte | ' ') <= 'z'; };
+
   const auto spells = [&](char byte) { return is_letter(byte) || static_cast<unsigned char>(byte) > 0x7F; };
   const std::string_view stem =
       text.substr(0, text.ends_with("m2") || text.ends_with("m3") ? text.size() - 1 : text.size());
@@ -125,24 +127,8 @@ std::optional<Cell> read_plain_number(std::string_view text) {
   return may_group ? std::nullopt : std::optional(Cell{.shape = Shape::point, .value = value});
 }
 
-std::optional<Cell> read_keyword(std::string_view text) {
-  if (text.size() > longest_keyword) return std::nullopt;
-  const std::string lowered = lower_case(text);
-  std::string_view word = lowered;
-  if (word == "t" || word == "true") return Cell{.shape = Shape::boolean, .value = 1};
-  if (word == "f" || word == "false") return Cell{.shape = Shape::boolean, .value = 0};
-  take_prefix(word, {"+", "-"});
-  if (word == "inf" || word == "infinity" || word == "∞") return Cell{.shape = Shape::infinite};
-  return std::nullopt;
-}
-
-}  // namespace
-
-bool is_symbol(std::string_view unit) { return std::ranges::find(symbols, unit) != symbols.end(); }
-
 std::optional<Cell> read_number(std::string_view text) {
-  if (const std::optional<Cell> plain = read_plain_number(text)) return plain;
-  if (std::ranges::none_of(text, is_digit)) return std::nullopt;
+  if (is_letter(text.front()) || std::ranges::none_of(text, is_digit)) return std::nullopt;
   const std::optional<Quantity> point = read_quantity(text, '.');
   const std::optional<Quantity> comma = read_quantity(text, ',');
   if (!point && !comma) return std::nullopt;
@@ -158,6 +144,21 @@ std::optional<Cell> read_number(std::string_view text) {
   return cell;
 }
 
+std::optional<Cell> read_keyword(std::string_view text) {
+  if (text.size() > longest_keyword) return std::nullopt;
+  const std::string lowered = lower_case(text);
+  std::string_view word = lowered;
+  if (word == "t" || word == "true") return Cell{.shape = Shape::boolean, .value = 1};
+  if (word == "f" || word == "false") return Cell{.shape = Shape::boolean, .value = 0};
+  take_prefix(word, {"+", "-"});
+  if (word == "inf" || word == "infinity" || word == "∞") return Cell{.shape = Shape::infinite};
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_symbol(std::string_view unit) { return std::ranges::find(symbols, unit) != symbols.end(); }
+
 CellReader::CellReader(const ReadOptions& options) : date_order_(options.date_order) {
   if (options.usual_missing) missing_.assign(usual_missing.begin(), usual_missing.end());
   for (const std::string& spelling : options.missing) {
@@ -165,16 +166,19 @@ CellReader::CellReader(const ReadOptions& options) : date_order_(options.date_or
     double value = 0;
     if (scan_decimal(text.c_str(), '.', value) == text.c_str() + text.size()) missing_numbers_.push_back(value);
   }
+  for (const std::string& text : missing_) starts_missing_.set(static_cast<unsigned char>(text[0]));
 }
 
 bool CellReader::is_missing(std::string_view text) const {
-  return text.empty() || std::ranges::find(missing_, text) != missing_.end();
+  return text.empty() || (starts_missing_[static_cast<unsigned char>(text.front())] &&
+                          std::ranges::find(missing_, text) != missing_.end());
 }
 
 Cell CellReader::read(std::string_view text) const {
   if (is_missing(text)) return {.shape = Shape::missing};
-  if (const std::optional<Cell> number = read_number(text)) return *number;
+  if (const std::optional<Cell> plain = read_plain_number(text)) return *plain;
   if (const std::optional<Cell> date = read_date(text, date_order_)) return *date;
+  if (const std::optional<Cell> number = read_number(text)) return *number;
   return read_keyword(text).value_or(Cell{});
 }
 

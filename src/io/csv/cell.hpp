@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -41,8 +42,6 @@ struct Cell {
 /// Whether a unit is a currency or the per cent sign, which no label would end with.
 bool is_symbol(std::string_view unit);
 
-std::optional<Cell> read_number(std::string_view text);
-
 /// With an order, every date that suits it has the shape `date`, and a year of two digits is from 1969 to 2068.
 std::optional<Cell> read_date(std::string_view text, DateOrder order);
 
@@ -58,6 +57,7 @@ class CellReader {
 
  private:
   std::vector<std::string> missing_;
+  std::bitset<256> starts_missing_;  ///< By first byte, which rules out most cells at once.
   std::vector<double> missing_numbers_;
   DateOrder date_order_;
 };

@@ -48,6 +48,9 @@ class Cursor {
   /// The next cell, unquoted and trimmed. It is valid until the next call.
   std::string_view cell();
 
+  /// For a caller that has read past whole cells and their separators.
+  void resume_at(const char* cell) { at_ = after_padding(cell); }
+
   /// Moves on to the next cell if the present one ends at `stop`, for a caller that has read it from `position()`.
   bool end_cell_at(const char* stop) {
     const char* next = stop;

@@ -30,7 +30,7 @@ class DateScanner {
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
   bool take(std::string_view text) {
-    if (!rest_.starts_with(text)) return false;
+    if (at_end() || rest_.front() != text.front() || !rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
     return true;
   }
@@ -113,11 +113,12 @@ std::optional<Cell> dated(Shape shape, std::optional<double> days) {
 
 std::optional<Cell> judge_date(Field first, Field second, Field third, char separator, DateOrder order) {
   const std::optional<double> year_first = days_of(first, second, third);
-  const std::optional<double> day_first = days_of(third, second, first);
-  const std::optional<double> month_first = days_of(third, first, second);
+
   const bool named = first.digits == 0 || second.digits == 0;
   if (separator == ' ' && !named) return std::nullopt;
   if (first.digits == 4) return dated(Shape::date, year_first);
+  const std::optional<double> day_first = days_of(third, second, first);
+  const std::optional<double> month_first = days_of(third, first, second);
   if (third.digits != 4) {
     if (order == DateOrder::year_month_day) return dated(Shape::date, year_first);
     // 1.2.10 is more likely a version.
@@ -143,9 +144,10 @@ std::optional<Cell> read_date(std::string_view text, DateOrder order) {
   const std::string lowered = lower_case(text);
   DateScanner scanner(lowered);
   const std::optional<Field> first = scanner.date_field();
-  const char separator = scanner.date_separator();
+  const char separator = first ? scanner.date_separator() : '\0';
+  if (separator == 0) return std::nullopt;
   const std::optional<Field> second = scanner.date_field();
-  if (!first || separator == 0 || !second || scanner.date_separator() != separator) return std::nullopt;
+  if (!second || scanner.date_separator() != separator) return std::nullopt;
   const std::optional<Field> third = scanner.date_field();
   std::optional<double> seconds = 0;
   if (scanner.take("t") || scanner.take(" ") || scanner.take(", ")) seconds = scanner.time_of_day();

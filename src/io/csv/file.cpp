@@ -18,7 +18,8 @@ namespace {
 
 constexpr Index head_cells = 20'000;  // Tallied in under a millisecond.
 constexpr Index all_rows = std::numeric_limits<Index>::max();
-constexpr double work_per_byte = 1;
+constexpr double work_per_cell = 8;
+constexpr Index shares_per_thread = 8;
 
 /// How much of the file the tallies cover.
 enum class Evidence : std::uint8_t { none, part, whole };
@@ -55,13 +56,18 @@ class CsvFile final : public TableFile {
 
   bool read(std::span<ColumnBuilder> columns) override {
     const Index count = parse_batch();
-    const Index parts =
-        task_count(work_per_byte * static_cast<double>(count > 0 ? count * reader_->blocks()[0].text.size() : 0));
-    parallel_ranges(std::ssize(columns), parts, [&](Index, Index begin, Index end) {
-      for (Index column = begin; column < end; ++column) {
-        for (Index block = 0; block < count; ++block) parser_->append(parsed_[block], column, columns[column]);
-      }
-    });
+    Index rows = 0;
+    for (const ParsedBlock& block : std::span(parsed_).first(count)) rows += block.rows;
+    const Index parts = task_count(work_per_cell * static_cast<double>(rows * std::ssize(columns)));
+    // Text columns cost far more than the others, so the threads take the columns in small shares.
+    parallel_ranges(std::ssize(columns), parts == 1 ? 1 : shares_per_thread * parts,
+                    [&](Index, Index begin, Index end) {
+                      for (Index column = begin; column < end; ++column) {
+                        if (columns[column].size() == 0) columns[column].reserve(rows);
+                        for (Index block = 0; block < count; ++block)
+                          parser_->append(parsed_[block], column, columns[column]);
+                      }
+                    });
     delivered_ = true;
     if (!reader_->stream().ended() || !reader_->peek(1).empty()) return true;
     finish();

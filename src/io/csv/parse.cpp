@@ -11,7 +11,7 @@ namespace riata::io {
 
 BlockParser::BlockParser(const Layout& layout, std::span<const Index> positions, const std::string& file,
                          const ReadOptions& options, bool every_row)
-    : layout_(layout), file_(file), cells_(options), every_row_(every_row), fields_(layout.least_width) {
+    : layout_(layout), file_(file), cells_(options), every_row_(every_row), fields_(layout.least_width + 1) {
   for (const Index position : positions) {
     fields_[layout.positions[position]].column = static_cast<std::int32_t>(cell_of_.size());
     cell_of_.push_back(layout.positions[position]);
@@ -34,9 +34,10 @@ void BlockParser::set_readings(std::vector<Reading> readings) {
   text_columns_ = texts;
 }
 
-/// Calls read_cell(field, cursor) to consume each wanted cell, and end_row(line) after each row until it returns false.
-template <class ReadCell, class EndRow>
-void BlockParser::walk(const Block& block, const ReadCell& read_cell, const EndRow& end_row) const {
+/// read_cells(field, cursor) consumes one or more cells from a wanted one on, and returns how many. end_row(line)
+/// returns whether to go on.
+template <class ReadCells, class EndRow>
+void BlockParser::walk(const Block& block, const ReadCells& read_cells, const EndRow& end_row) const {
   std::string_view text = block.text;
   // In a file of one column a blank line is a row, but not at the very end.
   if (block.last) text = text.substr(0, text.find_last_not_of("\r\n") + 2);
@@ -49,11 +50,12 @@ void BlockParser::walk(const Block& block, const ReadCell& read_cell, const EndR
     }
     const Index line = cursor.line();
     Index width = 0;
-    for (; width < layout_.least_width && !cursor.row_ended(); ++width) {
+    while (width < layout_.least_width && !cursor.row_ended()) {
       if (fields_[width].column == unwanted) {
         cursor.cell();
+        ++width;
       } else {
-        read_cell(fields_[width], cursor);
+        width += read_cells(fields_[width], cursor);
       }
     }
     for (; !cursor.row_ended(); ++width) cursor.cell();
@@ -77,9 +79,31 @@ std::vector<Tally> BlockParser::tally(const Block& block, Index most_rows) const
     const Place place{.file = file_, .line = cursor.line()};
     const std::string_view text = cursor.cell();
     tallies[field.column].add(cells_.read(text), text, place);
+    return 1;
   };
   walk(block, read_cell, [&](Index) { return --most_rows > 0; });
   return tallies;
+}
+
+/// The loop that most of a large file goes through. It takes numbers for as long as they are plain, bare or in quotes.
+Index BlockParser::read_plain_numbers(const Field& first, Cursor& cursor, double* row, Index capacity) const {
+  const char separator = layout_.separator;
+  const char* at = cursor.position();
+  const Field* field = &first;
+  for (; field->is_plain; ++field) {
+    const bool quoted = *at == '"';
+    const char* stop = scan_decimal(quoted ? at + 1 : at, field->mark, row[field->slot * capacity]);
+    if (stop == nullptr || (quoted && *stop++ != '"')) break;
+    if (*stop != separator || separator == blank_run) {
+      if (!cursor.end_cell_at(stop)) break;
+      if (cursor.row_ended()) return field + 1 - &first;
+      at = cursor.position();
+    } else {
+      at = stop + 1;
+    }
+  }
+  cursor.resume_at(at);
+  return field - &first;
 }
 
 bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
@@ -92,11 +116,10 @@ bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
   double* numbers = parsed.numbers.data();
   Index row = 0;
   bool fits = true;
-  const auto read_cell = [&](const Field& field, Cursor& cursor) {
+  const auto read_cells = [&](const Field& field, Cursor& cursor) -> Index {
     const Index at = field.slot * capacity + row;
     if (field.is_plain) {
-      const char* stop = scan_decimal(cursor.position(), field.mark, numbers[at]);
-      if (stop != nullptr && cursor.end_cell_at(stop)) return;
+      if (const Index count = read_plain_numbers(field, cursor, numbers + row, capacity); count > 0) return count;
     }
     const std::string_view text = cursor.cell();
     if (field.is_text) {
@@ -106,8 +129,9 @@ bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
     } else {
       fits = false;
     }
+    return 1;
   };
-  walk(block, read_cell, [&](Index line) {
+  walk(block, read_cells, [&](Index line) {
     parsed.lines.push_back(line);
     ++row;
     return fits;

@@ -5,6 +5,7 @@
 
 #include "io/blocks.hpp"
 #include "io/builder.hpp"
+#include "io/csv/cursor.hpp"
 #include "io/csv/layout.hpp"
 #include "io/csv/reading.hpp"
 
@@ -48,15 +49,16 @@ class BlockParser {
     bool is_plain = false;  ///< Numbers without a unit.
   };
 
-  template <class ReadCell, class EndRow>
-  void walk(const Block& block, const ReadCell& read_cell, const EndRow& end_row) const;
+  template <class ReadCells, class EndRow>
+  void walk(const Block& block, const ReadCells& read_cells, const EndRow& end_row) const;
+  Index read_plain_numbers(const Field& first, Cursor& cursor, double* row, Index capacity) const;
 
   const Layout& layout_;
   const std::string& file_;
   CellReader cells_;
   bool every_row_;
   std::vector<Index> cell_of_;  ///< Each column's position in a row.
-  std::vector<Field> fields_;
+  std::vector<Field> fields_;   ///< An unwanted one follows the last.
   std::vector<Reading> readings_;
   Index text_columns_ = 0;
 };

@@ -46,7 +46,12 @@ TEST(LateCells, MakeAColumnText) {
     EXPECT_EQ(cells.front(), early);
     EXPECT_EQ(cells.back(), "M");
   }
-  EXPECT_EQ(read(long_file("a", {"Jos\xE9"})).columns[0].levels.back(), "José");
+}
+
+TEST(LateCells, DecideTheEncoding) {
+  const std::string rows = "x,note\n" + repeated("1,this is one of the many rows that have nothing to tell\n", 20'000);
+  EXPECT_EQ(read(rows + "2,Jos\xE9\n").columns[1].levels.back(), "José");
+  EXPECT_THAT(error_in(long_file("a", {"Jos\xE9"})), mentions("line 45002", "--encoding windows-1252"));
 }
 
 TEST(LateCells, GetTheMessagesOfASmallFile) {
