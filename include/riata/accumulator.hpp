@@ -1,0 +1,109 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "riata/error.hpp"
+#include "riata/fit.hpp"
+
+/// Fits to rows that are never in memory together.
+namespace riata {
+
+/// The rows make more terms than can be summed into moments.
+class TooManyTerms : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Rows reduced to what a fit needs, as a `Dataset` is for rows in memory. Immutable and cheap to copy.
+class Digest {
+ public:
+  struct Contents;
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index terms() const;
+  [[nodiscard]] std::string term_name(Index term) const;
+  [[nodiscard]] std::vector<Index> terms_named(const std::string& name) const;
+  [[nodiscard]] const std::vector<std::string>& notices() const;
+  /// For `make_model`.
+  [[nodiscard]] std::shared_ptr<const Encoding> encoding() const;
+
+  /// For the engine's own use.
+  explicit Digest(Contents&& contents);
+  [[nodiscard]] const Contents& contents() const { return *contents_; }
+
+ private:
+  std::shared_ptr<const Contents> contents_;
+};
+
+/// As for a `Dataset`, on the folds that the digest was made with. Where the rows cannot be read again and moments
+/// alone give fewer than nine digits, a notice says how many they give.
+Fit fit(const Digest& digest, const Options& options = {});
+Path fit_path(const Digest& digest, const Options& options = {});
+/// That notice, for one solution of such a path.
+std::optional<std::string> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
+                                           const Options& options = {});
+
+/// Sums batches of rows into moments for each fold. Its memory grows with the square of the terms, not with the rows.
+class Accumulator {
+ public:
+  /// Of the options only the folds, repeats and seed count. Rows get the folds that they would in memory at the
+  /// positions from `first_row` on, counted among the rows in use.
+  explicit Accumulator(const Options& options = {}, const Transforms& transforms = {}, Index first_row = 0);
+  Accumulator(const Accumulator& other);
+  Accumulator& operator=(const Accumulator& other);
+  ~Accumulator();
+
+  /// A batch that is refused changes nothing.
+  void add(const Arrays& batch, const RunOptions& run = {});
+  void add(Table batch, const Roles& roles, const RunOptions& run = {});
+  /// Adds the rows of another with the same folds, seed and transforms.
+  void merge(const Accumulator& other);
+
+  [[nodiscard]] Index rows() const;
+  /// Of the rows so far. More may be added afterwards.
+  [[nodiscard]] Digest digest(const RunOptions& run = {}) const;
+
+  /// Bytes that the same version of riata can read back.
+  [[nodiscard]] std::string serialize() const;
+  static Accumulator deserialize(std::string_view bytes);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// A batch's memory must last until the next call. Sparse batches may differ in their number of columns.
+using ArrayBatches = std::function<std::optional<Arrays>()>;
+
+/// Each call starts again at the first row. A digest keeps its source, for the rare fit that needs a further pass.
+using TableSource = std::function<Batches()>;
+using ArraySource = std::function<ArrayBatches()>;
+
+/// False where the folds or the solver need all rows at hand: time order, contiguous folds, splits, descent.
+bool can_stream(const Roles& roles, const Options& options);
+
+Digest digest(const TableSource& source, const Roles& roles, const Options& options = {},
+              const Transforms& transforms = {});
+
+/// Exact from moments or, where the columns are too many or the options ask for it, by mini-batch descent.
+Fit fit(const ArraySource& source, const Options& options = {}, const Transforms& transforms = {});
+
+/// Rows in blocks on other machines. It has `answer` run on every block and returns all their answers, merged.
+using Cluster = std::function<std::string(const std::string& request)>;
+
+/// Too many terms for moments are fitted by rounds of requests, so the digest keeps the cluster.
+Digest digest(const Cluster& cluster, const Options& options = {}, const Transforms& transforms = {});
+
+/// A worker's part, for the block at this position among the blocks.
+std::string answer(std::string_view request, Index block, const Arrays& rows, const RunOptions& run = {});
+std::string answer(std::string_view request, Index block, Table rows, const Roles& roles, const RunOptions& run = {});
+/// Of consecutive blocks, in their order. The result can be merged again.
+std::string merge_answers(std::span<const std::string_view> answers);
+
+}  // namespace riata
