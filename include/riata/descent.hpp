@@ -49,6 +49,7 @@ struct DescentOptions {
   std::optional<double> learning_rate;  ///< η₀, for a batch's mean gradient on scaled columns. By default automatic.
   std::optional<double> decay;          ///< γ. By default it follows η₀.
   double power = 1;
+  std::vector<double> search_rates;  ///< The grid of a search. By default it lies around the automatic rate.
 
   Start start = Start::zeros;
   double start_deviation = 0.01;  ///< σ of a random start, for columns and a target of unit variance.
@@ -61,16 +62,19 @@ struct DescentOptions {
   bool keep_coefficients = false;  ///< Fill `DescentHistory::coefficients`.
 };
 
-/// One rate of a search, with the loss on the held-out rows after each epoch. It ends early if the rate diverged.
+/// One constant rate of a search, with the losses after each epoch. They end early if the rate diverged.
 struct RateTrial {
   double learning_rate = 0;
+  bool diverged = false;
+  std::vector<double> training_loss;
   std::vector<double> validation_loss;
 };
 
 /// What a descent had reached after each epoch.
 struct DescentHistory {
-  std::vector<double> training_loss;    ///< The objective, penalty included.
-  std::vector<double> validation_loss;  ///< Half the mean squared error. Empty without early stopping.
+  std::vector<double> training_loss;    ///< Half the weighted mean squared error.
+  std::vector<double> validation_loss;  ///< The same on the held-out rows. Empty without early stopping.
+  std::vector<double> objective;        ///< The training loss plus the penalty.
   std::vector<double> learning_rate;
   std::vector<double> coefficients;  ///< If asked for: those of all terms at the start, then after each epoch.
   std::vector<RateTrial> trials;     ///< Of `Schedule::search`.
