@@ -14,6 +14,12 @@ std::vector<std::string> term_names(const Model& model) {
   return names;
 }
 
+/// The model at a position of the path that `sibling` came from. It needs no data.
+Model along_path(const Model& sibling, const Path& path, std::size_t position) {
+  const Options options{.fit_intercept = sibling.fit_intercept, .standardize = sibling.standardize};
+  return make_model(sibling.encoding, path, position, options);
+}
+
 const Feature feature([](nb::module_& module) {
   nb::class_<Predictions>(module, "Predictions")
       .def_ro("values", &Predictions::values)
@@ -26,6 +32,7 @@ const Feature feature([](nb::module_& module) {
       .def_ro("coefficients", &Model::coefficients)
       .def_ro("certificate", &Model::certificate)
       .def("term_names", &term_names)
+      .def("along_path", &along_path)
       .def(
           "predict_table",
           [](const Model& model, const Table& table, const RunOptions& run) { return model.predict(table, run); },

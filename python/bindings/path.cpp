@@ -67,6 +67,9 @@ void bind_path(nb::module_& module) {
       .def_rw("dependent_terms", &Path::dependent_terms)
       .def_prop_ro("converged", &Path::converged)
       .def("solution", [](const Path& path, std::size_t position) { return path.solutions.at(position); })
+      .def("has_factor", [](const Path& path) { return static_cast<bool>(path.singular_values); })
+      .def(
+          "singular_values", [](const Path& path) { return path.singular_values(); }, ReleaseGil())
       .def("compressed_rows", &compressed_rows)
       .def("lambdas", along_path(&Solution::lambda))
       .def("intercepts", along_path(&Solution::intercept))
@@ -87,7 +90,8 @@ const Feature feature([](nb::module_& module) {
   record<LarsOptions>(module, "LarsOptions")
       .def_rw("method", &LarsOptions::method)
       .def_rw("min_lambda", &LarsOptions::min_lambda)
-      .def_rw("max_terms", &LarsOptions::max_terms);
+      .def_rw("max_terms", &LarsOptions::max_terms)
+      .def_rw("max_steps", &LarsOptions::max_steps);
   module.def("lars_path", &lars_path, ReleaseGil());
 
   record<Criteria>(module, "Criteria")

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Unpack
 
 from riata import _core
-from riata._inputs import Data
+from riata._inputs import Data, is_table
 from riata._messages import warn_unless_converged
 from riata._options import FitKeywords, ValidationKeywords, assign, choose, prepare
 from riata._results import Fit, LeaveOneOut, Path, Problem
@@ -47,6 +47,8 @@ def path(X: Data, y: Any, **keywords: Unpack[FitKeywords]) -> Path:
 
 def paths(X: Data, Y: Any, **keywords: Unpack[FitKeywords]) -> list[Path]:
     """A `path` for each column of Y. They share the work that depends on X alone. X is an array or sparse matrix."""
+    if is_table(X):
+        raise ValueError("paths takes an array or a sparse matrix; with a table, call path for each target")
     data, options = prepare(X, Y, keywords, FitKeywords)
     found = _core.fit_paths(data, options)
     warn_unless_converged(all(each.converged for each in found))

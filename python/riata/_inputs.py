@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riata import _core
+from riata._messages import Notice, warn
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -16,6 +17,7 @@ Integers = NDArray[np.int64]
 Data = Any
 
 _ABSENT = np.empty(0)
+_MIXED = ("mixed", "mixed-integer")  # What pandas calls a column that holds both numbers and text.
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -47,6 +49,8 @@ def numbers(values: Any, name: str) -> NDArray[Any]:
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers")
+    if array.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations; give them as numbers, or as a table's column")
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
         array = np.where(values.mask, np.nan, array)
     elif array.dtype.kind == "O" and hasattr(values, "isna"):
@@ -71,6 +75,8 @@ def per_row(values: Any, name: str, rows: int) -> Floats:
     """A value for each row; a single number stands for all of them."""
     if values is None:
         return _ABSENT
+    if isinstance(values, str):
+        raise ValueError(f"{name} is {values!r}, which names a column, so X must be a table")
     vector = doubles(values, name)
     if np.ndim(values) == 0:
         return np.full(rows, vector[0])
@@ -112,11 +118,24 @@ def _sparse_matrix(X: Data) -> _core.Matrix:
     return _core.Matrix.sparse(X.format == "csr", rows, cols, offsets, indices, values)
 
 
+def _exportable(column: Any, pandas: Any) -> Any:
+    """A pandas column, changed if it is of a kind that Arrow has no plain type for."""
+    if isinstance(column.dtype, pandas.SparseDtype):
+        return column.sparse.to_dense()
+    if isinstance(column.dtype, pandas.CategoricalDtype):
+        is_plain = column.cat.categories.inferred_type not in ("interval", *_MIXED)
+        return column if is_plain else column.cat.rename_categories(str)
+    return column.astype("string") if pandas.api.types.infer_dtype(column) in _MIXED else column
+
+
 def table(X: Data) -> _core.Table:
     """The columns of a data frame, through the Arrow C stream interface."""
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(X, pandas.DataFrame):
         X = X.reset_index(drop=True)  # Any other index would arrive as a column, and become a predictor.
+        for position, dtype in enumerate(X.dtypes):
+            if not isinstance(dtype, np.dtype) or dtype.kind == "O":
+                X.isetitem(position, _exportable(X.iloc[:, position], pandas))
     return _core.Table.from_arrow(X.__arrow_c_stream__())
 
 
@@ -138,6 +157,8 @@ def _column(columns: _core.Table, values: Any, role: str) -> str:
     """The name of the column that has this role. Values that are given apart are added to the table."""
     if values is None or isinstance(values, str):
         return values or ""
+    if role == "y" and np.ndim(values) == 0:
+        return str(values)  # pandas' labels need not be strings.
     own_name = getattr(values, "name", None)
     name = own_name if isinstance(own_name, str) and own_name else role
     taken = set(columns.names)
@@ -150,7 +171,7 @@ def _column(columns: _core.Table, values: Any, role: str) -> str:
 
 
 def _names(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
 
 
 def roles(columns: _core.Table, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
@@ -191,4 +212,13 @@ def dataset(X: Data, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Dataset:
     if not is_table(X):
         return array_dataset(matrix(X), y, **keywords)
     columns = table(X)
+    name = getattr(y, "name", None)
+    if isinstance(name, str) and name in columns.names and name not in _names(keywords.get("drop", ())):
+        if np.array_equal(numbers(y, "y"), numbers(X[name], name), equal_nan=True):
+            y = name  # As in path(frame, frame.price): the target must not predict itself.
+        else:
+            warn(
+                f"y is named {name!r}, as is a column of X that is used as a predictor; drop it if it should not be",
+                Notice,
+            )
     return _core.Dataset.from_table(columns, roles(columns, y, **keywords), transforms(**keywords))

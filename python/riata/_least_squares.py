@@ -1,6 +1,7 @@
 """LinearRegression and Ridge."""
 
 from dataclasses import field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from riata import _core
 from riata._estimator import DEFAULT_TOL, Bounded, Penalized, estimator, iterations
-from riata._inputs import Data
+from riata._inputs import Data, Floats
 from riata._messages import warn_unless_converged
 from riata._parameters import COMMON_RULES, NON_NEGATIVES, one_of
 
@@ -37,10 +38,27 @@ class LinearRegression(Bounded):
         self._store([path.solution(0) for path in paths], y)
         if y.ndim == 2:
             self.coef_ = np.atleast_2d(self.coef_)
-        self.__dict__.pop("rank_", None)
+        for stale in ("rank_", "singular_", "_factored"):
+            self.__dict__.pop(stale, None)
         if paths[0].rank >= 0:
             self.rank_ = paths[0].rank
+        if paths[0].has_factor():
+            self._factored = paths[0]
         return self
+
+    @cached_property
+    def singular_(self) -> Floats:
+        """Of the centred, weighted X. They can cost more than the fit, so they are worked out on first use."""
+        if "_factored" not in self.__dict__:
+            raise AttributeError("singular_ exists only after a fit by a factorisation")
+        return self._factored.singular_values()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the singular values in place of the much larger factor."""
+        state = dict(super().__getstate__())
+        if state.pop("_factored", None) is not None:
+            state["singular_"] = self.singular_
+        return state
 
 
 @estimator

@@ -60,8 +60,8 @@ class Path(Summarized):
         method: How the engine solved the problem, in words.
     """
 
-    def __init__(self, native: _core.Path, problem: Problem) -> None:
-        self._native, self._problem = native, problem
+    def __init__(self, native: _core.Path, problem: Problem, model: _core.Model | None = None) -> None:
+        self._native, self._problem, self._model = native, problem, model
         self.lambdas: Floats = native.lambdas()
         self.intercepts: Floats = native.intercepts()
         self.gaps: Floats = native.gaps()
@@ -80,7 +80,7 @@ class Path(Summarized):
     @cached_property
     def names(self) -> list[str]:
         """Of the terms: one for a numeric column, one for each level of a text column."""
-        return self._problem.parts()[0].term_names()
+        return self._any_model().term_names()
 
     @property
     def certificates(self) -> list[str]:
@@ -106,8 +106,17 @@ class Path(Summarized):
 
     def model(self, position: int = -1) -> Model:
         """The fit at ``lambdas[position]``, to predict with or to save."""
-        data, options = self._problem.parts()
-        return Model(_core.make_model(data, self._native, range(len(self))[position], options))
+        return Model(self._any_model().along_path(self._native, range(len(self))[position]))
+
+    def _any_model(self) -> _core.Model:
+        """It carries the encoding of the columns, which outlives the data."""
+        if self._model is None:
+            data, options = self._problem.parts()
+            self._model = _core.make_model(data, self._native, 0, options)
+        return self._model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_model": self._any_model()}
 
     def __len__(self) -> int:
         return len(self.lambdas)
@@ -155,7 +164,7 @@ class Fit(Model):
         self._fit, self._problem = native, problem
         validation = native.validation
         self.curves = [Curve._of(curve) for curve in validation.curves]
-        self.path = Path(validation.path, problem)
+        self.path = Path(validation.path, problem, native.model)
         self.lambda_min = float(self.path.lambdas[validation.minimum])
         self.lambda_1se = float(self.path.lambdas[validation.one_standard_error])
         self.mse = self.standard_error = self.r2 = np.nan
