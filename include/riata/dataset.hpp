@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct Arrays {
   std::span<const double> groups;  ///< Rows with equal values stay in one fold.
   std::span<const double> times;   ///< The order of the rows for time-ordered folds.
   std::vector<std::string> names;  ///< Of X's columns. Empty means x0, x1, ...
+  /// Without names: the number of the first column, as in a file that counts from 1. A model remembers it.
+  std::optional<int> first_index;
 };
 
 /// What each column of a table is for. Columns that are not named here are predictors.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@ namespace riata {
 
 /// How columns become terms. It is learnt with a Dataset and saved with a Model.
 struct Encoding;
+struct Precision;
 
 struct Predictions {
   std::vector<double> values;        ///< One per input row, in the target's own units.
@@ -38,11 +40,14 @@ struct Model {
   std::vector<double> coefficients;  ///< One per term.
   std::vector<double> fills;         ///< One per term: what stands in for a missing cell.
   Certificate certificate;
+  std::shared_ptr<const Precision> precision;  ///< For intervals. Null unless it is an exact OLS fit.
 
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<ModelColumn> columns() const;
   /// False for a fit to arrays without names, whose columns go by x0, x1, ...
   [[nodiscard]] bool has_names() const;
+  /// That of the `Arrays` that it was fitted to.
+  [[nodiscard]] std::optional<int> first_index() const;
   /// The target's name. Empty for a fit to arrays.
   [[nodiscard]] const std::string& target() const;
   /// With `log_target`, the coefficients are those of log y and a prediction is exp(b + x·β).

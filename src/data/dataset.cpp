@@ -57,8 +57,10 @@ void take_logs(VectorRef y, const Vector& weights) {
   }
 }
 
-Encoding array_encoding(const std::vector<std::string>& names, Index cols, const Transforms& transforms) {
-  Encoding encoding{.unnamed = names.empty() ? cols : 0, .transforms = transforms};
+Encoding array_encoding(const Arrays& arrays, Index cols, const Transforms& transforms) {
+  const std::vector<std::string>& names = arrays.names;
+  if (arrays.first_index.value_or(0) < 0) fail("first_index is {}; it must be 0 or more", *arrays.first_index);
+  Encoding encoding{.unnamed = names.empty() ? cols : 0, .first_index = arrays.first_index, .transforms = transforms};
   if (!names.empty() && std::ssize(names) != cols) {
     fail("there are {}, but X has {}", count_of(std::ssize(names), "name"), count_of(cols, "column"));
   }
@@ -88,7 +90,7 @@ Dataset::Contents contents_of(const Arrays& arrays, const Transforms& transforms
     if (transforms.log_target) take_logs(contents.y.col(target), contents.weights);
   }
 
-  Encoding encoding = array_encoding(arrays.names, cols, transforms);
+  Encoding encoding = array_encoding(arrays, cols, transforms);
   if (transforms.squares || transforms.interactions) {
     encoding.add_products(binary_columns(*contents.design, Sample::of(rows, contents.weights)));
     contents.design = with_products(*contents.design, encoding);

@@ -1,6 +1,7 @@
+#include "model/json.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "base/error.hpp"
@@ -13,8 +14,7 @@
 namespace riata {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Parsed = nlohmann::json;  // Ordered objects take quadratic time to parse.
+using namespace model_json;
 
 constexpr int format_version = 1;
 constexpr Index most_unnamed_columns = std::numeric_limits<std::int32_t>::max();
@@ -46,25 +46,6 @@ Json certificate_to_json(const Certificate& certificate) {
           {"objective", certificate.objective},
           {"converged", certificate.status == Status::converged}};
 }
-
-template <class... Args>
-[[noreturn]] void damaged(fmt::format_string<Args...> cause, Args&&... args) {
-  fail("the model is damaged: {}", fmt::format(cause, std::forward<Args>(args)...));
-}
-
-/// The member of an object, which must pass the given test of its type.
-const Parsed& field(const Parsed& object, const char* key, bool (Parsed::*is_right)() const noexcept) {
-  const auto found = object.find(key);
-  if (found == object.end()) damaged("'{}' is missing", key);
-  if (!((*found).*is_right)()) damaged("'{}' cannot be a JSON {}", key, found->type_name());
-  return *found;
-}
-
-double number(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_number); }
-
-bool flag(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_boolean); }
-
-std::string text_of(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_string); }
 
 Column::Kind kind_from_json(const std::string& name) {
   using enum Column::Kind;
@@ -107,6 +88,11 @@ Encoding encoding_from_json(const Parsed& root) {
                     .transforms = {.log_target = flag(root, "log_target"),
                                    .squares = flag(root, "squares"),
                                    .interactions = flag(root, "interactions")}};
+  if (root.contains("first_index")) {
+    const std::size_t first = field(root, "first_index", &Parsed::is_number_unsigned);
+    if (first > most_unnamed_columns) damaged("'first_index' is {}", first);
+    encoding.first_index = static_cast<int>(first);
+  }
   if (root.contains("columns") && root["columns"].is_number_integer()) {
     encoding.unnamed = root["columns"];
   } else {
@@ -132,7 +118,8 @@ class TermFinder {
 
   [[nodiscard]] std::optional<Index> find(const std::string& name) const {
     if (const auto found = listed_.find(name); found != listed_.end()) return found->second;
-    const Index term = name.empty() ? -1 : std::strtoll(&name[1], nullptr, 10);
+    const Index term =
+        name.empty() ? -1 : std::max(std::strtoll(&name[1], nullptr, 10), -1LL) - encoding_->first_index.value_or(0);
     if (term < 0 || term >= encoding_->unnamed || encoding_->term_name(term) != name) return std::nullopt;
     return term;
   }
@@ -199,8 +186,12 @@ std::string Model::to_json() const {
                {"interactions", own.transforms.interactions},
                {"products", std::move(products)},
                {"fills", by_term(own, fills, [&](Index term) { return has_names() || in_use(term); })}};
+  if (own.first_index) root["first_index"] = *own.first_index;
   try {
-    return root.dump(2) + '\n';
+    std::string text = root.dump(2);
+    // Its numbers may be half a million, so they do not get a line each.
+    if (precision) text.insert(text.rfind('\n'), ",\n  \"precision\": " + precision_to_json(*precision).dump());
+    return text + '\n';
   } catch (const Json::type_error&) {
     fail("the model cannot be saved: a column's name or level is not valid UTF-8");
   }
@@ -228,6 +219,10 @@ Model Model::from_json(std::string_view text) {
               .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object))};
   for (const auto& [name, value] : root["coefficients"].items()) {
     if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));
+  }
+  if (root.contains("precision")) {
+    const Parsed& saved = field(root, "precision", &Parsed::is_object);
+    model.precision = std::make_shared<const Precision>(precision_from_json(saved, encoding->terms()));
   }
   return model;
 }

@@ -53,6 +53,8 @@ std::vector<ModelColumn> Model::columns() const {
 
 bool Model::has_names() const { return !encoding_of(*this).inputs.empty(); }
 
+std::optional<int> Model::first_index() const { return encoding_of(*this).first_index; }
+
 const std::string& Model::target() const { return encoding_of(*this).target; }
 
 Transforms Model::transforms() const { return encoding_of(*this).transforms; }

@@ -20,7 +20,7 @@ std::string product_name(const Encoding& encoding, const Product& product) {
 }  // namespace
 
 std::string Encoding::column_name(Index column) const {
-  return inputs.empty() ? fmt::format("x{}", column) : inputs[column].name;
+  return inputs.empty() ? fmt::format("x{}", column + first_index.value_or(0)) : inputs[column].name;
 }
 
 std::string Encoding::term_name(Index term) const {

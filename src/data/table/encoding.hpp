@@ -29,7 +29,8 @@ struct Product {
 /// The terms are those of each column in turn, then the products.
 struct Encoding {
   std::vector<Input> inputs;
-  Index unnamed = 0;  ///< In place of `inputs`: this many numeric columns, which go by x0, x1, ...
+  Index unnamed = 0;               ///< In place of `inputs`: this many numeric columns, which go by x0, x1, ...
+  std::optional<int> first_index;  ///< The number in the first of those names, where the data said what it is.
   std::vector<Product> products;
   std::string target;
   Transforms transforms;

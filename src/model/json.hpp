@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "solve/precision.hpp"
+
+/// The parts of a model file.
+namespace riata::model_json {
+
+using Json = nlohmann::ordered_json;
+using Parsed = nlohmann::json;  // Ordered objects take quadratic time to parse.
+
+template <class... Args>
+[[noreturn]] void damaged(fmt::format_string<Args...> cause, Args&&... args) {
+  fail("the model is damaged: {}", fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// The member of an object, which must pass the given test of its type.
+inline const Parsed& field(const Parsed& object, const char* key, bool (Parsed::*is_right)() const noexcept) {
+  const auto found = object.find(key);
+  if (found == object.end()) damaged("'{}' is missing", key);
+  if (!((*found).*is_right)()) damaged("'{}' cannot be a JSON {}", key, found->type_name());
+  return *found;
+}
+
+inline double number(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_number); }
+
+inline bool flag(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_boolean); }
+
+inline std::string text_of(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_string); }
+
+Json precision_to_json(const Precision& precision);
+Precision precision_from_json(const Parsed& object, Index terms);
+
+}  // namespace riata::model_json
