@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "input_files.hpp"
+#include "input_memory.hpp"
 
 namespace riata::cli {
 
@@ -79,14 +80,19 @@ Data read_data(SparseReader& reader, const Transforms& transforms) {
 }
 
 Data read_data(const Input& input, const Transforms& transforms, const RunOptions& run) {
+  constexpr std::string_view way_out =
+      "this needs them all at once, so use fewer rows or columns; a plain 'riata fit' streams them";
   const DataFiles files = open_files(input, run);
   if (files.sparse()) {
     refuse_roles(input.roles);
     SparseReader reader(files, input.first_index);
+    footprint(files, reader).refuse_if_hopeless(way_out);
     return read_data(reader, transforms);
   }
   TableInput table(files);
-  return read_data(table, table.select(input.roles), transforms);
+  const Roles roles = table.select(input.roles);
+  footprint(files, table.reader).refuse_if_hopeless(way_out);
+  return read_data(table, roles, transforms);
 }
 
 }  // namespace riata::cli

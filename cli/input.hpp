@@ -34,7 +34,12 @@ struct Data {
 /// Reads all rows into memory. Here and below, the readers' notices are shown at once; the Dataset's are not.
 Data read_data(const Input& input, const Transforms& transforms, const RunOptions& run);
 
-enum class Streaming : std::uint8_t { automatic, always, never };
+enum class Streaming : std::uint8_t {
+  automatic,    ///< Where it is faster, or the rows would not fit in memory.
+  last_resort,  ///< Only where they would not fit.
+  always,
+  never,
+};
 
 struct FileFit {
   Fit fit;

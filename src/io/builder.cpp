@@ -94,8 +94,7 @@ void ColumnBuilder::reserve(Index rows) {
 Column ColumnBuilder::take() {
   Column column = std::exchange(column_, {.kind = column_.kind});
   column.name = request_.name;
-  column.levels = levels_.take();
-  if (column.kind != Kind::text) column.levels.clear();
+  if (column.kind == Kind::text) column.levels = std::exchange(levels_, {}).levels();
   return column;
 }
 

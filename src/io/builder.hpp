@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "data/table/levels.hpp"
 #include "io/csv/tally.hpp"
-#include "io/levels.hpp"
 #include "riata/io.hpp"
 
 namespace riata::io {
@@ -24,7 +24,7 @@ class ColumnBuilder {
   /// `recode` gives, for each of the piece's own codes, the result of `code` or `Column::missing_code`.
   void add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode, std::string_view file);
   void add(const Column& piece, std::string_view file);
-  std::int32_t code(std::string_view level) { return levels_.code(level); }
+  std::int32_t code(std::string_view level) { return levels_.add(level); }
 
   /// A column is taken for text on the evidence of its first rows. Where that was a guess, this gathers the rest.
   [[nodiscard]] Tally* text_tally() { return kind_is_given_ ? nullptr : &text_tally_; }
@@ -45,7 +45,7 @@ class ColumnBuilder {
   bool kind_is_given_;
   std::optional<Column::Kind> kind_;  ///< Of the values of this pass so far.
   Column column_;
-  Levels levels_;
+  LevelIndex levels_;
   Tally text_tally_;
 };
 

@@ -123,7 +123,7 @@ bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
     }
     const std::string_view text = cursor.cell();
     if (field.is_text) {
-      parsed.codes[at] = parsed.levels[field.slot].code(text);
+      parsed.codes[at] = parsed.levels[field.slot].add(text);
     } else if (const std::optional<double> value = readings_[field.column].value(cells_.read(text))) {
       numbers[at] = *value;
     } else {
@@ -155,7 +155,7 @@ void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder&
     return;
   }
   const std::span codes = std::span(parsed.codes).subspan(field.slot * parsed.capacity, parsed.rows);
-  const std::vector<std::string>& levels = parsed.levels[field.slot].texts();
+  const std::vector<std::string>& levels = parsed.levels[field.slot].levels();
   std::vector<std::int32_t> recode;
   recode.reserve(levels.size());
   for (const std::string& level : levels)

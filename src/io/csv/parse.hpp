@@ -17,8 +17,8 @@ struct ParsedBlock {
   Index capacity = 0;
   std::vector<double> numbers;
   std::vector<std::int32_t> codes;
-  std::vector<Levels> levels;  ///< For each text column. Spellings of a missing cell are still among them.
-  std::vector<Index> lines;    ///< For each row.
+  std::vector<LevelIndex> levels;  ///< For each text column. Spellings of a missing cell are still among them.
+  std::vector<Index> lines;        ///< For each row.
 };
 
 /// Parses blocks of one file. The const members may run in parallel, and throw `Error` at a malformed row.
