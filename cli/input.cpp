@@ -64,10 +64,7 @@ void refuse_roles(const Roles& roles) {
 Arrays arrays_of(const SparseRows& rows, int first_index) {
   if (std::ranges::any_of(rows.labels, [](double label) { return std::isnan(label); }))
     fail("each line of an svmlight file needs a label for a fit, but some start with index:value");
-  Arrays arrays{.x = rows.matrix(), .y = rows.labels};
-  arrays.names.reserve(rows.cols);
-  for (Index j = 0; j < rows.cols; ++j) arrays.names.push_back("x" + std::to_string(j + first_index));
-  return arrays;
+  return {.x = rows.matrix(), .y = rows.labels, .first_index = first_index};
 }
 
 Data read_data(TableInput& table, const Roles& roles, const Transforms& transforms) {

@@ -38,7 +38,7 @@ class PredictCommand : public Command {
  public:
   PredictCommand() {
     name = "predict";
-    purpose = "Apply a saved model to new rows";
+    purpose = "Apply a saved model to new rows.";
     description =
         "Writes CSV with the column \"prediction\" and a row for each row of the data, in the same order. Columns are "
         "matched by name, and those that the model does not use may be absent. A file of any size takes little memory.";
@@ -48,7 +48,8 @@ class PredictCommand : public Command {
     flags.group("Files");
     flags.input("MODEL", model_file_, "A model saved by 'riata fit --output' or from Python");
     flags.input("DATA", input_.files, "Files in any format that 'riata fit' reads; - is standard input");
-    flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output");
+    flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output").letter =
+        'o';
     flags.value("--threads", "N", run_.threads, "How many cores to use; by default all");
     add_reading_flags(flags, input_);
     input_.read.spool = false;

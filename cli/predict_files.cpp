@@ -10,17 +10,6 @@
 namespace riata::cli {
 namespace {
 
-/// Where the indices started in the file that the model was fitted to, if its names tell.
-std::optional<int> first_index_of(const Model& model, std::span<const ModelColumn> columns) {
-  if (!model.has_names()) return std::nullopt;
-  const int first = columns.front().name == "x0" ? 0 : 1;
-  for (std::size_t j = 0; j < columns.size(); ++j) {
-    if (columns[j].name != "x" + std::to_string(j + first))
-      fail("the model needs columns by name, such as {}, and an svmlight file has none", in_quotes(columns[j].name));
-  }
-  return first;
-}
-
 /// Leaves out the values past this many columns, and returns how many there were.
 Index narrow(SparseRows& rows, Index cols) {
   const bool wider = rows.cols > cols;
@@ -42,9 +31,13 @@ FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOp
       columns_(model.columns()),
       run_(run),
       files_(open_files(input, run)),
-      first_index_(input.first_index) {
-  if (!files_.sparse()) table_.emplace(files_);
-  if (files_.sparse() && !first_index_) first_index_ = first_index_of(model, columns_);
+      first_index_(input.first_index ? input.first_index : model.first_index()) {
+  if (!files_.sparse()) {
+    table_.emplace(files_);
+  } else if (model.has_names()) {
+    fail("the model needs columns by name, such as {}, and an svmlight file has none",
+         in_quotes(columns_.front().name));
+  }
 }
 
 bool FilePredictor::has_column(const std::string& name) const {
