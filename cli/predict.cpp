@@ -46,11 +46,11 @@ class PredictCommand : public Command {
                 "riata predict model.json january.parquet february.parquet --output predictions.csv",
                 "zcat new.csv.gz | riata predict model.json -"};
     flags.group("Files");
-    flags.input("MODEL", model_file_, "A model saved by 'riata fit --output' or from Python");
-    flags.input("DATA", input_.files, "Files in any format that 'riata fit' reads; - is standard input");
-    flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output").letter =
+    flags.input("MODEL", model_file_, "A model saved by 'riata fit --output' or from Python.");
+    flags.input("DATA", input_.files, "Files in any format that 'riata fit' reads; - is standard input.");
+    flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output.").letter =
         'o';
-    flags.value("--threads", "N", run_.threads, "How many cores to use; by default all");
+    flags.value("--threads", "N", run_.threads, "How many cores to use; by default all.");
     add_reading_flags(flags, input_);
     input_.read.spool = false;
     run_.progress = show_progress;

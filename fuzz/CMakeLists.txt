@@ -3,7 +3,7 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   message(FATAL_ERROR "RIATA_FUZZ needs Clang, for libFuzzer")
 endif()
 
-set(checks -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+set(checks -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
 target_compile_options(riata_io PRIVATE ${checks})
 # Of the engine, only what a model file passes through. The solvers would take minutes to compile this way.
 file(GLOB model_sources ../src/model/*.cpp ../src/data/table/encoding.cpp ../src/base/names.cpp)
