@@ -59,10 +59,10 @@ void add_reading_flags(Flags& flags, Input& input) {
   const auto add_missing = [&read](const std::string& text) { read.missing.push_back(text); };
   flags.custom("--missing", "TEXT", add_missing, "Another spelling of a missing cell, such as -999; may be repeated.")
       .repeats = true;
-  flags.toggle("--no-usual-missing", read.usual_missing, "Read NA, null, ? and the like as text", false);
+  flags.toggle("--no-usual-missing", read.usual_missing, "Read NA, null, ? and the like as text.", false);
   flags.value("--skip-lines", "N", read.skip_lines, "Lines above the header.");
   flags.value("--header-rows", "N", read.header_rows,
-              "Rows of the header, names first; with 0 the columns are V1, V2, ...");
+              "Rows of the header, names first; with 0 the columns are V1, V2 and so on.");
   flags.value("--skip-footer", "N", read.skip_footer, "Lines below the data, such as totals.");
   flags.value("--first-index", "0|1", input.first_index, "Where the indices of an svmlight file start.");
 }

@@ -141,7 +141,8 @@ def test_a_dropped_column_may_hold_anything(riata, tmp_path, frame):
 
 def test_reading_flags(riata, tmp_path):
     text = "a:b:c\nzip:x:y\n-:-:-\n01:1,000:2\n01:2,000:4\n02:3,000:7\n02:5,000:11\n02:9:n.d.\nthe end\n"
-    flags = "--separator : --decimal point --skip-lines 1 --header-rows 2 --skip-footer 1 --missing n.d.".split()
+    flags = ["--separator=:", "--decimal=point", "--skip-lines=1", "--header-rows=2", "--skip-footer=1"]
+    flags += ["--missing", "n.d."]
     riata("fit", "-", "--target", "y", "--model", "ols", "--categorical", "zip", "-o", "m.json", *flags, stdin=text)
     assert json.loads((tmp_path / "m.json").read_text())["coefficients"]["x"] == pytest.approx(0.002)
     assert predictions(riata("predict", "m.json", "-", *flags, stdin=text)) == pytest.approx([2, 4, 7, 11, 1.018])
