@@ -2,6 +2,7 @@
 
 #include <arrow/util/utf8.h>
 #include <iconv.h>
+#include <unicode/normalizer2.h>
 #include <unicode/ucsdet.h>
 #include <unicode/utf8.h>
 
@@ -43,6 +44,17 @@ std::string detect_encoding(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string canonical(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
+  if (composer == nullptr) fail("ICU cannot load its tables: {}", u_errorName(status));
+  std::string composed;
+  return composer->normalize(icu::UnicodeString::fromUTF8(text), status)
+      .findAndReplace(u"\u00A0", u" ")
+      .toUTF8String(composed);
+}
 
 TextStream::TextStream(ByteStream bytes, std::string file, const std::string& encoding)
     : bytes_(std::move(bytes)), file_(std::move(file)) {

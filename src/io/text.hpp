@@ -36,4 +36,7 @@ class TextStream {
   bool ended_ = false;
 };
 
+/// One spelling for texts that look the same: accents composed (NFC), and no-break spaces plain.
+std::string canonical(std::string_view text);
+
 }  // namespace riata::io

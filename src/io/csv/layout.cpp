@@ -45,6 +45,10 @@ std::size_t find_top_row(const Sample& sample) {
   for (std::size_t above = first; rows[first].values > 0 && above-- > 0;) {
     if (rows[above].values == 0 && 2 * rows[above].width > sample.width) return above;
   }
+  // A title may happen to have as many words as the table has columns. An empty line sets it apart from the header.
+  if (first + 2 < rows.size() && rows[first + 1].line > rows[first].line + 1 && rows[first + 1].values == 0 &&
+      words_above_values(rows[first + 1], rows[first + 2]) > 1)
+    return first + 1;
   // A spreadsheet pads its titles with separators to the width of the table.
   const Index full = std::ranges::max(rows, {}, &SampleRow::filled).filled;
   const auto is_remark = [&](const SampleRow& row) { return 2 * row.filled <= full || row.label.starts_with('#'); };
@@ -76,7 +80,7 @@ bool has_row_names(std::span<const SampleRow> rows) {
 std::vector<std::string> read_names(std::string_view row, char separator, const std::string& file, Index line) {
   std::vector<std::string> names;
   Cursor cursor(row, separator);
-  for (cursor.start_row(); !cursor.row_ended();) names.emplace_back(cursor.cell());
+  for (cursor.start_row(); !cursor.row_ended();) names.push_back(canonical(cursor.cell()));
   if (!cursor.fault().empty()) fail_at(file, line, "{}", cursor.fault());
   return names;
 }

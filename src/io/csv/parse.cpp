@@ -159,7 +159,7 @@ void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder&
   std::vector<std::int32_t> recode;
   recode.reserve(levels.size());
   for (const std::string& level : levels)
-    recode.push_back(cells_.is_missing(level) ? Column::missing_code : builder.code(level));
+    recode.push_back(cells_.is_missing(level) ? Column::missing_code : builder.code(canonical(level)));
   builder.add(codes, recode, file_);
   if (Tally* tally = builder.text_tally()) {
     std::vector<Index> counts(levels.size());

@@ -101,6 +101,15 @@ bool may_assume_point(const Tally& tally, char separator) {
   return separator != ';' && tally.count(Shape::whole) == 0 && tally.count(Shape::point_or_group) > 0;
 }
 
+/// Many cells like 1.234 among whole numbers, and none like 1.23, look like thousands whatever other columns say. A
+/// program that writes 5 for 5.000 would drop the last zero of one cell in ten.
+bool looks_grouped(const Tally& tally, Convention convention, char separator) {
+  constexpr Index telling_cells = 20;
+  if (convention == Convention::point && (separator == ',' || separator == blank_run)) return false;
+  const Shape lookalike = convention == Convention::point ? Shape::point_or_group : Shape::comma_or_group;
+  return tally.count(Shape::whole) > 0 && tally.count(lookalike) >= telling_cells;
+}
+
 Kind kind_for(const ColumnRequest& column, const Tally& tally) {
   if (!column.kind) return decide_kind(tally, column.name);
   // One file may have true and false where another had 1 and 0.
@@ -183,6 +192,8 @@ std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<c
     } else if (reading.kind == Kind::number) {
       reading.unit = commonest_unit(tallies[j]);
       reading.convention = elect(own, on_marks, Convention::point, Convention::comma);
+      if (own.first + own.second == 0 && looks_grouped(tallies[j], reading.convention, separator))
+        reading.convention = Convention::unknown;
       if (decimal) reading.convention = decimal == '.' ? Convention::point : Convention::comma;
       if (reading.convention == Convention::unknown && on_marks.second == 0 &&
           may_assume_point(tallies[j], separator)) {

@@ -60,6 +60,7 @@ TEST(Numbers, ThousandsOrDecimals) {
   EXPECT_THAT(read_cells({"1,234"}, {.decimal = ','}).numbers, are({1.234}));
   EXPECT_THAT(read("x;y\n1.234;0,5\n").columns[0].numbers, are({1234}));
   EXPECT_THAT(read("x;y\n1.234;0.5\n").columns[0].numbers, are({1.234}));
+  EXPECT_THAT(error_in("x;y\n" + repeated("987;0.5\n1.234;0.5\n", 20)), mentions("line 3", "--decimal"));
   EXPECT_THAT(error_in("x;y;z\n1.234;0.5;0,5\n"), mentions("'1.234'", "--decimal"));
   EXPECT_THAT(error_in(column_of({"0.5", "0,5", "0.7"})), mentions("line 3", "'0,5'", "decimal comma"));
 }

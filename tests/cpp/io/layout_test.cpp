@@ -22,6 +22,7 @@ TEST(Layout, OneTableSavedInManyWays) {
       "Sales, by town\n\nx,town,y\n1.5,Old Town,10\n\n  \n-2,Bay,20\n,,\n3,Bay,30\n\"\",\"\",\"\"\n",
       "Sales,,\n,,\nx,town,y\n1.5,Old Town,10\n-2,Bay,20\n3,Bay,30\n",
       "# Exported: 2024-01-01\n# From a, b, c\nx,town,y\n1.5,Old Town,10\n-2,Bay,20\n3,Bay,30\n",
+      "Sales, by town, 2024\n\nx,town,y\n1.5,Old\xC2\xA0Town,10\n-2,Bay,20\n3,Bay,30\n",
       "sep=;\nx;town;y\n1.5;Old Town;10\n-2;Bay;20\n3;Bay;30\n",
       "x,town,y,\n1.5,Old Town,10,\n-2,Bay,20,\n3,Bay,30\n",
       "x,town,y\n1.5,Old Town,10,\n-2,Bay,20,\n3,Bay,30,\n",
@@ -99,6 +100,12 @@ TEST(Layout, Limits) {
   EXPECT_THAT(error_in("x,y\n" + repeated("1,2\n", 20'000) + std::string(65U << 20U, 'a')),
               mentions("line 20002", "limit of 64 MB"));
   EXPECT_THAT(error_in(repeated("a,", 2'000'000) + "y\n"), mentions("2000001 columns", "limit is 2000000"));
+}
+
+TEST(Encodings, AccentsHaveOneSpelling) {
+  const Column column = read("e\u0301,y\nJose\u0301,1\nJos\u00E9,2\n").columns[0];
+  EXPECT_EQ(column.name, "\u00E9");
+  EXPECT_THAT(column.levels, ElementsAre("Jos\u00E9"));
 }
 
 TEST(Encodings, AreFoundOrGiven) {
