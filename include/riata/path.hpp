@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct Solution {
   [[nodiscard]] std::vector<double> dense(Index terms) const;
 };
 
+struct Precision;
+
 struct Path {
   double l1_ratio = 1;
   Index terms = 0;
@@ -59,6 +62,7 @@ struct Path {
   std::vector<Index> dependent_terms;  ///< Each is a combination of other terms, or constant.
   /// Computes those of √w·(centred X) from the factor, in descending order. Null where there is no factor.
   std::function<std::vector<double>()> singular_values;
+  std::shared_ptr<const Precision> precision;  ///< What a model needs for intervals. Null where there is no factor.
 
   [[nodiscard]] bool converged() const;
 };

@@ -25,11 +25,12 @@ class DenseDesign final : public Design {
   void read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const override;
   [[nodiscard]] std::shared_ptr<const Design> filled(const Vector& fill) const override;
 
+  /// The matrix with its fill, and nothing else applied.
+  [[nodiscard]] Operand whole() const;
+
  private:
   class Centred;
 
-  /// The matrix with its fill, and nothing else applied.
-  [[nodiscard]] Operand whole() const;
   [[nodiscard]] Moments wide_moments(const Sample& sample, const Matrix& y) const;
 
   DenseMatrix matrix_;

@@ -13,7 +13,7 @@ Sample Sample::of(Index design_rows, const Vector& weights, const Indices* rows)
   Indices sorted = rows != nullptr ? *rows : index_range(0, design_rows);
   if (!std::ranges::is_sorted(sorted)) std::ranges::sort(sorted);
   if (!weighted && std::ranges::adjacent_find(sorted) == sorted.end())
-    return {std::ssize(sorted), std::move(sorted), {}};
+    return std::ssize(sorted) == design_rows ? Sample{design_rows} : Sample{std::ssize(sorted), std::move(sorted), {}};
 
   Sample sample;
   std::vector<double> kept;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/run.hpp"
+#include "data/row_marginals.hpp"
 #include "linalg/operand.hpp"
 #include "linalg/product.hpp"
 #include "simd/vectors.hpp"
@@ -22,23 +23,6 @@ void for_column_runs(const Compressed& columns, const std::function<void(Index, 
     visit(parts[part], parts[part + 1]);
   });
 }
-
-/// Some columns of X̃, gathered.
-struct Gathered {
-  SparseLines entries;
-  Vector offsets;
-  Vector sums;  ///< Of entries·√w.
-
-  Gathered(const CentredColumns& x, IndexSpan columns) : offsets(columns.size()), sums(columns.size()) {
-    CentredColumns::Scratch scratch;
-    for (Index k = 0; k < std::ssize(columns); ++k) {
-      const auto [line, offset] = x.column(columns[k], scratch);
-      entries.append(line);
-      offsets[k] = offset;
-      sums[k] = line.dot(x.roots().data());
-    }
-  }
-};
 
 }  // namespace
 
@@ -85,6 +69,17 @@ CentredColumn CentredColumns::column(Index j, Scratch& scratch) const {
   return {out[0], heavy ? 0 : centre_[j]};
 }
 
+GatheredColumns::GatheredColumns(const CentredColumns& x, IndexSpan columns)
+    : offsets(columns.size()), sums(columns.size()) {
+  CentredColumns::Scratch scratch;
+  for (Index k = 0; k < std::ssize(columns); ++k) {
+    const auto [line, offset] = x.column(columns[k], scratch);
+    entries.append(line);
+    offsets[k] = offset;
+    sums[k] = line.dot(x.roots().data());
+  }
+}
+
 SparseDesign::SparseDesign(Compressed lines, SparseMatrix::Order order)
     : given_(std::move(lines)), by_rows_(order == SparseMatrix::Order::csr) {}
 
@@ -94,6 +89,7 @@ const Compressed& SparseDesign::other_order() const {
 }
 
 Marginals SparseDesign::marginals(const Sample& sample, const Matrix& y) const {
+  if (by_rows_) return row_marginals(given_, sample, y);
   Marginals result = sample.marginals_of_targets(cols(), y);
   const Matrix centred_y = sample.shifted(y, result.mean.tail(y.cols()));
   Vector shift = Vector::Zero(cols());
@@ -177,8 +173,8 @@ Matrix SparseDesign::multiply(const Sample& sample, const Vector& centre, IndexS
 
 Matrix SparseDesign::cross(const Sample& sample, const Vector& centre, IndexSpan left, IndexSpan right) const {
   const CentredColumns x(*this, sample, centre);
-  Gathered a(x, left);
-  const Gathered b(x, right);
+  GatheredColumns a(x, left);
+  const GatheredColumns b(x, right);
   const Compressed a_rows = Compressed(std::move(a.entries), sample.size).transposed();
   const Vector a_centred_sums = a.sums - sample.total_weight() * a.offsets;
   Matrix result(left.size(), right.size());

@@ -76,4 +76,13 @@ class CentredColumns {
   double largest_weight_;
 };
 
+/// Some columns of X̃, copied together.
+struct GatheredColumns {
+  SparseLines entries;
+  Vector offsets;
+  Vector sums;  ///< Of entries·√w.
+
+  GatheredColumns(const CentredColumns& x, IndexSpan columns);
+};
+
 }  // namespace riata

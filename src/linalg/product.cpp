@@ -191,6 +191,17 @@ Matrix product(const ConstMatrixRef& a, const ConstMatrixRef& b) {
   return inner_product(Operand::of(a).transposed(), Operand::of(b));
 }
 
+void add_combination(std::span<const double* const> columns, const double* factors, VectorRef y) {
+  const Index count = std::ssize(columns);
+  const Index tasks = task_count(static_cast<double>(count * y.size()));
+  if (tasks == 1) return simd::add_combination(columns.data(), factors, count, y.data(), y.size());
+  Matrix partial = Matrix::Zero(y.size(), tasks);
+  parallel_ranges(count, tasks, [&](Index task, Index begin, Index end) {
+    simd::add_combination(columns.data() + begin, factors + begin, end - begin, &partial(0, task), y.size());
+  });
+  for (Index task = 0; task < tasks; ++task) y += partial.col(task);
+}
+
 void mirror_lower(MatrixRef matrix) {
   constexpr Index side = 32;  // Both blocks stay in the first-level cache.
   const Index n = matrix.rows();

@@ -17,6 +17,9 @@ Matrix product(const ConstMatrixRef& a, const ConstMatrixRef& b);
 /// AᵀB beside the sum of squares of each column of A, in one reading of A. B has few columns.
 Matrix inner_product(const Operand& a, const Operand& b, Vector& squares);
 
+/// y += Σ factors[k]·columns[k], on all threads.
+void add_combination(std::span<const double* const> columns, const double* factors, VectorRef y);
+
 /// Copies the lower triangle to the upper.
 void mirror_lower(MatrixRef matrix);
 

@@ -22,7 +22,9 @@ inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
-inline Eigen::Map<const Vector> as_vector(std::span<const double> values) { return {values.data(), std::ssize(values)}; }
+inline Eigen::Map<const Vector> as_vector(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
+}
 
 inline std::vector<double> to_std(const ConstVectorRef& values) { return {values.begin(), values.end()}; }
 

@@ -26,9 +26,16 @@ struct Partition {
 /// All the folds that the options ask for. Rows of weight 0 are absent.
 std::vector<Partition> make_partitions(const Dataset::Contents& data, const Options& options);
 
+/// The user's own splits, whose rows are positions in the input, as few partitions of the rows in use.
+std::vector<Partition> partitions_of_splits(const Dataset::Contents& data, const Sample& used,
+                                            const std::vector<Split>& splits);
+
 /// The default folds: the fold of each of the rows [first, first + count), counted among the rows in use.
 /// It depends on the position alone, so rows that arrive in batches get the same folds as in memory.
 std::vector<int> shuffled_folds(Index first, Index count, int folds, std::uint64_t seed, int repeat = 0);
+
+/// The fold of each group, from the number of rows in each, in the order of the groups' values.
+std::vector<int> grouped_folds(std::span<const Index> group_sizes, int folds, std::uint64_t seed, int repeat = 0);
 
 /// Each of `parts` in turn against the rest.
 std::vector<Fold> leave_each_out(int parts);

@@ -20,6 +20,9 @@ using FoldMaker = std::function<FoldSources(Index fold)>;
 /// Cross-validation over any kind of Source. With no folds, it gives the path alone.
 CrossValidation cross_validate(Source& all, Index folds, const FoldMaker& make_fold, const Options& options);
 
+/// Sets the choices from the curves. Ties go to the larger λ, and then to the first mix.
+void choose(CrossValidation& result, Rule rule);
+
 /// The sum of the moments of some parts. Subtracting the others from the total would cancel under outliers.
 Moments sum_parts(std::span<const Moments> moments, const std::vector<int>& parts);
 

@@ -35,7 +35,9 @@ double duality_gap(const Point& point, const Penalty& penalty, double lambda, do
 
 }  // namespace
 
-double Point::rounding() const { return roundings * epsilon * (y_deviation + beta.cwiseAbs().dot(deviations)); }
+double rounding_level(double y_deviation, const ConstVectorRef& beta, const Vector& deviations) {
+  return roundings * epsilon * (y_deviation + beta.cwiseAbs().dot(deviations));
+}
 
 Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance) {
   const double rounding = point.rounding();

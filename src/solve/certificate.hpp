@@ -4,6 +4,9 @@
 
 namespace riata {
 
+/// The rounding error of a correlation at β, per unit of its term's deviation.
+double rounding_level(double y_deviation, const ConstVectorRef& beta, const Vector& deviations);
+
 /// A candidate solution over some terms. The rest must be zero and optimal there.
 struct Point {
   const Vector& beta;
@@ -12,8 +15,7 @@ struct Point {
   const Vector& deviations;    ///< √diag(X̃ᵀX̃/W)
   double y_deviation;          ///< √(ỹᵀỹ/W)
 
-  /// The rounding error of a correlation, per unit of its term's deviation.
-  [[nodiscard]] double rounding() const;
+  [[nodiscard]] double rounding() const { return rounding_level(y_deviation, beta, deviations); }
 };
 
 /// The duality gap at the best rescaling of the residual, or the optimality residual where there is no gap to be had.

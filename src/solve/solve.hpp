@@ -11,8 +11,19 @@ struct Task {
   std::vector<double> lambdas;
 };
 
+/// The side of the largest square matrix that a fit will hold: 3.2 GB.
+inline constexpr Index most_gram_terms = 20'000;
+
+/// Refuses a larger one, naming what would have needed it.
+void check_gram_size(Index side, std::string_view what);
+
+bool is_descent(Solver method);
+
 /// Whether to begin with the Gram matrix of all terms, when this many fits will share it.
 bool prefers_gram(const Source::Shape& shape, Index terms, const Options& options, Index fits);
+
+/// Makes the first pass: for the Gram matrix if that is preferred, so that the statistics need none of their own.
+void prepare(Source& source, const Options& options, Index fits);
 
 /// Picks a method for each task by counted work, and solves. `options.grid.lambdas` is not used.
 std::vector<Path> solve(Source& source, std::span<const Task> tasks, const Options& options);

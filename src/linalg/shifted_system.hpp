@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "linalg/types.hpp"
+
+namespace riata {
+
+/// (A + λ·diag(d))⁻¹ = basis·diag(filter(λ))·basisᵀ for every λ, from one eigendecomposition.
+/// A is positive semi-definite and d is not negative.
+class Spectrum {
+ public:
+  /// Most accurate near λ = `anchor`. Empty if the matrix is singular there.
+  static std::optional<Spectrum> of(Matrix a, const Vector& d, double anchor);
+
+  [[nodiscard]] const Matrix& basis() const { return basis_; }
+  [[nodiscard]] Vector filter(double lambda) const { return (fixed_ + lambda * growing_).cwiseInverse(); }
+  /// Of the matrix at λ, as this decomposition sees it. Infinite where it is singular.
+  [[nodiscard]] double condition(double lambda) const;
+  /// trace((A + λD)⁻¹A)
+  [[nodiscard]] double degrees_of_freedom(double lambda) const { return fixed_.dot(filter(lambda)); }
+
+ private:
+  Matrix basis_;  ///< It turns A into diag(fixed), and D into diag(growing).
+  Vector fixed_;
+  Vector growing_;
+  double basis_condition_ = 1;
+};
+
+/// The solutions of (A + λ·diag(d))·X = B along a grid.
+struct ShiftedSolutions {
+  Matrix x;          ///< The columns for each λ, one λ after another.
+  Vector condition;  ///< For each λ. Where it is infinite, x is zero.
+};
+
+ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::span<const double> lambdas);
+/// By Cholesky factors for a few λ, or by the spectrum for many.
+ShiftedSolutions solve_shifted(const Matrix& a, const Vector& d, const Matrix& b, std::span<const double> lambdas);
+
+/// The geometric middle of the positive values of a grid, or 0.
+double middle_of(std::span<const double> lambdas);
+
+}  // namespace riata

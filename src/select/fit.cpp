@@ -1,0 +1,40 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "select/validate.hpp"
+
+namespace riata {
+namespace {
+
+std::string dependence_notice(const Model& model, const Indices& dependent) {
+  constexpr std::size_t most_named = 12;
+  std::string names;
+  for (std::size_t k = 0; k < std::min(dependent.size(), most_named); ++k) {
+    names += fmt::format("{}\"{}\"", k > 0 ? ", " : "", model.term_name(dependent[k]));
+  }
+  if (dependent.size() > most_named) names += fmt::format(" and {} more", dependent.size() - most_named);
+  return fmt::format("constant, or a combination of other terms: {}; the least-squares answer of least norm is given",
+                     names);
+}
+
+}  // namespace
+
+Fit make_fit(Model model, CrossValidation validation) {
+  Fit result{.model = std::move(model), .validation = std::move(validation)};
+  const Path& path = result.validation.path;
+  const Solution& solution = result.validation.solution();
+  for (std::size_t s = 0; s < solution.support.size(); ++s) {
+    const Index term = solution.support[s];
+    const double coefficient = solution.coefficients[s];
+    result.effects.push_back({result.model.term_name(term), coefficient, coefficient * path.deviations[term]});
+  }
+  std::ranges::stable_sort(result.effects, std::greater(),
+                           [](const Effect& effect) { return std::abs(effect.importance); });
+  if (solution.lambda == 0 && !path.dependent_terms.empty()) {
+    result.notices.push_back(dependence_notice(result.model, path.dependent_terms));
+  }
+  return result;
+}
+
+}  // namespace riata

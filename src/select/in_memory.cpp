@@ -1,0 +1,69 @@
+// The public entry points for a Dataset.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/run.hpp"
+#include "data/view.hpp"
+#include "select/fold_sources.hpp"
+#include "solve/lars.hpp"
+
+namespace riata {
+namespace {
+
+void check_one_target(const Dataset& data, const char* job) {
+  if (data.targets() != 1) fail("{} takes one target, and the data has {}", job, data.targets());
+}
+
+}  // namespace
+
+std::vector<Path> fit_paths(const Dataset& data, const Options& options) {
+  const Run run(options.run);
+  validate(options, data.terms());
+  DataView rows(data.contents(), options.fit_intercept);
+  return fit_paths(rows, options);
+}
+
+Path fit_path(const Dataset& data, const Options& options) {
+  check_one_target(data, "fit_path");
+  return std::move(fit_paths(data, options)[0]);
+}
+
+Path lars_path(const Dataset& data, const Options& options, const LarsOptions& lars) {
+  const Run run(options.run);
+  check_one_target(data, "lars_path");
+  validate(options, data.terms());
+  DataView rows(data.contents(), options.fit_intercept);
+  if (data.terms() <= std::min(rows.sample().size, most_gram_terms) && lars.max_terms < 0) rows.gram();
+  return lars_knots(rows, 0, Penalty(rows, options, options.penalty.l1_ratio), lars, options.solver.tolerance);
+}
+
+CrossValidation cross_validate(const Dataset& data, const Options& options) {
+  const Run run(options.run);
+  check_one_target(data, "cross-validation");
+  validate(options, data.terms());
+  const Folds folds(data.contents(), options);
+  return cross_validate(*folds.all(), folds.count(), std::cref(folds), options);
+}
+
+Fit fit(const Dataset& data, const Options& options) {
+  const Run run(options.run);
+  const ValidationOptions& validation = options.validation;
+  const bool nothing_to_choose = options.grid.lambdas.size() == 1 && validation.l1_ratios.size() <= 1;
+  CrossValidation result;
+  if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
+    check_one_target(data, "fit");
+    validate(options, data.terms());
+    DataView rows(data.contents(), options.fit_intercept);
+    result = cross_validate(rows, 0, nullptr, options);
+  } else {
+    result = cross_validate(data, options);
+  }
+  Model model = make_model(data, result.path, result.chosen, options);
+  Fit outcome = make_fit(std::move(model), std::move(result));
+  outcome.rows = data.rows();
+  outcome.rows_without_target = data.rows_without_target();
+  outcome.notices.insert(outcome.notices.begin(), data.notices().begin(), data.notices().end());
+  return outcome;
+}
+
+}  // namespace riata
