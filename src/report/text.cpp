@@ -23,7 +23,7 @@ bool starts_with_c1_control(std::string_view text) {
 std::string format_number(double value, int digits) {
   if (std::isnan(value)) return "undefined";
   if (value == 0) return "0";
-  const double size = std::abs(std::round(value));
+  const double size = std::abs(value);
   if (size >= std::pow(10.0, digits - 1) && size < largest_in_full) return format_count(std::llround(value));
   return fmt::format("{:.{}g}", value, digits);
 }

@@ -1,0 +1,209 @@
+#include "riata/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/text.hpp"
+
+namespace riata {
+
+namespace {
+
+using Section = Summary::Section;
+using Value = Summary::Value;
+
+constexpr int gap_digits = 2;  // Only its order of magnitude matters.
+
+Index count(const auto& items) { return std::ssize(items); }
+
+std::string heading(const Model& model) {
+  std::string title = model_name(model.lambda, model.l1_ratio) + " model";
+  title[0] = static_cast<char>(std::toupper(title[0]));
+  if (model.target().empty()) return title;
+  return model.transforms().log_target ? fmt::format("{} of log({})", title, model.target())
+                                       : fmt::format("{} of {}", title, model.target());
+}
+
+/// People see only what the title leaves open.
+void add_penalty(Section& section, double lambda, double l1_ratio, const std::string& how_chosen) {
+  const bool mixed = lambda > 0 && l1_ratio > 0 && l1_ratio < 1;
+  section.facts.push_back({"model", "", model_name(lambda, l1_ratio)});
+  section.facts.push_back({"lambda", lambda > 0 || !how_chosen.empty() ? "λ" : "", lambda, how_chosen});
+  section.facts.push_back({"l1_ratio", mixed ? "L1 ratio" : "", l1_ratio});
+}
+
+void add_certificate(Section& section, const Certificate& certificate) {
+  const bool gap = certificate.kind == Certificate::Kind::duality_gap;
+  const bool converged = certificate.status == Status::converged;
+  const std::string remark =
+      fmt::format("at an objective of {}{}", format_number(certificate.objective), converged ? "" : "; NOT CONVERGED");
+  section.facts.push_back({"gap", gap ? "Duality gap" : "Optimality residual", certificate.gap, remark, gap_digits});
+  section.facts.push_back({"certificate", "", gap ? "duality_gap" : "optimality_residual"});
+  section.facts.push_back({"objective", "", certificate.objective});
+}
+
+std::string how_chosen(const CrossValidation& validation) {
+  if (validation.curves.empty() || validation.path.solutions.size() == 1) return "";
+  const std::size_t size = validation.path.solutions.size();
+  if (validation.chosen == validation.minimum) return fmt::format("(least held-out error of {} values)", size);
+  return fmt::format("(one-standard-error rule; the least error is at {})",
+                     format_number(validation.path.solutions[validation.minimum].lambda));
+}
+
+void add_held_out_error(Section& section, const CrossValidation& validation) {
+  if (validation.curves.empty()) return;
+  const Score& score = validation.score();
+  const bool tuned = validation.curves.size() > 1 || validation.curves.front().scores.size() > 1;
+  const std::string spread =
+      fmt::format("± {} (standard error over {} folds){}", format_number(score.standard_error, 3),
+                  score.fold_mse.size(), tuned ? "; the tuning score, a little optimistic" : "");
+  section.facts.push_back({"cv_mse", "Held-out MSE", score.mse, spread});
+  section.facts.push_back({"cv_standard_error", "", score.standard_error});
+  section.facts.push_back({"cv_is_tuning_score", "", tuned});
+  section.facts.push_back({"cv_rmse", "Held-out RMSE", std::sqrt(score.mse)});
+  section.facts.push_back({"cv_r2", "Held-out R²", score.r2});
+  section.table = {.key = "folds", .columns = {{"mse"}, {"r2"}}, .rows_shown = 0};
+  for (std::size_t fold = 0; fold < score.fold_mse.size(); ++fold) {
+    section.table.rows.push_back({score.fold_mse[fold], score.fold_r2[fold]});
+  }
+}
+
+double training_r2(const Path& path, const Solution& solution) {
+  return path.target_variance > 0 ? 1 - solution.training_mse / path.target_variance : std::nan("");
+}
+
+Section coefficient_section(std::string title, const Model& model) {
+  const Index terms = count(model.coefficients);
+  const Index nonzero = terms - std::ranges::count(model.coefficients, 0.0);
+  return {.title = std::move(title),
+          .facts = {{"nonzero", "Non-zero", nonzero, "of " + format_count(terms)},
+                    {"terms", "", terms},
+                    {"intercept", model.fit_intercept ? "Intercept" : "", model.intercept}},
+          .table = {.key = "coefficients", .columns = {{"term", "Term"}, {"coefficient", "Coefficient"}}}};
+}
+
+Section mix_section(const CrossValidation& validation) {
+  Section section = {.title = "Best λ of each mix"};
+  section.table = {.key = "mixes",
+                   .columns = {{"l1_ratio", "L1 ratio"}, {"lambda", "λ"}, {"cv_mse", "Held-out MSE"}, {"", "Best"}}};
+  for (std::size_t k = 0; k < validation.curves.size(); ++k) {
+    const Score& best = *std::ranges::min_element(validation.curves[k].scores, {}, &Score::mse);
+    section.table.rows.push_back(
+        {validation.curves[k].l1_ratio, best.lambda, best.mse, k == validation.best_curve ? "*" : ""});
+  }
+  return section;
+}
+
+void add_column(Summary::Table& table, Summary::Heading heading, const auto& items, const auto& value_of) {
+  table.columns.push_back(std::move(heading));
+  table.rows.resize(std::size(items));
+  for (std::size_t k = 0; k < table.rows.size(); ++k) table.rows[k].emplace_back(std::invoke(value_of, items[k]));
+}
+
+/// Its table is the last section's, so that callers can add columns.
+Summary path_summary(const Path& path, std::span<const Criteria> criteria) {
+  Summary::Table table = {.key = "path", .rows_shown = path.solutions.size()};
+  add_column(table, {"lambda", "λ"}, path.solutions, &Solution::lambda);
+  add_column(table, {"nonzero", "Non-zero"}, path.solutions, [](const Solution& s) { return count(s.support); });
+  add_column(table, {"training_mse", "Training MSE"}, path.solutions, &Solution::training_mse);
+  add_column(table, {"gap", "Gap", gap_digits}, path.solutions, [](const Solution& s) { return s.certificate.gap; });
+  if (!criteria.empty()) {
+    add_column(table, {"degrees_of_freedom", "df"}, criteria, &Criteria::degrees_of_freedom);
+    add_column(table, {"aic", "AIC", 5}, criteria, &Criteria::aic);
+    add_column(table, {"bic", "BIC", 5}, criteria, &Criteria::bic);
+  }
+  const Section overview = {.facts = {{"l1_ratio", "L1 ratio", path.l1_ratio},
+                                      {"terms", "Terms", path.terms},
+                                      {"method", "Method", path.method},
+                                      {"converged", "Converged", path.converged()}}};
+  return {.title = "Regularisation path", .sections = {overview, {.title = "Path", .table = std::move(table)}}};
+}
+
+}  // namespace
+
+std::string model_name(double lambda, double l1_ratio) {
+  if (lambda == 0) return "OLS";
+  if (l1_ratio == 0) return "ridge";
+  return l1_ratio == 1 ? "lasso" : "elastic net";
+}
+
+Summary summarize(const Fit& fit) {
+  const CrossValidation& validation = fit.validation;
+  const std::string left_out = fmt::format("({} without a target left out)", format_count(fit.rows_without_target));
+  Section overview = {.facts = {{"target", "", fit.model.target()},
+                                {"log_target", "", fit.model.transforms().log_target},
+                                {"rows", "Rows used", fit.rows, fit.rows_without_target > 0 ? left_out : ""},
+                                {"rows_without_target", "", fit.rows_without_target}}};
+  add_penalty(overview, fit.model.lambda, fit.model.l1_ratio, how_chosen(validation));
+  add_held_out_error(overview, validation);
+  const Solution& solution = validation.solution();
+  overview.facts.push_back({"training_mse", "Training MSE", solution.training_mse});
+  overview.facts.push_back({"training_r2", "Training R²", training_r2(validation.path, solution)});
+
+  Section effects = coefficient_section("Coefficients, by effect over one standard deviation", fit.model);
+  effects.table.columns.push_back({"importance", "Effect"});
+  for (const Effect& effect : fit.effects) {
+    effects.table.rows.push_back({effect.term, effect.coefficient, effect.importance});
+  }
+
+  Section certificate = {.title = "Certificate"};
+  add_certificate(certificate, fit.model.certificate);
+  const bool converged = validation.converged && fit.model.certificate.status == Status::converged;
+  certificate.facts.push_back({"converged", converged ? "" : "Every fit converged", converged});
+  certificate.facts.push_back({"method", "Method", validation.path.method});
+  if (!solution.history.advice.empty()) certificate.facts.push_back({"advice", "Advice", solution.history.advice});
+
+  Summary summary = {.title = heading(fit.model), .sections = {std::move(overview)}};
+  if (validation.curves.size() > 1) summary.sections.push_back(mix_section(validation));
+  summary.sections.push_back(std::move(effects));
+  summary.sections.push_back(std::move(certificate));
+  return summary;
+}
+
+Summary summarize(const Path& path, std::span<const Criteria> criteria) { return path_summary(path, criteria); }
+
+Summary summarize(const CrossValidation& validation, std::span<const Criteria> criteria) {
+  Summary summary = path_summary(validation.path, criteria);
+  if (validation.curves.empty()) return summary;
+  summary.title = "Cross-validated path";
+  summary.sections.front().facts.push_back({"lambda", "λ", validation.solution().lambda, how_chosen(validation)});
+  add_held_out_error(summary.sections.front(), validation);
+
+  Summary::Table& table = summary.sections.back().table;
+  const std::vector<Score>& scores = validation.curves[validation.best_curve].scores;
+  add_column(table, {"cv_mse", "Held-out MSE"}, scores, &Score::mse);
+  add_column(table, {"cv_standard_error", "±", 3}, scores, &Score::standard_error);
+  add_column(table, {"rule", "Rule"}, scores, [&](const Score& score) -> Value {
+    const bool minimum = &score == &scores[validation.minimum];
+    if (&score == &scores[validation.one_standard_error]) return minimum ? "min, 1se" : "1se";
+    return minimum ? "min" : Value();
+  });
+  return summary;
+}
+
+Summary summarize(const LeaveOneOut& validation) {
+  Summary summary = path_summary(validation.path, {});
+  summary.title = "Ridge path with leave-one-out errors";
+  Summary::Table& table = summary.sections.back().table;
+  add_column(table, {"degrees_of_freedom", "df"}, validation.degrees_of_freedom, std::identity{});
+  add_column(table, {"loo_mse", "Leave-one-out MSE"}, validation.mse, std::identity{});
+  add_column(table, {"gcv", "GCV"}, validation.gcv, std::identity{});
+  summary.sections.front().facts.push_back({"approximate", "Approximate", validation.approximate});
+  return summary;
+}
+
+Summary summarize(const Model& model) {
+  Section overview = {.facts = {{"target", "", model.target()}}};
+  add_penalty(overview, model.lambda, model.l1_ratio, "");
+  add_certificate(overview, model.certificate);
+  Section coefficients = coefficient_section("Coefficients", model);
+  for (Index term = 0; term < count(model.coefficients); ++term) {
+    const double coefficient = model.coefficients[term];
+    if (coefficient != 0) coefficients.table.rows.push_back({model.term_name(term), coefficient});
+  }
+  return {.title = heading(model), .sections = {std::move(overview), std::move(coefficients)}};
+}
+
+}  // namespace riata
