@@ -74,8 +74,7 @@ class Accumulator {
   static Accumulator deserialize(std::string_view bytes);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<struct Accumulation> state_;
 };
 
 /// A batch's memory must last until the next call. Sparse batches may differ in their number of columns.

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from riata import _core
+from riata._accumulator import Accumulator, Digest, digest
 from riata._functions import cross_validate, lars_path, leave_one_out, path, paths
 from riata._messages import Notice
 from riata._model import Model
@@ -44,7 +45,9 @@ def __dir__() -> list[str]:
 
 
 __all__ = [
+    "Accumulator",
     "Curve",
+    "Digest",
     "ElasticNet",
     "ElasticNetCV",
     "Fit",
@@ -60,6 +63,7 @@ __all__ = [
     "Ridge",
     "RidgeCV",
     "cross_validate",
+    "digest",
     "lars_path",
     "leave_one_out",
     "path",

@@ -102,7 +102,7 @@ def run_options(n_jobs: int | None = None, progress: Progress | None = None) -> 
     return run
 
 
-def per_term(values: PerTerm, name: str, default: float, data: _core.Dataset | None) -> Floats:
+def per_term(values: PerTerm, name: str, default: float, data: _core.Dataset | _core.Digest | None) -> Floats:
     """Terms that a mapping leaves out take the default."""
     if values is None:
         return np.empty(0)
@@ -131,7 +131,7 @@ def positions(rows: ArrayLike, count: int) -> Integers:
     return np.ascontiguousarray(array, dtype=np.int64)
 
 
-def _set_penalty(found: _core.Options, given: Mapping[str, Any], data: _core.Dataset | None) -> None:
+def _set_penalty(found: _core.Options, given: Mapping[str, Any], data: _core.Dataset | _core.Digest | None) -> None:
     penalty = found.penalty
     if given.get("l1_ratio") is not None:
         mixes = doubles(given["l1_ratio"], "l1_ratio")
@@ -182,7 +182,7 @@ def _set_splits(validation: _core.ValidationOptions, splits: Splits, rows: int) 
 
 
 def options(
-    data: _core.Dataset | None, rows: int | None = None, /, **given: Unpack[ValidationKeywords]
+    data: _core.Dataset | _core.Digest | None, rows: int | None = None, /, **given: Unpack[ValidationKeywords]
 ) -> _core.Options:
     """`data` is needed only for values given by name, and the input's `rows` for splits. Other keywords are skipped."""
     found = _core.Options()

@@ -8,8 +8,8 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "data/table/encode.hpp"
+#include "data/table/plan.hpp"
 #include "data/table/products.hpp"
-#include "data/table/profile.hpp"
 
 namespace riata {
 namespace {
@@ -103,11 +103,11 @@ Dataset::Contents contents_of(const Arrays& arrays, const Transforms& transforms
 
 Dataset::Contents contents_of(Table table, const Roles& roles, const Transforms& transforms) {
   const Run run(default_run);
-  const Index table_rows = table.rows();
   Observations observations = observe(std::move(table), roles, transforms.log_target);
-  require_rows(table_rows, observations.rows(), observations.rows_without_target, observations.target);
-  Plan plan = plan_encoding(profiles(observations), observations.target, transforms);
-  std::vector<Cells> cells = take_cells(plan.encoding, plan.sources, observations);
+  require_rows(observations.table_rows, observations.rows(), observations.rows_without_target, observations.target);
+  Plan plan = final_plan(profiles(observations), observations.target, transforms);
+  const std::vector<InputReader> readers(plan.encoding.inputs.begin(), plan.encoding.inputs.end());
+  std::vector<Cells> cells = take_cells(readers, plan.sources, observations);
   Encoded encoded = encode(plan.encoding, std::move(cells), observations.rows());
   return assemble(std::move(observations), std::move(encoded),
                   std::make_shared<const Encoding>(std::move(plan.encoding)), std::move(plan.notices));

@@ -86,7 +86,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
           .intercept = solution.intercept,
           .coefficients = solution.dense(path.terms),
           .fills = path.means,
-          .certificate = solution.certificate};
+          .certificate = solution.certificate,
+          .precision = solution.lambda == 0 ? path.precision : nullptr};
 }
 
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options) {

@@ -183,10 +183,12 @@ void append_text(TextType text, const ArrowSlice& slice, LevelIndex& levels, std
   }
 }
 
+Column import_cells(const ArrowSchema& field, std::span<const ArrowSlice> slices);
+
 /// A dictionary marks its column as categorical, whatever the type of its values.
 Column dictionary_levels(const ArrowSchema& values, const ArrowArray& dictionary) {
   const ArrowSlice whole{.array = &dictionary, .size = dictionary.length};
-  const Column column = import_column(values, {&whole, 1});
+  const Column column = import_cells(values, {&whole, 1});
   return column.kind == Kind::text ? column : to_text(column.numbers, column.kind);
 }
 
@@ -219,14 +221,33 @@ void append_dictionary(const ArrowSchema& field, const NumberType& index_type, s
   }
 }
 
+/// A data frame holds numbers as strings where its reader met a word for a missing value that it did not know.
+void recover_numbers(Column& column) {
+  std::vector<double> values;
+  bool has_gap = false;
+  bool has_number = false;
+  for (const std::string& level : column.levels) {
+    const bool gap = level.find_first_not_of(' ') == std::string::npos || spells_missing(level);
+    const bool padded_code = level.size() > 1 && level[0] == '0' && level[1] >= '0' && level[1] <= '9';
+    const std::optional<double> value = gap ? undefined : parse_cell(level, Kind::number);
+    if (!value || padded_code) return;
+    (gap ? has_gap : has_number) = true;
+    values.push_back(*value);
+  }
+  if (!has_gap || !has_number) return;
+  Column numbers{.name = std::move(column.name)};
+  numbers.numbers.reserve(column.codes.size());
+  for (const std::int32_t code : column.codes)
+    numbers.numbers.push_back(code == Column::missing_code ? undefined : values[code]);
+  column = std::move(numbers);
+}
+
 std::string_view type_name(std::string_view format) {
   if (format.starts_with('+')) return "nested values (lists, structs or the like)";
   return format.starts_with('t') ? "intervals" : "bytes";
 }
 
-}  // namespace
-
-Column import_column(const ArrowSchema& field, std::span<const ArrowSlice> slices) {
+Column import_cells(const ArrowSchema& field, std::span<const ArrowSlice> slices) {
   Column column{.name = field.name == nullptr ? "" : field.name};
   std::size_t rows = 0;
   for (const ArrowSlice& slice : slices) rows += slice.size;
@@ -252,6 +273,14 @@ Column import_column(const ArrowSchema& field, std::span<const ArrowSlice> slice
     }
     column.levels = std::move(levels).levels();
   }
+  return column;
+}
+
+}  // namespace
+
+Column import_column(const ArrowSchema& field, std::span<const ArrowSlice> slices) {
+  Column column = import_cells(field, slices);
+  if (column.kind == Kind::text && field.dictionary == nullptr) recover_numbers(column);
   return column;
 }
 

@@ -95,6 +95,14 @@ std::optional<double> parse_cell(std::string_view text, Kind kind) {
   return number || kind != Kind::boolean ? number : parse_boolean(text);
 }
 
+bool spells_missing(std::string_view text) {
+  // "None" and "-" are left out: the first is often a level, and accountants write the second for zero.
+  static constexpr auto spellings =
+      std::to_array<std::string_view>({"NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "null", "NULL", "Null",
+                                       "?", ".", "#N/A", "<NA>", "NaT", "\\N"});
+  return std::ranges::find(spellings, text) != spellings.end();
+}
+
 std::string format_cell(double value, Kind kind) {
   if (kind == Kind::boolean && (value == 0 || value == 1)) return value == 0 ? "false" : "true";
   if (kind == Kind::date && std::abs(value) < most_days) return format_date(value);

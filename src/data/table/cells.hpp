@@ -23,6 +23,9 @@ std::string_view kind_name(Column::Kind kind);
 /// The value that the text spells in a column of this kind: a number, true or false, or an ISO 8601 date.
 std::optional<double> parse_cell(std::string_view text, Column::Kind kind);
 
+/// NA, NaN, null, ? and the like, as people and programs write a missing value. An empty cell is not among them.
+bool spells_missing(std::string_view text);
+
 /// The shortest text that `parse_cell` reads as this value.
 std::string format_cell(double value, Column::Kind kind);
 

@@ -142,7 +142,7 @@ SparseLines compress(const Block& block, Index rows, std::span<const double> fil
 
 }  // namespace
 
-std::vector<Cells> take_cells(const Encoding& encoding, std::span<const std::size_t> sources,
+std::vector<Cells> take_cells(std::span<const InputReader> readers, std::span<const std::size_t> sources,
                               Observations& observations) {
   const Index count = std::ssize(sources);
   std::vector<Cells> cells(count);
@@ -150,7 +150,7 @@ std::vector<Cells> take_cells(const Encoding& encoding, std::span<const std::siz
                   [&](Index, Index begin, Index end) {
                     for (Index j = begin; j < end; ++j) {
                       Column& column = observations.predictors[sources[j]].column;
-                      cells[j] = InputReader(encoding.inputs[j]).take(std::move(column), observations.row_numbers());
+                      cells[j] = readers[j].take(std::move(column), observations.row_numbers());
                     }
                   });
   return cells;

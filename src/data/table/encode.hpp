@@ -16,8 +16,8 @@ struct Encoded {
   Terms terms;
 };
 
-/// Moves the predictors at `sources` out of the observations, and reads each as its input.
-std::vector<Cells> take_cells(const Encoding& encoding, std::span<const std::size_t> sources,
+/// Moves the predictors at `sources` out of the observations, and reads each with its reader.
+std::vector<Cells> take_cells(std::span<const InputReader> readers, std::span<const std::size_t> sources,
                               Observations& observations);
 
 /// Writes the terms of `cells`, one for each input, densely or as compressed columns where levels are many.

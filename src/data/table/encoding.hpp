@@ -18,12 +18,15 @@ struct Input {
 
   [[nodiscard]] bool categorical() const { return !levels.empty(); }
   [[nodiscard]] Index width() const { return categorical() ? std::ssize(levels) + (missing_level ? 1 : 0) : 1; }
+  bool operator==(const Input&) const = default;
 };
 
 /// A square or an interaction of numeric columns, by their positions. It is missing where either of them is.
 struct Product {
   Index left = 0;
   Index right = 0;
+
+  bool operator==(const Product&) const = default;
 };
 
 /// The terms are those of each column in turn, then the products.

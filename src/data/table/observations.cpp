@@ -62,7 +62,9 @@ Layout lay_out(std::span<const std::string> names, const Roles& roles) {
     if (dropped[column] && layout.keep[column]) fail("column {} is both dropped and kept", in_quotes(names[column]));
     if (!dropped[column] && !seen.insert(names[column]).second)
       fail("two columns are named {}", in_quotes(names[column]));
-    const bool has_role = column == layout.weights || column == layout.groups || column == layout.time;
+    // Under this name pandas exports a frame's row labels, which repeat after a concatenation.
+    const bool has_role = column == layout.weights || column == layout.groups || column == layout.time ||
+                          names[column].starts_with("__index_level_");
     layout.predictor.push_back(column != layout.target && !dropped[column] && (!has_role || layout.keep[column]));
   }
   return layout;
@@ -180,7 +182,7 @@ Observations observe(Table table, const Roles& roles, bool log_target, Index row
   const std::vector<std::string> names = column_names(table);
   const Layout layout = lay_out(names, roles);
   const Index rows = table.rows();
-  Observations found{.target = names[layout.target], .rows_before = rows_before};
+  Observations found{.target = names[layout.target], .rows_before = rows_before, .table_rows = rows};
   const RowNumbers all = found.row_numbers();
   found.y = role_values(table, layout.target, Kind::number, all);
   if (layout.weights) found.weights = role_values(table, *layout.weights, Kind::number, all);

@@ -25,6 +25,7 @@ struct Observations {
   std::vector<double> times;
   std::vector<Index> input_rows;  ///< Where each row stood in the table. Empty if none was left out.
   Index rows_before = 0;          ///< In earlier batches.
+  Index table_rows = 0;
   Index rows_without_target = 0;
 
   [[nodiscard]] Index rows() const { return std::ssize(y); }

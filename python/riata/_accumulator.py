@@ -1,0 +1,143 @@
+"""Fits to rows that are never in memory together."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, Self, Unpack
+
+from riata import _core
+from riata._batches import BatchKeywords, DigestKeywords, SumKeywords, array_batch, reading, settings, table_batch
+from riata._inputs import Data, is_table, roles
+from riata._messages import show_notices, warn_unless_converged
+from riata._options import OptionKeywords, Select, check_keywords, options
+from riata._results import Fit, Path, Problem
+
+
+class SelectionKeywords(OptionKeywords, total=False):
+    """The folds were settled when the rows were summed."""
+
+    select: Select
+
+
+class Digest:
+    """Rows reduced to what a fit needs. Any number of fits can be made from it."""
+
+    def __init__(self, native: _core.Digest, validates: bool) -> None:
+        self._native, self._validates = native, validates
+
+    @property
+    def rows(self) -> int:
+        return self._native.rows
+
+    def path(self, **keywords: Unpack[OptionKeywords]) -> Path:
+        """What `riata.path` gives for these rows."""
+        check_keywords(keywords, OptionKeywords)
+        chosen = options(self._native, **keywords)
+        if len(chosen.validation.l1_ratios) > 0:
+            raise ValueError("l1_ratio must be one number here; cross_validate chooses among several")
+        found = self._native.fit_path(chosen)
+        accuracy = self._native.accuracy_notice(found, int(found.lambdas().argmin()), chosen)
+        show_notices([*self._native.notices, *([accuracy] if accuracy else [])])
+        warn_unless_converged(found.converged)
+        return Path(found, Problem(), self._native.model(found, chosen))
+
+    def cross_validate(self, **keywords: Unpack[SelectionKeywords]) -> Fit:
+        """What `riata.cross_validate` gives for these rows."""
+        check_keywords(keywords, SelectionKeywords)
+        chosen = options(self._native, folds=None if self._validates else 0, **keywords)
+        fit = Fit(self._native.fit(chosen), Problem())
+        show_notices(fit.notices)
+        warn_unless_converged(fit.converged)
+        return fit
+
+
+class Accumulator:
+    """Sums batches of rows into moments for each fold, from which exact fits can be made at any time.
+
+    Its memory grows with the square of the terms, and not with the rows. It can be pickled and merged.
+
+    Args:
+        first_row: The position of its first row among all rows in use. Accumulators that are given theirs, and then
+            merged, have the folds that all the rows would get in memory.
+        keywords: The folds, seed, derived terms and threads, as for `riata.cross_validate`. With ``folds=0`` it keeps
+            one set of moments in place of ten, and cannot choose λ.
+    """
+
+    def __init__(self, *, first_row: int = 0, **keywords: Unpack[SumKeywords]) -> None:
+        check_keywords(keywords, SumKeywords)
+        self._keywords = keywords
+        self._native = _core.Accumulator(*settings(keywords), first_row)
+        self._lock = threading.Lock()
+
+    def add(self, X: Data, y: Any, **keywords: Unpack[BatchKeywords]) -> Self:
+        """Adds an array, a sparse matrix, a table or a whole Arrow stream. One that is refused changes nothing."""
+        check_keywords(keywords, BatchKeywords)
+        run = settings(self._keywords)[0].run
+        with self._lock:
+            if not is_table(X):
+                self._native.add_arrays(*array_batch(X, y, keywords), run)
+            elif _is_stream(X, y, keywords):
+                self._native.add_stream(X.__arrow_c_stream__(), roles(_core.Table(), y, **keywords), run)
+            else:
+                self._native.add_table(*table_batch(X, y, keywords), run)
+        return self
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Adds the rows of another with the same folds, seed and derived terms. The other stays as it is."""
+        first, second = sorted((self._lock, other._lock), key=id)
+        with first, second if second is not first else threading.Lock():
+            self._native.merge(other._native)
+        return self
+
+    @property
+    def rows(self) -> int:
+        """In use so far: those that have a target and a positive weight."""
+        with self._lock:
+            return self._native.rows
+
+    def digest(self) -> Digest:
+        """Of the rows so far."""
+        with self._lock:
+            return Digest(self._native.digest(settings(self._keywords)[0].run), self._keywords.get("folds") != 0)
+
+    def path(self, **keywords: Unpack[OptionKeywords]) -> Path:
+        """What `riata.path` gives for the rows so far."""
+        return self.digest().path(**keywords)
+
+    def cross_validate(self, **keywords: Unpack[SelectionKeywords]) -> Fit:
+        """What `riata.cross_validate` gives for the rows so far."""
+        return self.digest().cross_validate(**keywords)
+
+    def __getstate__(self) -> tuple[bytes, SumKeywords]:
+        with self._lock:
+            return self._native.serialize(), self._keywords | {"progress": None}
+
+    def __setstate__(self, state: tuple[bytes, SumKeywords]) -> None:
+        self._native, self._keywords = _core.Accumulator.deserialize(state[0]), state[1]
+        self._lock = threading.Lock()
+
+
+def _is_stream(X: Data, y: Any, keywords: BatchKeywords) -> bool:
+    """Whether X may be long, and can be read a piece at a time because it holds every role itself."""
+    pandas = sys.modules.get("pandas")
+    if (pandas is not None and isinstance(X, pandas.DataFrame)) or not isinstance(y, str):
+        return False
+    return all(isinstance(keywords.get(role), str | None) for role in ("sample_weight", "groups"))
+
+
+def digest(batches: Callable[[], Iterable[Any]], y: str | None = None, **keywords: Unpack[DigestKeywords]) -> Digest:
+    """Reads rows that can be read again, which allows any number of terms and full accuracy on ill-conditioned ones.
+
+    Args:
+        batches: Starts at the first batch each time that it is called. A batch is a table, or a tuple
+            ``(X, y[, sample_weight[, groups]])``.
+        y: The name of the target's column, if the batches are tables.
+    """
+    check_keywords(keywords, DigestKeywords)
+    if not callable(batches):
+        raise TypeError("batches must be a function that returns them anew; Accumulator takes those that come once")
+    return digest_by(reading(batches, y, keywords), keywords)
+
+
+def digest_by(ask: Callable[[bytes], bytes], keywords: DigestKeywords) -> Digest:
+    return Digest(_core.digest_blocks(ask, *settings(keywords)), keywords.get("folds") != 0)

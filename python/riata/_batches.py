@@ -1,0 +1,108 @@
+"""Batches of rows in the form that the engine reads, and its requests to them."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riata import _core
+from riata._inputs import Data, Floats, is_table, matrix, numbers, per_row, roles, table, targets, transforms
+from riata._options import Progress, options
+
+_EXACT_INTEGERS = 2**53
+
+
+class BatchKeywords(TypedDict, total=False):
+    """What goes with each batch. With a table, the first two may each be the name of a column."""
+
+    sample_weight: ArrayLike | None
+    groups: ArrayLike | None
+    drop: Iterable[str]
+    keep: Iterable[str]
+    categorical: Iterable[str]
+
+
+class SumKeywords(TypedDict, total=False):
+    """What must be known before any row is summed."""
+
+    folds: int | None
+    repeats: int | None
+    scheme: Literal["auto", "shuffled", "grouped"]
+    seed: int | None
+    log_target: bool
+    squares: bool
+    interactions: bool
+    n_jobs: int | None
+    progress: Progress | None
+
+
+class DigestKeywords(BatchKeywords, SumKeywords, total=False):
+    """What rows that are read in one call take."""
+
+
+def only(keywords: Mapping[str, Any], accepted: type) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name in accepted.__annotations__}
+
+
+def settings(keywords: Mapping[str, Any]) -> tuple[_core.Options, _core.Transforms]:
+    return options(None, **only(keywords, SumKeywords)), transforms(**keywords)
+
+
+def _group_values(groups: Any) -> Any:
+    """Batches must agree on them, so labels cannot be ranked as they are in memory."""
+    if groups is None or isinstance(groups, str):
+        return groups
+    labels = np.asarray(groups)
+    if labels.dtype.kind not in "biuf" or (labels.dtype.kind != "f" and (np.abs(labels) > _EXACT_INTEGERS).any()):
+        raise ValueError("groups of rows in batches must be numbers up to 2**53, or the name of a table's column")
+    return numbers(labels, "groups")
+
+
+def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Table, _core.Roles]:
+    columns = table(X)
+    given: dict[str, Any] = {**keywords, "groups": _group_values(keywords.get("groups"))}
+    return columns, roles(columns, y, **given)
+
+
+def array_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Matrix, Floats, Floats, Floats]:
+    if names := keywords.keys() & {"drop", "keep", "categorical"}:
+        raise ValueError(f"{min(names)} names columns, so X must be a table")
+    x = matrix(X)
+    target = targets(y, x.rows)
+    if target.shape[1] != 1:
+        raise ValueError(f"y has {target.shape[1]} columns; rows in batches take one target")
+    weights = per_row(keywords.get("sample_weight"), "sample_weight", x.rows)
+    return x, target[:, 0], weights, per_row(_group_values(keywords.get("groups")), "groups", x.rows)
+
+
+def answer(request: bytes, block: int, X: Data, y: Any, keywords: Mapping[str, Any], run: _core.RunOptions) -> bytes:
+    """One block's share of a pass over all the rows."""
+    try:
+        if is_table(X):
+            return _core.answer_table(request, block, *table_batch(X, y, keywords), run)
+        return _core.answer_arrays(request, block, *array_batch(X, y, keywords), run)
+    except ValueError as error:
+        raise ValueError(f"in block {block} (counted from 0): {error}") from None
+
+
+def reading(
+    batches: Callable[[], Iterable[Any]], y: str | None, keywords: Mapping[str, Any]
+) -> Callable[[bytes], bytes]:
+    """Answers each request by reading the batches once more."""
+
+    def ask(request: bytes) -> bytes:
+        with lock:
+            merged = _core.merge_answers([])
+            for block, batch in enumerate(batches()):
+                X, target, own = batch, y, only(keywords, BatchKeywords)
+                if isinstance(batch, tuple):
+                    X, target, *others = batch
+                    own |= dict(zip(("sample_weight", "groups"), others, strict=False))
+                merged = _core.merge_answers([merged, answer(request, block, X, target, own, run)])
+            return merged
+
+    lock = threading.Lock()  # The folds of a fit ask from several threads.
+    run = settings(keywords)[0].run
+    return ask

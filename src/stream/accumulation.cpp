@@ -1,0 +1,148 @@
+#include "stream/accumulation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stream/batch.hpp"
+#include "stream/fields.hpp"
+
+namespace riata {
+namespace {
+
+// Moments for each group are kept while they are few enough to visit with every batch, and take at most 256 MB.
+constexpr Index most_kept_groups = 2000;
+constexpr double most_group_cells = 1 << 25;
+
+bool too_many_groups(std::size_t groups, const Encoding& encoding) {
+  const double cells = static_cast<double>(groups) * std::pow(static_cast<double>(encoding.terms()), 2);
+  return groups > most_kept_groups || cells > most_group_cells;
+}
+
+bool same(const Transforms& a, const Transforms& b) {
+  return a.log_target == b.log_target && a.squares == b.squares && a.interactions == b.interactions;
+}
+
+Survey joined(Survey survey, const Survey& later) {
+  survey.check_like(later, false);
+  survey += later;
+  return survey;
+}
+
+}  // namespace
+
+void Accumulation::add(const Arrays& batch) {
+  std::optional<Dataset::Contents> rows = array_batch(batch, transforms);
+  if (!rows) return;
+  Survey next = joined(survey, Survey::of(*rows, transforms));
+  Plan plan = next.provisional_plan(transforms);
+  require_summable(plan.encoding);
+  encode_batch(*rows, plan.encoding);
+  const Index count = next.rows - survey.rows;
+  Sums more = sum(*rows, index_range(next_position, next_position + count), plan.encoding);
+  survey = std::move(next);
+  next_position += count;
+  take(std::move(more), std::move(plan.encoding));
+}
+
+void Accumulation::add(Table batch, const Roles& roles) {
+  Waiting piece{.rows = table_batch(std::move(batch), roles, transforms, survey.rows_seen), .first = next_position};
+  const Index count = piece.rows.rows();
+  Survey next = joined(survey, Survey::of(piece.rows));
+  // An identifier's levels must never become terms, so rows wait until it is known to be one. They also wait until
+  // their products cost more than visiting every fold's moments does.
+  std::optional<Plan> plan;
+  if (count > 0 && !next.undecided()) {
+    plan = next.provisional_plan(transforms);
+    require_summable(plan->encoding);
+  }
+  Index rows = count;
+  for (const Waiting& earlier : waiting) rows += earlier.rows.rows();
+  const bool ready =
+      plan && !plan->sources.empty() && rows >= plan->encoding.terms() * dealer.folds() * dealer.repeats();
+  Sums more;
+  if (ready) {
+    std::vector<Waiting> pieces = waiting;
+    pieces.push_back(std::move(piece));
+    more = sum(std::move(pieces), *plan);
+    waiting.clear();
+  } else if (count > 0) {
+    waiting.push_back(std::move(piece));
+  }
+  survey = std::move(next);
+  next_position += count;
+  if (ready) take(std::move(more), std::move(plan->encoding));
+}
+
+void Accumulation::merge(Accumulation other) {
+  if (dealer != other.dealer || !same(transforms, other.transforms)) {
+    fail("accumulators can be merged only if they have the same folds, repeats, seed and transforms");
+  }
+  Survey next = joined(survey, other.survey);
+  std::optional<Plan> plan;
+  if (!other.sums.sets.empty()) {
+    plan = next.provisional_plan(transforms);
+    require_summable(plan->encoding);
+  }
+  survey = std::move(next);
+  next_position = std::max(next_position, other.next_position);
+  std::ranges::move(other.waiting, std::back_inserter(waiting));
+  if (!plan) return;
+  other.sums.reencode(other.encoding, plan->encoding);
+  take(std::move(other.sums), std::move(plan->encoding));
+}
+
+Digest::Contents Accumulation::finish() && {
+  Plan plan = survey.plan(transforms);
+  require_summable(plan.encoding);
+  take(waiting.empty() ? Sums() : sum(std::move(waiting), plan), plan.encoding);
+  if (sums.key == Sums::Key::group) {
+    GroupSizes groups;
+    for (const auto& [group, moments] : sums.sets) groups.emplace(group, moments.rows);
+    dealer.balance(groups);
+    sums.deal_groups(dealer);
+  } else if (dealer.uses_groups(survey.grouped)) {
+    plan.notices.emplace_back("The groups were too many to balance in one pass, so each was given a fold at random.");
+  }
+  Digest::Contents contents(survey, std::move(plan), dealer);
+  contents.set_sums(std::move(sums));
+  return contents;
+}
+
+Sums Accumulation::sum(const Dataset::Contents& batch, IndexSpan positions, const Encoding& next) const {
+  const bool by_group = sums.sets.empty() || sums.key == Sums::Key::group;
+  if (by_group && dealer.uses_groups(batch.groups.size() > 0)) {
+    std::map<double, Indices> groups;
+    for (const Index row : rows_in_use(batch)) groups[batch.groups[row]].push_back(row);
+    if (!too_many_groups(groups.size(), next)) return Sums::of(batch, groups, Sums::Key::group);
+  }
+  return Sums::of(batch, by_part(dealer.deal(batch, positions)));
+}
+
+Sums Accumulation::sum(std::vector<Waiting> pieces, const Plan& plan) const {
+  Indices positions;
+  std::vector<Observations> rows;
+  for (Waiting& piece : pieces) {
+    for (Index i = 0; i < piece.rows.rows(); ++i) positions.push_back(piece.first + i);
+    rows.push_back(std::move(piece.rows));
+  }
+  return sum(encode_batch(std::move(rows), plan.encoding, plan.sources), positions, plan.encoding);
+}
+
+void Accumulation::take(Sums more, Encoding next) {
+  if (too_many_groups(sums.sets.size(), next)) sums.deal_groups(dealer);
+  if (!more.sets.empty() && !sums.sets.empty() && more.key != sums.key) {
+    more.deal_groups(dealer);
+    sums.deal_groups(dealer);
+  }
+  sums.reencode(encoding, next);
+  sums.add(std::move(more));
+  encoding = std::move(next);
+}
+
+void fields(Archive& archive, Waiting& waiting) { archive(waiting.rows, waiting.first); }
+
+void fields(Archive& archive, Accumulation& a) {
+  archive(a.transforms, a.dealer, a.next_position, a.survey, a.encoding, a.sums, a.waiting);
+}
+
+}  // namespace riata

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "stream/digest.hpp"
+
+namespace riata {
+
+/// Rows of a table that wait to be summed, with the position of the first among all rows in use.
+struct Waiting {
+  Observations rows;
+  Index first = 0;
+};
+
+/// The work of an `Accumulator`: a survey and sums in one pass, the sums following the survey as it learns.
+struct Accumulation {
+  Transforms transforms;
+  Dealer dealer;
+  Index next_position = 0;
+  Survey survey;
+  Encoding encoding;  ///< That of the sums.
+  Sums sums;          ///< By group while groups are few, so that their folds can be balanced at the end.
+  std::vector<Waiting> waiting;
+
+  /// Each changes nothing if it throws.
+  void add(const Arrays& batch);
+  void add(Table batch, const Roles& roles);
+  void merge(Accumulation other);
+
+  [[nodiscard]] Digest::Contents finish() &&;
+
+ private:
+  [[nodiscard]] Sums sum(const Dataset::Contents& batch, IndexSpan positions, const Encoding& next) const;
+  [[nodiscard]] Sums sum(std::vector<Waiting> pieces, const Plan& plan) const;
+  void take(Sums more, Encoding next);
+};
+
+void fields(Archive& archive, Waiting& waiting);
+void fields(Archive& archive, Accumulation& accumulation);
+
+}  // namespace riata

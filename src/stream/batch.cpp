@@ -1,0 +1,74 @@
+#include "stream/batch.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "data/table/encode.hpp"
+#include "data/table/products.hpp"
+
+namespace riata {
+namespace {
+
+template <class T>
+void append(std::vector<T>& values, const std::vector<T>& more) {
+  values.insert(values.end(), more.begin(), more.end());
+}
+
+[[noreturn]] void reject_time_order() {
+  fail("time-ordered folds need all the rows at hand, so they need a fit in memory");
+}
+
+}  // namespace
+
+Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before) {
+  if (!roles.time.empty()) reject_time_order();
+  return observe(std::move(table), roles, transforms.log_target, rows_before);
+}
+
+Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding& encoding,
+                               std::span<const std::size_t> sources) {
+  Observations& joined = pieces.front();
+  if (std::ranges::any_of(sources, [&](std::size_t source) { return source >= joined.predictors.size(); })) {
+    fail("the data changed between two passes over it: it has fewer columns");
+  }
+  const std::vector<InputReader> readers(encoding.inputs.begin(), encoding.inputs.end());
+  std::vector<Cells> cells = take_cells(readers, sources, joined);
+  for (Observations& piece : std::span(pieces).subspan(1)) {
+    const std::vector<Cells> more = take_cells(readers, sources, piece);
+    for (std::size_t j = 0; j < cells.size(); ++j) {
+      append(cells[j].owned, more[j].owned);
+      append(cells[j].levels, more[j].levels);
+      cells[j].missing += more[j].missing;
+    }
+    if (joined.weights.empty() != piece.weights.empty()) {
+      joined.weights.resize(joined.rows(), 1);
+      piece.weights.resize(piece.rows(), 1);
+    }
+    append(joined.weights, piece.weights);
+    append(joined.y, piece.y);
+    append(joined.groups, piece.groups);
+  }
+  Encoded encoded = encode(encoding, std::move(cells), joined.rows());
+  return assemble(std::move(joined), std::move(encoded), nullptr, {});
+}
+
+std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns) {
+  if (!arrays.times.empty()) reject_time_order();
+  if (arrays.targets != 1) fail("y has {} columns; rows in batches take one target", arrays.targets);
+  const Index rows = std::visit([](const auto& x) { return x.rows; }, arrays.x);
+  const bool all_absent = std::ranges::count(arrays.weights, 0.0) == rows && std::ssize(arrays.y) == rows;
+  if (all_absent) return std::nullopt;
+  auto* sparse = std::get_if<SparseMatrix>(&arrays.x);
+  if (sparse != nullptr && sparse->order == SparseMatrix::Order::csr) sparse->cols = std::max(sparse->cols, columns);
+  return Dataset(arrays, {.log_target = transforms.log_target}).contents();
+}
+
+void encode_batch(Dataset::Contents& batch, const Encoding& encoding) {
+  if (batch.design->cols() != encoding.columns()) {
+    fail("a batch has {} columns, but the others have {}", batch.design->cols(), encoding.columns());
+  }
+  if (!encoding.products.empty()) batch.design = with_products(*batch.design, encoding);
+  batch.terms.count = encoding.terms();
+}
+
+}  // namespace riata

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "data/dataset.hpp"
+#include "data/table/encoding.hpp"
+#include "data/table/observations.hpp"
+
+/// One batch of rows as a dataset, in an encoding that was learnt from more than itself.
+namespace riata {
+
+/// Refuses time order, which needs all rows at hand.
+Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before);
+
+/// The pieces' rows one after another. `sources` are the predictors behind the encoding's inputs.
+Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding& encoding,
+                               std::span<const std::size_t> sources);
+
+/// Checked, and without products yet. Empty if it has no row in use. Narrower sparse rows are widened to `columns`.
+std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns = 0);
+
+/// Adds the encoding's products.
+void encode_batch(Dataset::Contents& batch, const Encoding& encoding);
+
+}  // namespace riata

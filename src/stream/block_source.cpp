@@ -1,0 +1,101 @@
+#include "stream/block_source.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace riata {
+namespace {
+
+using Kind = Request::Kind;
+
+Source::Shape shape_of(const Digest::Contents& digest, const Parts& parts) {
+  Index rows = 0;
+  for (const int part : parts) rows += digest.part_rows[part];
+  return {.rows = rows, .stored = digest.stored * static_cast<double>(rows) / static_cast<double>(digest.rows)};
+}
+
+Moments filled_moments(const Moments& raw, const Terms& terms) {
+  return refill(raw, terms, observed_means(raw.mean, terms));
+}
+
+/// Rows in a file or on a cluster. Each operation is one request to all blocks.
+class BlockSource final : public Source {
+ public:
+  BlockSource(const Digest::Contents& digest, Parts parts, bool intercept)
+      : Source(digest.terms, shape_of(digest, parts), intercept), digest_(digest), parts_(std::move(parts)) {}
+
+  Matrix cross(IndexSpan left, IndexSpan right) override {
+    if (left.empty() || right.empty()) return Matrix(left.size(), right.size());
+    const Request request{
+        .kind = Kind::cross, .left = {left.begin(), left.end()}, .right = {right.begin(), right.end()}};
+    return ask_centred(request).total / statistics().weight;
+  }
+
+  Matrix correlations(Index /*target*/, IndexSpan columns, const Matrix& b) override {
+    count_pass();
+    return ask_centred({.kind = Kind::correlations, .left = {columns.begin(), columns.end()}, .b = b}).total /
+           statistics().weight;
+  }
+
+  Errors errors(const Path& path, Index /*target*/) override {
+    const Answer found = digest_.ask({.kind = Kind::errors, .parts = parts_, .path = path});
+    const double weight = found.marginals.weight;
+    return {.mse = found.total / weight, .variance = found.marginals.squares[0] / weight};
+  }
+
+  std::optional<Matrix> triangular_factor() override {
+    count_pass();
+    return ask_centred({.kind = Kind::factor}).factor / std::sqrt(statistics().weight);
+  }
+
+  std::optional<Residual> precise_residual(Index /*target*/, double intercept, const Vector& beta) override {
+    count_pass();
+    const Vector means =
+        ask_centred({.kind = Kind::residual, .b = beta, .intercept = intercept}).total / statistics().weight;
+    const Index count = terms().count;
+    return Residual{.correlations = means.head(count), .mean = means[count], .mean_square = means[count + 1]};
+  }
+
+ private:
+  Marginals read_marginals() override {
+    if (digest_.sums) return filled_moments(digest_.sums->total(parts_), digest_.sums->terms).marginals(1);
+    Vector fill;
+    if (digest_.has_missing_numbers) {
+      count_pass();
+      fill = digest_.ask({.kind = Kind::fills, .parts = parts_}).observed_mean;
+    }
+    count_pass();
+    return digest_.ask({.kind = Kind::marginals, .parts = parts_, .fill = fill}).marginals;
+  }
+
+  Moments read_moments() override {
+    count_pass();
+    const Sums sums = digest_.ask({.kind = Kind::sums, .parts = parts_}).sums;
+    return filled_moments(sums.total({0}), sums.terms);
+  }
+
+  Answer ask_centred(Request request) {
+    const Statistics& known = statistics();
+    request.parts = parts_;
+    if (digest_.has_missing_numbers) request.fill = known.mean;
+    request.centre.resize(terms().count + 1);
+    request.centre << known.centre, known.y_centre;
+    return digest_.ask(std::move(request));
+  }
+
+  const Digest::Contents& digest_;
+  Parts parts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const Digest::Contents& digest, const Parts& parts, bool intercept) {
+  const auto read_blocks = [&digest, parts, intercept] {
+    return std::make_unique<BlockSource>(digest, parts, intercept);
+  };
+  if (!digest.sums) return read_blocks();
+  return std::make_unique<MomentsSource>(digest.sums->total(parts), digest.sums->terms, intercept,
+                                         digest.blocks ? MomentsSource::Reopen(read_blocks) : nullptr);
+}
+
+}  // namespace riata

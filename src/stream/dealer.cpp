@@ -1,0 +1,112 @@
+#include "stream/dealer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/hash.hpp"
+#include "riata/accumulator.hpp"
+#include "select/folds.hpp"
+#include "solve/solve.hpp"
+#include "stream/archive.hpp"
+
+namespace riata {
+namespace {
+
+constexpr Index most_parts = 1000;  // Each has moments of its own, and each batch must visit them all.
+
+bool has_streaming_folds(const ValidationOptions& validation) {
+  const bool ordered = validation.scheme == FoldScheme::contiguous || validation.scheme == FoldScheme::time_ordered;
+  return !ordered && validation.splits.empty() &&
+         static_cast<Index>(validation.folds) * validation.repeats <= most_parts;
+}
+
+}  // namespace
+
+bool can_stream(const Roles& roles, const Options& options) {
+  return roles.time.empty() && !is_descent(options.solver.method) && has_streaming_folds(options.validation);
+}
+
+Dealer::Dealer(const Options& options)
+    : folds_(std::max(options.validation.folds, 1)),
+      repeats_(folds_ > 1 ? options.validation.repeats : 1),
+      scheme_(options.validation.scheme),
+      seed_(options.run.seed) {
+  validate({.validation = options.validation}, 1);
+  if (!has_streaming_folds(options.validation)) {
+    fail(
+        "rows in batches take shuffled or grouped folds, at most {} with their repeats; other folds need a fit in "
+        "memory",
+        most_parts);
+  }
+}
+
+void Dealer::balance(const GroupSizes& groups) {
+  Indices sizes;
+  for (const auto& [group, size] : groups) {
+    groups_.push_back(group);
+    sizes.push_back(size);
+  }
+  if (groups.size() == 1) fail("all rows are in one group, so no group can be held out");
+  const int folds = static_cast<int>(std::min<Index>(folds_, std::ssize(sizes)));
+  for (int repeat = 0; repeat < repeats_; ++repeat) group_folds_.push_back(grouped_folds(sizes, folds, seed_, repeat));
+}
+
+bool Dealer::uses_groups(bool data_has_groups) const {
+  if (folds_ == 1 || scheme_ == FoldScheme::shuffled) return false;
+  if (scheme_ == FoldScheme::grouped && !data_has_groups) fail("grouped folds need groups, and the data has none");
+  return data_has_groups;
+}
+
+int Dealer::fold_of_group(double group, int repeat) const {
+  if (groups_.empty()) {
+    const std::uint64_t key = stable_hash(stable_hash(seed_) + repeat) ^ std::bit_cast<std::uint64_t>(group + 0.0);
+    return static_cast<int>(stable_hash(key) % folds_);
+  }
+  const auto found = std::ranges::lower_bound(groups_, group);
+  if (found == groups_.end() || *found != group)
+    fail("the data changed between two passes over it: it has a new group");
+  return group_folds_[repeat][found - groups_.begin()];
+}
+
+std::vector<Indices> Dealer::deal(const Dataset::Contents& batch, IndexSpan positions) const {
+  const Indices rows = rows_in_use(batch);
+  if (folds_ == 1) return {rows};
+  std::vector<Indices> parts(static_cast<std::size_t>(folds_) * repeats_);
+  const bool by_group = uses_groups(batch.groups.size() > 0);
+  for (int repeat = 0; repeat < repeats_; ++repeat) {
+    const auto place = [&](std::size_t i, int fold) { parts[repeat * folds_ + fold].push_back(rows[i]); };
+    for (std::size_t i = 0; by_group && i < rows.size(); ++i) place(i, fold_of_group(batch.groups[rows[i]], repeat));
+    // Positions come in runs, one for each batch that was joined into this one.
+    for (std::size_t i = 0; !by_group && i < rows.size();) {
+      Index run = 1;
+      while (i + run < rows.size() && positions[i + run] == positions[i] + run) ++run;
+      for (const int fold : shuffled_folds(positions[i], run, folds_, seed_, repeat)) place(i++, fold);
+    }
+  }
+  return parts;
+}
+
+Parts Dealer::all_parts() const {
+  Parts parts(folds_);
+  std::iota(parts.begin(), parts.end(), 0);
+  return parts;
+}
+
+Parts Dealer::training_parts(int held_out) const {
+  Parts parts(folds_);
+  std::iota(parts.begin(), parts.end(), held_out - held_out % folds_);
+  std::erase(parts, held_out);
+  return parts;
+}
+
+void fields(Archive& archive, Dealer& d) {
+  archive(d.folds_, d.repeats_, d.scheme_, d.seed_, d.groups_, d.group_folds_);
+}
+
+Indices rows_in_use(const Dataset::Contents& batch) {
+  Sample sample = Sample::of(batch.y.rows(), batch.weights);
+  return sample.rows.empty() ? index_range(0, sample.size) : std::move(sample.rows);
+}
+
+}  // namespace riata

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "riata/options.hpp"
+
+namespace riata {
+
+class Archive;
+
+/// A row is in one part for each repeat: part `repeat × folds + fold`.
+using Parts = std::vector<int>;
+
+/// Rows by the value of their group.
+using GroupSizes = std::map<double, Index>;
+
+/// Gives each row the fold that it would get in memory, from its position or its group alone.
+class Dealer {
+ public:
+  /// One part, for a fit without validation.
+  Dealer() = default;
+  /// Throws for a scheme that needs all the rows at hand.
+  explicit Dealer(const Options& options);
+
+  /// Once the groups are known they are balanced as in memory. Until then a hash of each gives its fold.
+  void balance(const GroupSizes& groups);
+
+  [[nodiscard]] int folds() const { return folds_; }
+  [[nodiscard]] int repeats() const { return repeats_; }
+  [[nodiscard]] bool uses_groups(bool data_has_groups) const;
+  [[nodiscard]] int fold_of_group(double group, int repeat) const;
+
+  /// For each part, the batch's rows in it. `positions` are those of its rows in use, among all that are.
+  [[nodiscard]] std::vector<Indices> deal(const Dataset::Contents& batch, IndexSpan positions) const;
+
+  /// The parts that hold every row once.
+  [[nodiscard]] Parts all_parts() const;
+  /// The parts of the same repeat as this one, without it.
+  [[nodiscard]] Parts training_parts(int held_out) const;
+
+  bool operator==(const Dealer&) const = default;
+  friend void fields(Archive& archive, Dealer& dealer);
+
+ private:
+  int folds_ = 1;
+  int repeats_ = 1;
+  FoldScheme scheme_ = FoldScheme::automatic;
+  std::uint64_t seed_ = 0;
+  std::vector<double> groups_;                 ///< Ascending.
+  std::vector<std::vector<int>> group_folds_;  ///< For each repeat, the fold of each group.
+};
+
+/// The batch's rows of positive weight.
+Indices rows_in_use(const Dataset::Contents& batch);
+
+}  // namespace riata

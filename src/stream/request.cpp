@@ -1,0 +1,158 @@
+#include "stream/request.hpp"
+
+#include <algorithm>
+
+#include "data/view.hpp"
+#include "linalg/lapack.hpp"
+#include "stream/batch.hpp"
+#include "stream/fields.hpp"
+
+namespace riata {
+namespace {
+
+using Kind = Request::Kind;
+
+/// The pairwise update of `Moments`, on their diagonal and the target's column.
+void merge(Marginals& own, Marginals other) {
+  if (other.rows == 0) return;
+  if (own.rows == 0 || other.weight > own.weight) std::swap(own, other);
+  if (other.rows == 0) return;
+  const double share = other.weight / (own.weight + other.weight);
+  const Vector difference = other.mean - own.mean;
+  own.squares += other.squares + own.weight * share * difference.cwiseAbs2();
+  own.products += other.products + own.weight * share * difference.tail<1>()[0] * difference;
+  own.mean += share * difference;
+  own.rows += other.rows;
+  own.weight += other.weight;
+}
+
+void merge_observed(Answer& own, const Answer& other) {
+  if (own.observed_mean.size() == 0) own.observed_mean = own.observed_weight = Vector::Zero(other.observed_mean.size());
+  for (Index term = 0; term < other.observed_mean.size(); ++term) {
+    if (other.observed_weight[term] == 0) continue;
+    own.observed_weight[term] += other.observed_weight[term];
+    const double share = other.observed_weight[term] / own.observed_weight[term];
+    own.observed_mean[term] += share * (other.observed_mean[term] - own.observed_mean[term]);
+  }
+}
+
+Answer observed_cells(const Dataset::Contents& block, const Sample& sample) {
+  const Marginals raw = filled_design(block, placeholders(block.terms))->marginals(sample, block.y);
+  Answer found{.observed_mean = observed_means(raw.mean, block.terms),
+               .observed_weight = Vector::Constant(block.terms.count, raw.weight)};
+  Index indicator = block.terms.count;
+  for (const Terms::Incomplete& incomplete : block.terms.incomplete) {
+    found.observed_weight[incomplete.term] *= 1 - raw.mean[indicator++];
+  }
+  return found;
+}
+
+Answer answer_for_sample(const Request& request, const Dataset::Contents& block, const Sample& sample) {
+  if (request.kind == Kind::fills) return observed_cells(block, sample);
+  if (request.kind == Kind::errors) {
+    const Vector mse = DataView(block, sample, true).errors(request.path, 0).mse;
+    return {.marginals = sample.marginals_of_targets(0, block.y), .total = mse * sample.total_weight()};
+  }
+  const std::shared_ptr<const Design> x = filled_design(block, request.fill);
+  if (request.kind == Kind::marginals) {
+    Marginals marginals = x->marginals(sample, block.y);
+    if (!marginals.squares.allFinite()) reject_values(*x, sample);
+    return {.marginals = std::move(marginals)};
+  }
+  if (request.kind == Kind::factor) return {.factor = triangular_factor(*x, sample, request.centre, block.y)};
+  const Vector centre = request.centre.head(x->cols());
+  if (request.kind == Kind::cross) return {.total = x->cross(sample, centre, request.left, request.right)};
+  if (request.kind == Kind::correlations) {
+    Matrix residuals = x->multiply(sample, centre, request.left, -request.b);
+    residuals.colwise() += sample.shifted(block.y, request.centre.tail(1)).col(0);
+    return {.total = x->correlate(sample, centre, residuals)};
+  }
+  const Source::Residual sums = precise_residual_sums(*x, sample, centre, block.y.col(0), request.intercept, request.b);
+  Vector total(x->cols() + 2);
+  total << sums.correlations, sums.mean, sums.mean_square;
+  return {.total = total};
+}
+
+Answer answer_encoded(const Request& request, const Dataset::Contents& block, Index first, Index rows) {
+  const Indices positions = index_range(first, first + rows);
+  std::vector<Indices> parts = request.agreement.dealer.deal(block, positions);
+  if (request.kind == Kind::sizes) {
+    Vector sizes(parts.size());
+    std::ranges::transform(parts, sizes.begin(), [](const Indices& part) { return static_cast<double>(part.size()); });
+    return {.total = sizes};
+  }
+  if (request.kind == Kind::sums && request.parts.empty()) return {.sums = Sums::of(block, by_part(std::move(parts)))};
+  Indices chosen;
+  for (const int part : request.parts) chosen.insert(chosen.end(), parts[part].begin(), parts[part].end());
+  if (chosen.empty()) return {};
+  if (request.kind == Kind::sums) return {.sums = Sums::of(block, {{0, chosen}})};
+  const bool whole = std::ssize(chosen) == rows;
+  return answer_for_sample(request, block, Sample::of(block.y.rows(), block.weights, whole ? nullptr : &chosen));
+}
+
+}  // namespace
+
+void Answer::add(Answer later) {
+  block_rows.insert(block_rows.end(), later.block_rows.begin(), later.block_rows.end());
+  survey.check_like(later.survey, true);
+  survey += later.survey;
+  for (const auto& [group, rows] : later.groups) groups[group] += rows;
+  sums.add(std::move(later.sums));
+  merge(marginals, std::move(later.marginals));
+  merge_observed(*this, later);
+  if (total.size() == 0) {
+    total = std::move(later.total);
+  } else if (later.total.size() > 0) {
+    total += later.total;
+  }
+  if (later.factor.size() > 0) stack_triangular(factor, std::move(later.factor));
+}
+
+Answer answer(const Request& request, Observations block, Index first) {
+  const Agreement& agreed = request.agreement;
+  const Index rows = block.rows();
+  Answer found;
+  if (request.kind == Kind::survey) {
+    found.survey = Survey::of(block);
+    for (const double group : block.groups) ++found.groups[group];
+  } else if (rows > 0) {
+    std::vector<Observations> pieces;
+    pieces.push_back(std::move(block));
+    found = answer_encoded(request, encode_batch(std::move(pieces), agreed.encoding, agreed.sources), first, rows);
+  }
+  found.block_rows = {rows};
+  return found;
+}
+
+Answer answer(const Request& request, const Arrays& block, Index first) {
+  const Encoding& encoding = request.agreement.encoding;
+  std::optional<Dataset::Contents> batch =
+      array_batch(block, encoding.transforms, std::max<Index>(encoding.columns(), 1));
+  if (!batch) return {.block_rows = {0}};
+  const Indices rows = rows_in_use(*batch);
+  Answer found;
+  if (request.kind == Kind::survey) {
+    found.survey = Survey::of(*batch, encoding.transforms);
+    for (std::size_t i = 0; batch->groups.size() > 0 && i < rows.size(); ++i) ++found.groups[batch->groups[rows[i]]];
+  } else {
+    encode_batch(*batch, encoding);
+    found = answer_encoded(request, *batch, first, std::ssize(rows));
+  }
+  found.block_rows = {std::ssize(rows)};
+  return found;
+}
+
+void fields(Archive& archive, Solution& solution) {
+  archive(solution.intercept, solution.support, solution.coefficients);
+}
+
+void fields(Archive& archive, Request& r) {
+  archive(r.kind, r.agreement.encoding, r.agreement.sources, r.agreement.dealer, r.agreement.starts);
+  archive(r.parts, r.fill, r.centre, r.left, r.right, r.b, r.intercept, r.path.terms, r.path.means, r.path.solutions);
+}
+
+void fields(Archive& archive, Answer& a) {
+  archive(a.block_rows, a.survey, a.groups, a.sums, a.marginals, a.observed_mean, a.observed_weight, a.total, a.factor);
+}
+
+}  // namespace riata

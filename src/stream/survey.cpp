@@ -1,0 +1,235 @@
+#include "stream/survey.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <iterator>
+
+#include "base/hash.hpp"
+#include "base/names.hpp"
+#include "data/table/products.hpp"
+#include "riata/accumulator.hpp"
+#include "stream/fields.hpp"
+
+namespace riata {
+namespace {
+
+using Kind = Column::Kind;
+
+// Up to this many rows any repeat is found. Beyond, it is all but sure once a row in a thousand is one.
+constexpr std::size_t sample_size = 1 << 14;
+
+Tally tally_of(Profile profile, const Column& column) {
+  Tally tally;
+  if (profile.distinct && profile.levels.empty() && column.kind != Kind::text) {
+    for (const double value : column.numbers) {
+      if (!std::isnan(value)) tally.sample.push_back(stable_hash(std::bit_cast<std::uint64_t>(value + 0.0)));
+    }
+  }
+  tally.forgotten = profile.distinct && std::ssize(profile.levels) > most_summed_terms;
+  for (const std::string& level : std::exchange(profile.levels, {})) {
+    if (profile.distinct) tally.sample.push_back(stable_hash(level));
+    if (!tally.forgotten) tally.levels.add(level);
+  }
+  if (tally.sample.size() > sample_size) {
+    std::ranges::nth_element(tally.sample, tally.sample.begin() + sample_size);
+    tally.sample.resize(sample_size);
+  }
+  std::ranges::sort(tally.sample);
+  tally.profile = std::move(profile);
+  return tally;
+}
+
+void merge_samples(Tally& tally, const Tally& later) {
+  std::vector<std::uint64_t> both;
+  std::ranges::merge(tally.sample, later.sample, std::back_inserter(both));
+  tally.profile.distinct =
+      tally.profile.distinct && later.profile.distinct && std::ranges::adjacent_find(both) == both.end();
+  both.resize(tally.profile.distinct ? std::min(both.size(), sample_size) : 0);
+  tally.sample = std::move(both);
+}
+
+void merge(Tally& tally, const Tally& later, Index rows_before) {
+  Profile& own = tally.profile;
+  const Profile& other = later.profile;
+  const Index missing = own.missing + other.missing;
+  if (own.strays == 0 && other.strays > 0) {
+    own.first_stray = other.first_stray;
+    own.first_stray_row = rows_before + other.first_stray_row;
+  }
+  if (own.observed == 0) {
+    const Index stray_row = own.first_stray_row;
+    tally = later;
+    own.first_stray_row = stray_row;
+  } else if (other.observed > 0) {
+    if (own.kind != other.kind) own.kind = Kind::number;  // The other is boolean.
+    own.observed += other.observed;
+    own.strays += other.strays;
+    own.binary = own.binary && other.binary;
+    merge_samples(tally, later);
+    for (const std::string& level : later.levels.levels()) {
+      if (!tally.forgotten) tally.levels.add(level);
+    }
+    tally.forgotten =
+        tally.forgotten || later.forgotten || (own.distinct && std::ssize(tally.levels.levels()) > most_summed_terms);
+    if (tally.forgotten) tally.levels = {};
+  }
+  own.missing = missing;
+}
+
+bool is_categorical(const Tally& tally) { return tally.forgotten || !tally.levels.levels().empty(); }
+
+void check_tallies(std::span<const Tally> earlier, std::span<const Tally> later) {
+  for (std::size_t j = 0; j < std::max(earlier.size(), later.size()); ++j) {
+    if (j >= later.size()) fail("a batch lacks the column {}", in_quotes(earlier[j].profile.name));
+    const Profile& other = later[j].profile;
+    if (j >= earlier.size()) fail("a batch has the column {}, which earlier ones lack", in_quotes(other.name));
+    const Profile& own = earlier[j].profile;
+    if (own.name != other.name) {
+      fail("a batch has the column {} where earlier ones have {}", in_quotes(other.name), in_quotes(own.name));
+    }
+    if (own.observed == 0 || other.observed == 0) continue;
+    if (is_categorical(earlier[j]) != is_categorical(later[j]) && own.kind == other.kind) {
+      fail("column {} is marked as categorical in some batches only", in_quotes(own.name));
+    }
+    const auto is_plain = [&](Kind kind) {
+      return (kind == Kind::number || kind == Kind::boolean) && !is_categorical(later[j]);
+    };
+    if (own.kind != other.kind && !(is_plain(own.kind) && is_plain(other.kind))) {
+      fail("column {} is of the kind {} in one batch and {} in another; give it one type", in_quotes(own.name),
+           kind_name(own.kind), kind_name(other.kind));
+    }
+  }
+}
+
+std::vector<Profile> profiles_of(std::span<const Tally> tallies) {
+  std::vector<Profile> found;
+  for (const Tally& tally : tallies) {
+    if (tally.forgotten && !tally.profile.is_identifier()) {
+      throw TooManyTerms(fmt::format("column {} has over {} levels, too many to stream; drop it, or fit in memory",
+                                     in_quotes(tally.profile.name), most_summed_terms));
+    }
+    found.push_back(tally.profile);
+    found.back().levels = tally.levels.levels();
+  }
+  return found;
+}
+
+Plan array_plan(const Survey& survey, const Transforms& transforms) {
+  Encoding encoding{.unnamed = survey.names.empty() ? survey.columns : 0,
+                    .first_index = survey.first_index,
+                    .transforms = transforms};
+  for (const std::string& name : survey.names) encoding.inputs.push_back({.name = name});
+  if (transforms.squares || transforms.interactions) {
+    std::vector<bool> is_binary(survey.columns, true);
+    for (const Index column : survey.varied) is_binary[column] = false;
+    encoding.add_products(is_binary);
+  }
+  encoding.name_terms();
+  return {.encoding = std::move(encoding)};
+}
+
+}  // namespace
+
+Survey Survey::of(const Observations& batch) {
+  Survey survey{.form = Form::table,
+                .grouped = !batch.groups.empty(),
+                .rows_seen = batch.table_rows,
+                .rows = batch.rows(),
+                .rows_without_target = batch.rows_without_target,
+                .stored = static_cast<double>(batch.rows() * std::ssize(batch.predictors)),
+                .target = batch.target};
+  std::vector<Profile> found = profiles(batch);
+  for (std::size_t j = 0; j < found.size(); ++j) {
+    found[j].first_stray_row -= batch.rows_before;
+    survey.tallies.push_back(tally_of(std::move(found[j]), batch.predictors[j].column));
+  }
+  return survey;
+}
+
+Survey Survey::of(const Dataset::Contents& batch, const Transforms& transforms) {
+  const Design& x = *batch.design;
+  const Sample sample = Sample::of(x.rows(), batch.weights);
+  Survey survey{.form = x.is_sparse() ? Form::sparse : Form::dense,
+                .grouped = batch.groups.size() > 0,
+                .rows_seen = x.rows(),
+                .rows = sample.size,
+                .stored = static_cast<double>(x.stored()),
+                .columns = x.cols(),
+                .names = batch.encoding->term_names,
+                .first_index = batch.encoding->first_index};
+  if (!transforms.squares) return survey;
+  const std::vector<bool> is_binary = binary_columns(x, sample);
+  for (Index column = 0; column < x.cols(); ++column) {
+    if (!is_binary[column]) survey.varied.push_back(column);
+  }
+  return survey;
+}
+
+void Survey::check_like(const Survey& later, bool widening) const {
+  if (form == Form::nothing || later.form == Form::nothing) return;
+  if ((form == Form::table) != (later.form == Form::table)) fail("batches must be all tables or all arrays");
+  if (rows > 0 && later.rows > 0 && grouped != later.grouped) fail("some batches have groups and others do not");
+  if (target != later.target)
+    fail("the target is {} in one batch and {} in another", in_quotes(target), in_quotes(later.target));
+  if (columns != later.columns && !(widening && form == Form::sparse && later.form == Form::sparse)) {
+    fail("a batch has {}, but earlier ones have {}", count_of(later.columns, "column"), columns);
+  }
+  if (names != later.names || first_index != later.first_index) fail("the names of the columns differ between batches");
+  check_tallies(tallies, later.tallies);
+}
+
+Survey& Survey::operator+=(const Survey& later) {
+  if (form == Form::nothing) return *this = later;
+  if (later.form == Form::nothing) return *this;
+  for (std::size_t j = 0; j < tallies.size(); ++j) merge(tallies[j], later.tallies[j], rows_seen);
+  grouped = grouped || later.grouped;
+  rows_seen += later.rows_seen;
+  rows += later.rows;
+  rows_without_target += later.rows_without_target;
+  stored += later.stored;
+  columns = std::max(columns, later.columns);
+  Indices either;
+  std::ranges::set_union(varied, later.varied, std::back_inserter(either));
+  varied = std::move(either);
+  return *this;
+}
+
+bool Survey::undecided() const {
+  return std::ranges::any_of(tallies,
+                             [](const Tally& t) { return t.profile.is_identifier() && !t.levels.levels().empty(); });
+}
+
+Plan Survey::provisional_plan(const Transforms& transforms) const {
+  if (form != Form::table) return array_plan(*this, transforms);
+  std::vector<Profile> found = profiles_of(tallies);
+  for (std::size_t j = 0; j < found.size(); ++j) found[j].distinct = tallies[j].forgotten;
+  return plan_encoding(std::move(found), target, transforms);
+}
+
+Plan Survey::plan(const Transforms& transforms) const {
+  if (rows_seen == 0) fail("there are no rows to fit");
+  require_rows(rows_seen, rows, rows_without_target, target);
+  return form == Form::table ? final_plan(profiles_of(tallies), target, transforms) : array_plan(*this, transforms);
+}
+
+void require_summable(const Encoding& encoding) {
+  if (encoding.terms() <= most_summed_terms) return;
+  std::string cause;
+  const auto widest = std::ranges::max_element(encoding.inputs, {}, &Input::width);
+  if (widest != encoding.inputs.end() && widest->categorical()) {
+    cause = fmt::format(" (column {} makes {})", in_quotes(widest->name), widest->width());
+  }
+  throw TooManyTerms(
+      fmt::format("there are {} terms{}, and at most {} can be summed into moments; drop columns, or fit in memory",
+                  encoding.terms(), cause, most_summed_terms));
+}
+
+void fields(Archive& archive, Tally& tally) { archive(tally.profile, tally.levels, tally.forgotten, tally.sample); }
+
+void fields(Archive& archive, Survey& s) {
+  archive(s.form, s.grouped, s.rows_seen, s.rows, s.rows_without_target, s.stored, s.target, s.tallies, s.columns,
+          s.names, s.first_index, s.varied);
+}
+
+}  // namespace riata

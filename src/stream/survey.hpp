@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "data/table/levels.hpp"
+#include "data/table/plan.hpp"
+
+namespace riata {
+
+class Archive;
+
+/// The moments of ten folds of this many terms take 2 GB.
+inline constexpr Index most_summed_terms = 5000;
+
+/// What one column has held so far, in memory that does not grow with the rows.
+struct Tally {
+  Profile profile;  ///< Without its levels.
+  LevelIndex levels;
+  /// The levels were all different when they passed `most_summed_terms`, and were let go.
+  bool forgotten = false;
+  /// While the column is distinct: the least hashes of its values. They are a sample that holds a value every time that
+  /// it comes or never, so it shows repeats however far apart.
+  std::vector<std::uint64_t> sample;
+};
+
+/// What decides the encoding of rows that come in batches. Surveys of disjoint rows merge.
+struct Survey {
+  enum class Form : std::uint8_t { nothing, table, dense, sparse };
+
+  Form form = Form::nothing;
+  bool grouped = false;
+  Index rows_seen = 0;
+  Index rows = 0;  ///< In use.
+  Index rows_without_target = 0;
+  double stored = 0;
+
+  std::string target;  ///< Of a table, with a tally for each predictor.
+  std::vector<Tally> tallies;
+
+  Index columns = 0;  ///< Of arrays.
+  std::vector<std::string> names;
+  std::optional<int> first_index;
+  Indices varied;  ///< Ascending: the columns that hold more than 0 and 1. Known only where squares are wanted.
+
+  static Survey of(const Observations& batch);
+  /// The batch has no products yet.
+  static Survey of(const Dataset::Contents& batch, const Transforms& transforms);
+
+  /// Throws if the two cannot be of the same data. Sparse arrays may differ in width if `widening`.
+  void check_like(const Survey& later, bool widening) const;
+  Survey& operator+=(const Survey& later);
+
+  /// A text column is all different so far, but too short to be sure that it is an identifier.
+  [[nodiscard]] bool undecided() const;
+  /// Every term that the final encoding may yet have.
+  [[nodiscard]] Plan provisional_plan(const Transforms& transforms) const;
+  /// The encoding that all the rows together would get in memory.
+  [[nodiscard]] Plan plan(const Transforms& transforms) const;
+};
+
+/// Throws `TooManyTerms` past `most_summed_terms`.
+void require_summable(const Encoding& encoding);
+
+void fields(Archive& archive, Tally& tally);
+void fields(Archive& archive, Survey& survey);
+
+}  // namespace riata
