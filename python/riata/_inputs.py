@@ -77,9 +77,10 @@ def per_row(values: Any, name: str, rows: int) -> Floats:
         return _ABSENT
     if isinstance(values, str):
         raise ValueError(f"{name} is {values!r}, which names a column, so X must be a table")
-    vector = doubles(values, name)
-    if np.ndim(values) == 0:
-        return np.full(rows, vector[0])
+    array = numbers(values, name)
+    if array.ndim == 0:
+        return np.full(rows, array, dtype=np.float64)
+    vector = doubles(array, name)
     if len(vector) != rows:
         raise ValueError(f"{name} has {len(vector)} values, but X has {rows} rows")
     return vector
@@ -214,7 +215,7 @@ def dataset(X: Data, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Dataset:
     columns = table(X)
     name = getattr(y, "name", None)
     if isinstance(name, str) and name in columns.names and name not in _names(keywords.get("drop", ())):
-        if np.array_equal(numbers(y, "y"), numbers(X[name], name), equal_nan=True):
+        if isinstance(X[name], type(y)) and y.equals(X[name]):
             y = name  # As in path(frame, frame.price): the target must not predict itself.
         else:
             warn(

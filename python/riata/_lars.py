@@ -53,7 +53,8 @@ class _AlongKnots(Penalized, ABC):
         warn_unless_converged(all(path.converged for path in paths))
 
         knots = [path.lambdas() for path in paths]
-        self._store([path.solution(len(alphas) - 1) for path, alphas in zip(paths, knots, strict=True)], y)
+        ends = [path.solution(len(alphas) - 1) for path, alphas in zip(paths, knots, strict=True)]
+        self._store(ends, y if self.fit_path else y.reshape(len(y), -1))
         self.n_iter_ = one_or_all([max(1, len(alphas) - 1) for alphas in knots])
         if self.fit_path:
             coef_paths = [coefficient_rows(path).toarray().T for path in paths]
@@ -61,8 +62,10 @@ class _AlongKnots(Penalized, ABC):
             self.coef_path_ = one_or_all(coef_paths)
             self.active_ = one_or_all([_order_of_entry(coef_path) for coef_path in coef_paths])
         else:
+            for stale in ("coef_path_", "active_"):
+                self.__dict__.pop(stale, None)
             self.alphas_ = one_or_all([alphas[-1:] for alphas in knots])
-            self.coef_ = np.atleast_2d(self.coef_)  # As in scikit-learn, even for one target.
+            self.coef_ = np.atleast_2d(self.coef_)  # scikit-learn keeps the axis of targets here, even for one.
         return self
 
     @abstractmethod

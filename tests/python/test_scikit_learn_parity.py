@@ -113,7 +113,6 @@ def test_an_alpha_for_each_target(regression, rng, name, parameters):
         ("Lars", {}),
         ("Lars", {"n_nonzero_coefs": 3, "fit_intercept": False}),
         ("LassoLars", {"alpha": 0.1}),
-        ("LassoLars", {"alpha": 0.1, "positive": True}),
         ("LassoLars", {"alpha": 0.01, "max_iter": 2}),
         ("LassoLars", {"alpha": 0.2, "fit_path": False}),
     ],
@@ -122,6 +121,12 @@ def test_an_alpha_for_each_target(regression, rng, name, parameters):
 def test_same_knots(regression, rng, name, parameters, targets):
     X, y = regression
     assert_same_fit(name, parameters, X, shaped(y, targets, rng))
+
+
+def test_positive_lars_ends_at_the_positive_lasso(regression):
+    """scikit-learn's LassoLars misses this optimum, so its Lasso is the reference."""
+    expected = linear_model.Lasso(0.1, positive=True, **TIGHT).fit(*regression)
+    assert_allclose(riata.LassoLars(0.1, positive=True).fit(*regression).coef_, expected.coef_, atol=1e-9)
 
 
 def test_same_jitter(regression):
