@@ -25,6 +25,10 @@ if(RIATA_COMMAND)
   install(TARGETS riata_command)
 endif()
 set_target_properties(${libraries} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/riata")
+# An RPATH, unlike a RUNPATH, also serves the bundled libraries when they look for each other.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set_property(TARGET ${libraries} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+endif()
 install(TARGETS ${libraries} EXPORT riata RUNTIME_DEPENDENCY_SET bundled
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(RUNTIME_DEPENDENCY_SET bundled DESTINATION "${CMAKE_INSTALL_LIBDIR}/riata"
