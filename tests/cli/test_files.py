@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
-from sklearn.datasets import dump_svmlight_file
 
 
 def make_frame(rows, seed=0):
@@ -115,8 +114,8 @@ def test_files_of_different_formats_make_one_table(riata, tmp_path, frame):
 
 @pytest.mark.parametrize("container", ["gzip", "parquet"])
 def test_large_input_through_a_pipe(riata, container):
-    frame = make_frame(220_000)
-    saved = gzip.compress(as_csv(frame), 1) if container == "gzip" else frame.to_parquet(compression=None)
+    frame = make_frame(50_000 if container == "gzip" else 150_000)
+    saved = gzip.compress(as_csv(frame), 0) if container == "gzip" else frame.to_parquet(compression=None)
     assert len(saved) > 2**21
     riata("fit", "-", "--target", "y", "--model", "ols", "--output", "model.json", stdin=saved)
     done = riata("predict", "model.json", "-", stdin=saved)
@@ -151,7 +150,8 @@ def test_reading_flags(riata, tmp_path):
 @pytest.mark.parametrize("first", [0, 1])
 def test_svmlight_keeps_its_indices(riata, tmp_path, first):
     x = np.random.default_rng(1).normal(size=(30, 3))
-    dump_svmlight_file(x, 1 + x @ [2, 3, 4], str(tmp_path / "train"), zero_based=first == 0)
+    line = f"%.17g {first}:%.17g {first + 1}:%.17g {first + 2}:%.17g"
+    np.savetxt(tmp_path / "train", np.column_stack([1 + x @ [2, 3, 4], x]), fmt=line)
     riata("fit", "train", "--model", "ols", "--output", "model.json")
     found = json.loads((tmp_path / "model.json").read_text())["coefficients"]
     assert found == pytest.approx({f"x{first + j}": 2 + j for j in range(3)})
