@@ -8,6 +8,8 @@ namespace riata::cli {
 // Each is defined in the file of its name.
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> diagnose_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> export_command();
 
 namespace {
@@ -16,6 +18,8 @@ Commands all_commands() {
   Commands commands;
   commands.push_back(fit_command());
   commands.push_back(predict_command());
+  commands.push_back(diagnose_command());
+  commands.push_back(compare_command());
   commands.push_back(export_command());
   return commands;
 }

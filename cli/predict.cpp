@@ -1,38 +1,13 @@
-#include <array>
-#include <charconv>
-
-#include "base/files.hpp"
-#include "base/run.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "command.hpp"
+#include "csv_output.hpp"
 #include "engine_flags.hpp"
 #include "predict_files.hpp"
+#include "riata/intervals.hpp"
 
 namespace riata::cli {
 namespace {
-
-constexpr double work_per_number = 100;
-
-/// A line for each row, with the fewest digits that read back as the same numbers.
-std::string csv_lines(std::span<const std::span<const double>> columns, Index begin, Index end) {
-  std::string text;
-  std::array<char, 32> digits{};
-  for (Index row = begin; row < end; ++row) {
-    for (const std::span<const double> column : columns) {
-      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), column[row]).ptr);
-      text += ',';
-    }
-    text.back() = '\n';
-  }
-  return text;
-}
-
-void write_rows(std::span<const std::span<const double>> columns, const Write& write) {
-  const Index rows = std::ssize(columns.front());
-  std::vector<std::string> parts(task_count(work_per_number * static_cast<double>(rows)));
-  parallel_ranges(rows, std::ssize(parts),
-                  [&](Index part, Index begin, Index end) { parts[part] = csv_lines(columns, begin, end); });
-  for (const std::string& part : parts) write(part);
-}
 
 class PredictCommand : public Command {
  public:
@@ -44,39 +19,74 @@ class PredictCommand : public Command {
         "matched by name, and those that the model does not use may be absent. A file of any size takes little memory.";
     examples = {"riata predict model.json new.csv",
                 "riata predict model.json january.parquet february.parquet --output predictions.csv",
-                "zcat new.csv.gz | riata predict model.json -"};
+                "riata predict ols.json new.csv --interval prediction", "zcat new.csv.gz | riata predict model.json -"};
     flags.group("Files");
     flags.input("MODEL", model_file_, "A model saved by 'riata fit --output' or from Python.");
     flags.input("DATA", input_.files, "Files in any format that 'riata fit' reads; - is standard input.");
     flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output.").letter =
         'o';
     flags.value("--threads", "N", run_.threads, "How many cores to use; by default all.");
+    flags.group("Intervals, for an OLS model");
+    flags.choice("--interval", interval_.kind,
+                 {{"confidence", Interval::confidence}, {"prediction", Interval::prediction}},
+                 "Add the columns lower and upper: bounds on the target's mean, or on one new value of it.");
+    flags.value("--confidence", "P", interval_.confidence, "Their level (default 0.95).");
+    flags.value("--weights", "COL", weights_, "The new rows' weights, if the fit had weights (default 1).");
     add_reading_flags(flags, input_);
     input_.read.spool = false;
     run_.progress = show_progress;
   }
 
   Exit run() override {
-    const Model model = Model::load(model_file_);
-    FilePredictor predictor(input_, model, run_);
-    const auto produce = [&](const Write& write) {
-      // The header waits for the first rows, so that an error in a small file leaves no output at all.
-      std::string header = "prediction\n";
-      predictor.predict({}, [&](const Table&, std::span<const double> predictions) {
-        write(std::exchange(header, {}));
-        write_rows({&predictions, 1}, write);
-      });
-      write(header);
-    };
-    if (output_.empty()) {
-      produce(print);
-    } else {
-      replace_file(output_, produce);
+    if (!flags.given("--interval")) flags.refuse("--confidence", "without --interval");
+    if (!flags.given("--interval") || interval_.kind != Interval::prediction) {
+      flags.refuse("--weights", "without --interval prediction");
     }
+    const Model model = Model::load(model_file_);
+    if (flags.given("--interval")) bounds_.emplace(model, interval_);
+    FilePredictor predictor(input_, model, run_);
+    if (bounds_) predictor.use_columns(bounds_->columns());
+    if (output_.empty()) {
+      write_predictions(predictor, print);
+    } else {
+      replace_file(output_, [&](const Write& write) { write_predictions(predictor, write); });
+    }
+    if (bounds_) show_notices(bounds_->notices());
     return Exit::success;
   }
 
  private:
+  void write_predictions(FilePredictor& predictor, const Write& write) {
+    std::vector<ColumnRequest> extra;
+    if (!weights_.empty()) {
+      if (!predictor.has_column(weights_))
+        fail("--weights names the column {}, but there is none", in_quotes(weights_));
+      extra.push_back({.name = weights_, .kind = Column::Kind::number});
+    }
+    // The header waits for the first rows, so that an error in a small file leaves no output at all.
+    std::string header = bounds_ ? "prediction,lower,upper\n" : "prediction\n";
+    predictor.predict(extra, [&](const Table& batch, const MatrixView* matrix, std::span<const double> predictions) {
+      std::vector<std::span<const double>> columns{predictions};
+      Intervals intervals;
+      if (bounds_) {
+        intervals = matrix != nullptr ? bounds_->predict(*matrix) : bounds_->predict(batch, weights_of(batch));
+        columns.insert(columns.end(), {intervals.lower, intervals.upper});
+      }
+      write(std::exchange(header, {}));
+      write_rows(columns, write);
+    });
+    write(header);
+  }
+
+  [[nodiscard]] std::span<const double> weights_of(const Table& batch) const {
+    if (weights_.empty()) return {};
+    if (!batch.columns[0].unreadable.empty()) throw Error(batch.columns[0].unreadable);
+    return batch.columns[0].numbers;
+  }
+
+  IntervalOptions interval_;
+  std::optional<IntervalPredictor> bounds_;
+  std::string weights_;
   std::string model_file_;
   std::string output_;
   Input input_;

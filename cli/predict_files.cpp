@@ -24,7 +24,46 @@ Index narrow(SparseRows& rows, Index cols) {
   return count;
 }
 
+void refuse_named_columns(const Model& model) {
+  if (!model.has_names()) return;
+  fail("the model needs columns by name, such as {}, and an svmlight file has none",
+       in_quotes(model.columns().front().name));
+}
+
+Data read_table(const DataFiles& files, Roles roles, const Model& model) {
+  if (roles.target.empty()) roles.target = model.target();
+  TableInput table(files);
+  table.select(roles);
+  const std::vector<std::string>& names = table.reader.names();
+  std::vector<std::optional<ColumnRequest>> requests(names.size());
+  for (const std::string& name : {roles.target, roles.weights, roles.groups, roles.time}) {
+    if (const auto found = find_name(name, names); found && !name.empty()) requests[*found] = {.name = names[*found]};
+  }
+  // Each column is read as the kind that it had in training, whatever these rows alone would suggest.
+  for (const ModelColumn& column : model.columns()) {
+    if (const auto found = find_name(column.name, names))
+      requests[*found] = {.name = names[*found], .kind = column.kind};
+  }
+  std::vector<ColumnRequest> columns;
+  for (const std::optional<ColumnRequest>& request : requests) {
+    if (request) columns.push_back(*request);
+  }
+  table.reader.select(std::move(columns));
+  return {.dataset = model.dataset(table.reader.read_all(), roles)};
+}
+
 }  // namespace
+
+Data read_data(const Input& input, const Model& model, const RunOptions& run) {
+  const DataFiles files = open_files(input, run);
+  if (!files.sparse()) return read_table(files, input.roles, model);
+  refuse_roles(input.roles);
+  refuse_named_columns(model);
+  SparseReader reader(files, input.first_index ? input.first_index : model.first_index());
+  const auto rows = std::make_shared<SparseRows>(reader.read_all());
+  narrow(*rows, std::ssize(model.columns()));
+  return {.storage = rows, .dataset = model.dataset(arrays_of(*rows, reader.first_index()))};
+}
 
 FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOptions& run)
     : model_(model),
@@ -34,9 +73,8 @@ FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOp
       first_index_(input.first_index ? input.first_index : model.first_index()) {
   if (!files_.sparse()) {
     table_.emplace(files_);
-  } else if (model.has_names()) {
-    fail("the model needs columns by name, such as {}, and an svmlight file has none",
-         in_quotes(columns_.front().name));
+  } else {
+    refuse_named_columns(model);
   }
 }
 
@@ -70,7 +108,7 @@ void FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visi
   reader.select(std::move(columns), /*every_row=*/true);
   Predictor predictor(model_);
   while (const std::optional<Table> batch = reader.next()) {
-    visit(*batch, predictor.predict(*batch));
+    visit(*batch, nullptr, predictor.predict(*batch));
     report(reader.progress());
   }
   show_notices(predictor.notices());
@@ -81,8 +119,9 @@ void FilePredictor::predict_sparse(const Visitor& visit, const Report& report) c
   Index unknown = 0;
   while (std::optional<SparseRows> batch = reader.next()) {
     unknown += narrow(*batch, std::ssize(columns_));
-    const std::vector<double> predictions = model_.predict(batch->matrix()).values;
-    visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, predictions);
+    const MatrixView matrix = batch->matrix();
+    const std::vector<double> predictions = model_.predict(matrix).values;
+    visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
   if (!first_index_)
@@ -98,7 +137,7 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
   const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
   if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});
   Outcomes outcomes;
-  predictor.predict(extra, [&](const Table& batch, std::span<const double> predictions) {
+  predictor.predict(extra, [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
     for (const Column& column : std::span(batch.columns).first(extra.size())) {
       if (!column.unreadable.empty()) throw Error(column.unreadable);
       if (column.kind == Column::Kind::text)

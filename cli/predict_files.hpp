@@ -10,12 +10,16 @@ namespace riata::cli {
 /// Runs a model over files, a batch at a time. The model and the options must outlive it.
 class FilePredictor {
  public:
-  /// A batch starts with the extra columns that were asked for. That of an svmlight file holds the labels alone.
-  using Visitor = std::function<void(const Table& batch, std::span<const double> predictions)>;
+  /// A batch starts with the extra columns that were asked for. That of an svmlight file holds the labels alone,
+  /// and only it comes with a matrix.
+  using Visitor =
+      std::function<void(const Table& batch, const MatrixView* matrix, std::span<const double> predictions)>;
 
   FilePredictor(const Input& input, const Model& model, const RunOptions& run);
 
   [[nodiscard]] bool has_column(const std::string& name) const;
+  /// In place of the model's own list, to have more of them read.
+  void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
   /// One pass, which ends by showing the notices.
   void predict(std::vector<ColumnRequest> extra, const Visitor& visit);
 
@@ -32,5 +36,8 @@ class FilePredictor {
   std::optional<int> first_index_;
   std::optional<TableInput> table_;  ///< Absent for svmlight.
 };
+
+/// Reads all rows into memory, in the terms of a model. The target is the model's unless the roles name one.
+Data read_data(const Input& input, const Model& model, const RunOptions& run);
 
 }  // namespace riata::cli

@@ -31,6 +31,7 @@ struct Comparison {
   std::vector<std::string> columns;  ///< The predictors, then any squares and interactions.
   std::vector<double> deviations;    ///< Of each term. Times a coefficient, it gives an importance.
   Index rows = 0;
+  Index rows_without_target = 0;
   bool converged = true;  ///< Every fit in every fold.
   std::vector<std::string> notices;
 };

@@ -99,6 +99,7 @@ struct Diagnosis {
   Covariance covariance = Covariance::classical;
   double confidence = 0.95;
   Index first_row = 0;
+  Index rows_without_target = 0;
   Index clusters = 0;
 
   std::optional<Estimate> intercept;
@@ -138,12 +139,9 @@ struct Diagnosis {
 Diagnosis diagnose(const Dataset& data, const Options& options = {}, const DiagnoseOptions& checks = {});
 
 /// Checks a model as it is. The data has the model's terms: it is what the model was fitted to, or comes from
-/// `dataset_for`. Of the options, `penalty.factors`, the bounds and `run` are used.
+/// `Model::dataset`. Of the options, `penalty.factors`, the bounds and `run` are used.
 Diagnosis diagnose(const Dataset& data, const Model& model, const Options& options = {},
                    const DiagnoseOptions& checks = {});
-
-/// A table encoded as the model encodes it. The target is the model's unless `roles` names one.
-Dataset dataset_for(const Model& model, Table table, Roles roles = {});
 
 /// The findings (always the first section), the fit, the coefficients, the tests and the most influential rows.
 Summary summarize(const Diagnosis& diagnosis);

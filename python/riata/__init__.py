@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING
 
 from riata import _core
 from riata._accumulator import Accumulator, Digest, digest
+from riata._comparison import Comparison, compare
+from riata._diagnose import diagnose
+from riata._diagnosis import Diagnosis
 from riata._functions import cross_validate, lars_path, leave_one_out, path, paths
+from riata._intervals import Intervals
 from riata._messages import Notice
 from riata._model import Model
 from riata._results import Curve, Fit, LeaveOneOut, Path
@@ -46,11 +50,14 @@ def __dir__() -> list[str]:
 
 __all__ = [
     "Accumulator",
+    "Comparison",
     "Curve",
+    "Diagnosis",
     "Digest",
     "ElasticNet",
     "ElasticNetCV",
     "Fit",
+    "Intervals",
     "Lars",
     "Lasso",
     "LassoCV",
@@ -62,7 +69,9 @@ __all__ = [
     "Path",
     "Ridge",
     "RidgeCV",
+    "compare",
     "cross_validate",
+    "diagnose",
     "digest",
     "lars_path",
     "leave_one_out",

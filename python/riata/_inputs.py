@@ -196,15 +196,20 @@ def transforms(**keywords: Unpack[DataKeywords]) -> _core.Transforms:
     return found
 
 
+def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> tuple[Floats, Floats, Floats]:
+    """The weights, groups and times that go with an array."""
+    weights = per_row(keywords.get("sample_weight"), "sample_weight", rows)
+    groups = per_row(_ranks(keywords.get("groups"), "groups"), "groups", rows)
+    return weights, groups, per_row(_ranks(keywords.get("time"), "time"), "time", rows)
+
+
 def array_dataset(
     x: _core.Matrix, y: Any, names: Sequence[str] = (), **keywords: Unpack[DataKeywords]
 ) -> _core.Dataset:
     for name in ("drop", "keep", "categorical"):
         if name in keywords:
             raise ValueError(f"{name} names columns, so X must be a table")
-    weights = per_row(keywords.get("sample_weight"), "sample_weight", x.rows)
-    groups = per_row(_ranks(keywords.get("groups"), "groups"), "groups", x.rows)
-    times = per_row(_ranks(keywords.get("time"), "time"), "time", x.rows)
+    weights, groups, times = row_roles(x.rows, **keywords)
     return _core.Dataset.from_arrays(x, targets(y, x.rows), weights, groups, times, names, transforms(**keywords))
 
 

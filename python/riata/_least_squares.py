@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from riata import _core
 from riata._estimator import DEFAULT_TOL, Bounded, Penalized, estimator, iterations
 from riata._inputs import Data, Floats
+from riata._intervals import IntervalKind, with_intervals
 from riata._messages import warn_unless_converged
+from riata._options import run_options
 from riata._parameters import COMMON_RULES, NON_NEGATIVES, one_of
 
 
@@ -33,7 +35,8 @@ class LinearRegression(Bounded):
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         x, y = self._read(X, y)
         data = self._dataset(x, y, sample_weight)
-        paths = _core.fit_paths(data, self._options(data, lambdas=0))
+        options = self._options(data, lambdas=0)
+        paths = _core.fit_paths(data, options)
         warn_unless_converged(all(path.converged for path in paths))
         self._store([path.solution(0) for path in paths], y)
         if y.ndim == 2:
@@ -44,7 +47,18 @@ class LinearRegression(Bounded):
             self.rank_ = paths[0].rank
         if paths[0].has_factor():
             self._factored = paths[0]
+        self._model = _core.make_model(data, paths[0], 0, options) if y.ndim == 1 else None
         return self
+
+    def predict(self, X: Data, interval: IntervalKind | None = None, confidence: float = 0.95) -> Any:
+        """With `interval`, "confidence" or "prediction", it gives `Intervals` as `Model.predict` does."""
+        values = super().predict(X)
+        if interval is None:
+            return values
+        if self._model is None:
+            raise ValueError("intervals need a fit to a 1-D target")
+        x = self._read_x(X, reset=False)
+        return with_intervals(values, self._model, x, interval, confidence, None, run_options(self.n_jobs))
 
     @cached_property
     def singular_(self) -> Floats:

@@ -1,10 +1,13 @@
 """A fitted model, the same that the command saves and loads."""
 
 from os import PathLike
-from typing import Self
+from typing import Self, overload
+
+from numpy.typing import ArrayLike
 
 from riata import _core
 from riata._inputs import Data, Floats, is_table, matrix, table
+from riata._intervals import IntervalKind, Intervals, with_intervals
 from riata._messages import Summarized, show_notices
 from riata._options import run_options
 
@@ -39,12 +42,43 @@ class Model(Summarized):
         """A query that gives the column ``prediction`` for each row of the table."""
         return _core.export_sql(self._native, table)
 
-    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats:
-        """A table's columns are matched by name, and an array's by position."""
+    @overload
+    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats: ...
+
+    @overload
+    def predict(
+        self,
+        X: Data,
+        *,
+        interval: IntervalKind,
+        confidence: float = ...,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> Intervals: ...
+
+    def predict(
+        self,
+        X: Data,
+        *,
+        interval: IntervalKind | None = None,
+        confidence: float = 0.95,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> Floats | Intervals:
+        """A table's columns are matched by name, and an array's by position.
+
+        Args:
+            interval: For OLS, also gives bounds on the target's mean ("confidence") or on a new value ("prediction").
+            confidence: Their level.
+            sample_weight: The weights of the new rows, for the prediction intervals of a weighted fit.
+        """
         native, run = self._native, run_options(n_jobs)
-        found = native.predict_table(table(X), run) if is_table(X) else native.predict_matrix(matrix(X), run)
+        rows = table(X) if is_table(X) else matrix(X)
+        found = native.predict_table(rows, run) if isinstance(rows, _core.Table) else native.predict_matrix(rows, run)
         show_notices(found.notices)
-        return found.values
+        if interval is None:
+            return found.values
+        return with_intervals(found.values, native, rows, interval, confidence, sample_weight, run)
 
     @property
     def names(self) -> list[str]:

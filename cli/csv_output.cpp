@@ -1,0 +1,49 @@
+#include "csv_output.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/run.hpp"
+
+namespace riata::cli {
+namespace {
+
+constexpr double work_per_number = 100;
+constexpr Index numbers_at_once = 1 << 20;  // About 20 MB of text.
+
+std::string csv_lines(std::span<const std::span<const double>> columns, Index begin, Index end) {
+  constexpr double largest_whole = 1e15;  // Whole numbers below it are written out, since 1e+05 is no row number.
+  std::string text;
+  std::array<char, 32> digits{};
+  for (Index row = begin; row < end; ++row) {
+    for (const std::span<const double> column : columns) {
+      const double value = column[row];
+      if (std::abs(value) < largest_whole && value == std::floor(value)) {
+        text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<Index>(value)).ptr);
+      } else if (!std::isnan(value)) {
+        text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+      }
+      text += ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_rows(std::span<const std::span<const double>> columns, const Write& write) {
+  const Index step = 1 + numbers_at_once / std::ssize(columns);
+  for (Index first = 0; first < std::ssize(columns.front()); first += step) {
+    const Index rows = std::min(step, std::ssize(columns.front()) - first);
+    std::vector<std::string> parts(task_count(work_per_number * static_cast<double>(rows * std::ssize(columns))));
+    parallel_ranges(rows, std::ssize(parts), [&](Index part, Index begin, Index end) {
+      parts[part] = csv_lines(columns, first + begin, first + end);
+    });
+    for (const std::string& part : parts) write(part);
+  }
+}
+
+}  // namespace riata::cli

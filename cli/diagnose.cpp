@@ -1,0 +1,117 @@
+#include "riata/diagnose.hpp"
+
+#include "csv_output.hpp"
+#include "engine_flags.hpp"
+#include "predict_files.hpp"
+
+namespace riata::cli {
+namespace {
+
+/// The prefix also keeps a spreadsheet from taking a name for a formula.
+std::string dfbetas_heading(const std::string& term) {
+  std::string heading = ",\"dfbetas:";
+  for (const char letter : term) heading.append(letter == '"' ? 2 : 1, letter);
+  return heading + '"';
+}
+
+void write_row_measures(const Diagnosis& diagnosis, const Write& write) {
+  const Diagnosis::Rows& rows = diagnosis.rows;
+  std::vector<double> numbers;
+  for (const Index position : rows.position) numbers.push_back(static_cast<double>(position + diagnosis.first_row));
+  std::string header = "row,fitted,residual,standardized,studentized,leverage,cooks_distance,dffits";
+  std::vector<std::span<const double>> columns{numbers,          rows.fitted,   rows.residual,       rows.standardized,
+                                               rows.studentized, rows.leverage, rows.cooks_distance, rows.dffits};
+  for (std::size_t term = 0; term < rows.dfbetas.size() / numbers.size(); ++term) {
+    header += dfbetas_heading(term < diagnosis.terms.size() ? diagnosis.terms[term].term : diagnosis.intercept->term);
+    columns.push_back(std::span(rows.dfbetas).subspan(term * numbers.size(), numbers.size()));
+  }
+  write(header + '\n');
+  write_rows(columns, write);
+}
+
+class DiagnoseCommand : public Command {
+ public:
+  DiagnoseCommand();
+  Exit run() override;
+
+ private:
+  void add_own_flags();
+  Diagnosis diagnose_files();
+
+  Input input_;
+  Transforms transforms_;
+  Options options_;
+  DiagnoseOptions checks_{.first_row = 1};
+  std::string model_file_;
+  std::string rows_file_;
+  bool white_ = false;
+  bool dfbetas_ = false;
+  bool json_ = false;
+};
+
+DiagnoseCommand::DiagnoseCommand() {
+  name = "diagnose";
+  purpose = "Check whether an OLS fit or a saved model can be trusted.";
+  description =
+      "Prints findings in plain words, worst first, then the coefficients with their standard errors, tests of the "
+      "assumptions and the most influential rows. Rows are numbered from 1, below the header.";
+  examples = {"riata diagnose houses.csv --target price",
+              "riata diagnose houses.csv --target price --log-target --covariance hc3",
+              "riata diagnose pupils.csv --target score --groups school --rows rows.csv",
+              "riata diagnose houses.csv --from model.json"};
+  add_data_flags(flags, input_);
+  add_own_flags();
+  add_json_flag(flags, json_);
+  add_term_flags(flags, transforms_, options_);
+  flags.group("Running");
+  flags.value("--threads", "N", options_.run.threads, "Most threads to use (default: all cores).");
+  options_.run.progress = show_progress;
+  add_reading_flags(flags, input_);
+}
+
+void DiagnoseCommand::add_own_flags() {
+  flags.group("Checks");
+  flags.input("--from", model_file_, "Check this saved model and do not fit OLS. Only OLS has p-values.");
+  flags.choice("--covariance", checks_.covariance,
+               {{"classical", Covariance::classical},
+                {"hc0", Covariance::hc0},
+                {"hc1", Covariance::hc1},
+                {"hc2", Covariance::hc2},
+                {"hc3", Covariance::hc3},
+                {"clustered", Covariance::clustered}},
+               "The kind of standard errors. The default is clustered with --groups, else classical.");
+  flags.value("--confidence", "P", checks_.confidence, "Of the coefficients' intervals (default 0.95).");
+  flags.toggle("--white", white_, "Run White's test also where it is costly.");
+  flags.group("Output");
+  flags.output("--rows", rows_file_, "Write each row's residuals, leverage, Cook's distance and DFFITS as CSV.");
+  flags.toggle("--dfbetas", dfbetas_, "Add DFBETAS to --rows, a column for each term.");
+}
+
+Diagnosis DiagnoseCommand::diagnose_files() {
+  if (model_file_.empty()) return diagnose(read_data(input_, transforms_, options_.run).dataset, options_, checks_);
+  for (const char* flag : {"--log-target", "--squares", "--interactions", "--no-intercept"}) {
+    flags.refuse(flag, "with --from, since the model has its own terms");
+  }
+  const Model model = Model::load(model_file_);
+  return diagnose(read_data(input_, model, options_.run).dataset, model, options_, checks_);
+}
+
+Exit DiagnoseCommand::run() {
+  if (rows_file_.empty()) flags.refuse("--dfbetas", "without --rows");
+  if (checks_.covariance == Covariance::clustered && input_.roles.groups.empty()) {
+    throw UsageError("--covariance clustered needs --groups, the column that names each row's cluster");
+  }
+  if (white_) checks_.white = true;
+  checks_.dfbetas = dfbetas_;
+  const Diagnosis diagnosis = diagnose_files();
+  show_notices(diagnosis.notices);
+  if (!rows_file_.empty()) replace_file(rows_file_, [&](const Write& write) { write_row_measures(diagnosis, write); });
+  if (rows_file_ != "/dev/stdout") show(summarize(diagnosis), json_);
+  return Exit::success;
+}
+
+}  // namespace
+
+std::unique_ptr<Command> diagnose_command() { return std::make_unique<DiagnoseCommand>(); }
+
+}  // namespace riata::cli

@@ -1,0 +1,227 @@
+#include "riata/compare.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/run.hpp"
+#include "data/table/encoding.hpp"
+#include "select/fold_sources.hpp"
+
+namespace riata {
+namespace {
+
+constexpr Index many_fits = 50;  // Ten folds of five penalties, at the least, share each set of moments.
+constexpr std::size_t family_count = 4;
+constexpr std::array<const char*, family_count> family_names{"OLS", "ridge", "lasso", "elastic net"};
+
+/// The options of each family, or its fit on some rows.
+template <class T>
+using ByFamily = std::array<T, family_count>;
+
+ByFamily<Options> family_options(const Options& options) {
+  ByFamily<Options> families{options, options, options, options};
+  auto& [ols, ridge, lasso, elastic_net] = families;
+  ols.grid = {.lambdas = {0}};
+  ols.validation.l1_ratios = {1};
+  ridge.validation.l1_ratios = {0};
+  lasso.validation.l1_ratios = {1};
+  if (options.validation.l1_ratios.empty()) {
+    const double mix = options.penalty.l1_ratio;
+    elastic_net.validation.l1_ratios = mix > 0 && mix < 1 ? std::vector{mix} : std::vector{0.1, 0.5, 0.9};
+  }
+  for (Options& family : families) family.penalty.l1_ratio = family.validation.l1_ratios.front();
+  return families;
+}
+
+/// A family's chosen solution, as a path of one.
+struct Tuned {
+  Path path;
+  bool converged = true;
+};
+
+ByFamily<Tuned> tune(Source& all, Index folds, const FoldMaker& make_fold, const ByFamily<Options>& families) {
+  ByFamily<Tuned> tuned;
+  for (std::size_t k = 0; k < family_count; ++k) {
+    const bool has_choice = families[k].grid.lambdas.size() != 1 || families[k].validation.l1_ratios.size() > 1;
+    CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, families[k]);
+    found.path.solutions = {found.solution()};
+    found.path.singular_values = nullptr;
+    tuned[k] = {std::move(found.path), found.converged};
+  }
+  return tuned;
+}
+
+/// One outer fold. Nothing in its tuning reads the held-out rows, not even the grid of λ.
+class OuterFold {
+ public:
+  OuterFold(const Dataset::Contents& data, const Folds& folds, std::size_t partition, const Fold& fold)
+      : data_(data), folds_(folds), partition_(partition), fold_(fold) {}
+
+  [[nodiscard]] ByFamily<Tuned> tune_inside(const Options& options, const ByFamily<Options>& families) const {
+    return parts_serve_as_folds(options) ? tune_on_parts(families) : tune_on_new_folds(options, families);
+  }
+
+  [[nodiscard]] std::unique_ptr<Source> test() const { return folds_.source(partition_, fold_.test); }
+
+ private:
+  /// Whether the other outer folds are a fair number of inner ones. Then one pass over tall data serves every fit.
+  [[nodiscard]] bool parts_serve_as_folds(const Options& options) const {
+    constexpr std::size_t fewest = 4;
+    constexpr std::size_t most = 19;
+    const Partition& partition = folds_.partitions()[partition_];
+    const bool each_left_out = std::ssize(partition.folds) == partition.parts && options.validation.splits.empty();
+    return each_left_out && fold_.train.size() >= fewest && fold_.train.size() <= most;
+  }
+
+  [[nodiscard]] ByFamily<Tuned> tune_on_parts(const ByFamily<Options>& families) const {
+    const auto make_fold = [&](Index inner) -> FoldSources {
+      std::vector<int> train = fold_.train;
+      train.erase(train.begin() + inner);
+      return {folds_.source(partition_, train), folds_.source(partition_, {fold_.train[inner]})};
+    };
+    return tune(*folds_.source(partition_, fold_.train), std::ssize(fold_.train), make_fold, families);
+  }
+
+  /// The training rows are the same design, with a weight of zero for the others.
+  [[nodiscard]] ByFamily<Tuned> tune_on_new_folds(Options options, const ByFamily<Options>& families) const {
+    Dataset::Contents train = data_;
+    train.weights.setZero(data_.y.rows());
+    for (const Index row : folds_.partitions()[partition_].rows_of(fold_.train)) {
+      train.weights[row] += data_.weights.size() > 0 ? data_.weights[row] : 1;
+    }
+    options.validation = {.scheme = options.validation.scheme};
+    const Folds inner(train, make_partitions(train, options), options, many_fits);
+    return tune(*inner.all(), inner.count(), std::cref(inner), families);
+  }
+
+  const Dataset::Contents& data_;
+  const Folds& folds_;
+  std::size_t partition_;
+  const Fold& fold_;
+};
+
+/// What is kept of one family in one outer fold.
+struct Outcome {
+  double mse = 0;
+  double r2 = 0;
+  double lambda = 0;
+  double l1_ratio = 0;
+  Indices support;
+  bool converged = true;
+};
+
+ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByFamily<Options>& families) {
+  ByFamily<Tuned> tuned = fold.tune_inside(options, families);
+  const std::unique_ptr<Source> test = fold.test();
+  ByFamily<Outcome> outcomes;
+  for (std::size_t k = 0; k < family_count; ++k) {
+    Path& path = tuned[k].path;
+    const Source::Errors errors = test->errors(path, 0);
+    outcomes[k] = {.mse = errors.mse[0],
+                   .r2 = errors.variance > 0 ? 1 - errors.mse[0] / errors.variance : undefined,
+                   .lambda = path.solutions[0].lambda,
+                   .l1_ratio = path.l1_ratio,
+                   .support = std::move(path.solutions[0].support),
+                   .converged = tuned[k].converged};
+  }
+  return outcomes;
+}
+
+double standard_error(const Vector& values) {
+  const auto count = static_cast<double>(values.size());
+  return count > 1 ? std::sqrt((values.array() - values.mean()).square().sum() / (count - 1) / count) : undefined;
+}
+
+/// Names the columns, and returns that of each term.
+Indices group_terms(const Encoding& encoding, std::vector<std::string>& columns) {
+  Indices column_of_term;
+  for (const Input& input : encoding.inputs) {
+    column_of_term.insert(column_of_term.end(), input.width(), std::ssize(columns));
+    columns.push_back(input.name);
+  }
+  for (Index term = std::ssize(column_of_term); term < encoding.terms(); ++term) {
+    column_of_term.push_back(std::ssize(columns));
+    columns.push_back(encoding.term_name(term));
+  }
+  return column_of_term;
+}
+
+Comparison::Entry gather(std::span<const ByFamily<Outcome>> folds, std::size_t family, const Indices& column_of_term) {
+  Comparison::Entry entry{.name = family_names[family], .selected = std::vector<double>(column_of_term.back() + 1)};
+  for (const ByFamily<Outcome>& fold : folds) {
+    const Outcome& outcome = fold[family];
+    entry.fold_mse.push_back(outcome.mse);
+    entry.fold_r2.push_back(outcome.r2);
+    entry.fold_lambda.push_back(outcome.lambda);
+    entry.fold_l1_ratio.push_back(outcome.l1_ratio);
+    entry.fold_nonzeros.push_back(std::ssize(outcome.support));
+    Index last = -1;
+    for (const Index term : outcome.support) {
+      if (std::exchange(last, column_of_term[term]) != column_of_term[term]) ++entry.selected[last];
+    }
+  }
+  for (double& share : entry.selected) share /= static_cast<double>(folds.size());
+  entry.mse = as_vector(entry.fold_mse).mean();
+  entry.standard_error = standard_error(as_vector(entry.fold_mse));
+  std::vector<double> defined = entry.fold_r2;
+  std::erase_if(defined, [](double r2) { return std::isnan(r2); });
+  entry.r2 = defined.empty() ? undefined : as_vector(defined).mean();
+  return entry;
+}
+
+void rank(Comparison& result) {
+  result.best = std::ranges::min_element(result.entries, {}, &Comparison::Entry::mse) - result.entries.begin();
+  for (Comparison::Entry& entry : result.entries) {
+    entry.excess_standard_error =
+        standard_error(as_vector(entry.fold_mse) - as_vector(result.entries[result.best].fold_mse));
+  }
+}
+
+}  // namespace
+
+Comparison compare(const Dataset& data, const Options& options) {
+  const Run run(options.run);
+  if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
+  validate(options, data.terms());
+  const ByFamily<Options> families = family_options(options);
+  const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);
+  std::vector<OuterFold> outer;
+  for (std::size_t partition = 0; partition < folds.partitions().size(); ++partition) {
+    for (const Fold& fold : folds.partitions()[partition].folds)
+      outer.emplace_back(data.contents(), folds, partition, fold);
+  }
+
+  ByFamily<Tuned> whole;
+  std::vector<ByFamily<Outcome>> outcomes(outer.size());
+  const Stage stage("comparing", static_cast<double>(outer.size() + 1));
+  parallel_for(std::ssize(outer) + 1, [&](Index job) {
+    try {
+      if (job == 0) whole = tune(*folds.all(), folds.count(), std::cref(folds), families);
+      if (job > 0) outcomes[job - 1] = score(outer[job - 1], options, families);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      if (job == 0) throw;
+      fail("cannot tune within the training rows of fold {}: {}", job, error.what());
+    }
+    stage.advance();
+  });
+
+  Comparison result{.deviations = whole[0].path.deviations,
+                    .rows = Sample::of(data.rows(), data.contents().weights).size,
+                    .rows_without_target = data.rows_without_target(),
+                    .notices = data.notices()};
+  const Indices column_of_term = group_terms(*data.contents().encoding, result.columns);
+  for (std::size_t k = 0; k < family_count; ++k) {
+    result.entries.push_back(gather(outcomes, k, column_of_term));
+    result.entries[k].model = make_model(data, whole[k].path, 0, families[k]);
+    result.converged &= whole[k].converged;
+    for (const ByFamily<Outcome>& fold : outcomes) result.converged &= fold[k].converged;
+  }
+  rank(result);
+  return result;
+}
+
+}  // namespace riata
