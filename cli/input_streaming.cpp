@@ -1,10 +1,94 @@
+// The choice between fitting in memory and streaming. For a table, both give the same model.
+
+#include "base/error.hpp"
+#include "base/run.hpp"
 #include "input_files.hpp"
+#include "input_memory.hpp"
+#include "riata/accumulator.hpp"
 
 namespace riata::cli {
+namespace {
 
-FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming /*streaming*/) {
-  Data data = read_data(input, transforms, options.run);
-  return {.fit = fit(data.dataset, options), .data = std::move(data)};
+// Past this, summing each batch while it is in the cache beats filling fresh memory and reading it back.
+constexpr double least_streamed_bytes = 64e6;
+constexpr std::string_view unstreamable =
+    "time-ordered, contiguous or given folds and some solvers need all rows in memory";
+
+/// A pass over the reader from its first row, with a progress bar.
+template <class Reader>
+auto pass_over(Reader& reader) {
+  reader.rewind();
+  return [&reader, stage = std::make_shared<Stage>("reading", 1), done = 0.0]() mutable {
+    auto batch = reader.next();
+    if (stage) stage->advance(reader.progress() - std::exchange(done, reader.progress()));
+    if (!batch) stage.reset();
+    return batch;
+  };
+}
+
+bool streaming_pays(const Footprint& rows, const Options& options) {
+  const double moments =
+      sizeof(double) * rows.terms * rows.terms * (options.validation.folds + 1) * options.validation.repeats;
+  return rows.bytes > least_streamed_bytes && moments < rows.bytes;
+}
+
+FileFit fit_in_memory(Data data, const Options& options) {
+  Fit result = fit(data.dataset, options);
+  return {.fit = std::move(result), .data = std::move(data)};
+}
+
+FileFit fit_table(const DataFiles& files, const Roles& given, const Transforms& transforms, const Options& options,
+                  Streaming streaming) {
+  TableInput table(files);
+  const Roles roles = table.select(given);
+  const bool possible = streaming != Streaming::never && can_stream(roles, options);
+  if (streaming == Streaming::always && !possible)
+    throw UsageError(fmt::format("--stream always cannot be met: {}", unstreamable));
+  const Footprint rows = streaming == Streaming::always ? Footprint{} : footprint(files, table.reader);
+  const bool pays = streaming == Streaming::automatic && streaming_pays(rows, options);
+  std::string obstacle(streaming == Streaming::never ? "--stream auto would not hold them" : unstreamable);
+  if (possible && (streaming == Streaming::always || pays || !rows.fits())) {
+    try {
+      const TableSource source = [&] { return pass_over(table.reader); };
+      return {.fit = until_settled([&] { return fit(digest(source, roles, options, transforms), options); })};
+    } catch (const TooManyTerms& error) {
+      if (streaming == Streaming::always) throw;
+      obstacle = error.what();
+    }
+  }
+  rows.refuse_if_hopeless(obstacle);
+  return fit_in_memory(read_data(table, roles, transforms), options);
+}
+
+/// Wide sparse rows are streamed by descent, which is less exact than the solvers in memory, so it is a last resort.
+FileFit fit_sparse(const DataFiles& files, const Input& input, const Transforms& transforms, const Options& options,
+                   Streaming streaming) {
+  refuse_roles(input.roles);
+  SparseReader reader(files, input.first_index);
+  if (streaming != Streaming::always) {
+    const Footprint rows = footprint(files, reader);
+    if (streaming == Streaming::never || rows.fits()) {
+      rows.refuse_if_hopeless("--stream auto would not hold them");
+      return fit_in_memory(read_data(reader, transforms), options);
+    }
+    tell("note", "the rows may not fit in memory, so they are streamed (--stream never overrides this)");
+  }
+  const ArraySource source = [&]() -> ArrayBatches {
+    return [&, next = pass_over(reader), batch = std::optional<SparseRows>()]() mutable -> std::optional<Arrays> {
+      batch = next();
+      return batch ? std::optional(arrays_of(*batch, reader.first_index())) : std::nullopt;
+    };
+  };
+  return {.fit = until_settled([&] { return fit(source, options, transforms); })};
+}
+
+}  // namespace
+
+FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming streaming) {
+  const Run run(options.run);
+  const DataFiles files = open_files(input, options.run);
+  if (files.sparse()) return fit_sparse(files, input, transforms, options, streaming);
+  return fit_table(files, input.roles, transforms, options, streaming);
 }
 
 }  // namespace riata::cli

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import json
+import resource
 import subprocess
 
 import numpy as np
@@ -190,3 +191,26 @@ def test_predict_ends_quietly_when_its_reader_does(command, tmp_path, frame, mod
         f"'{command}' predict {model} long.csv | head -n 1", shell=True, cwd=tmp_path, capture_output=True, check=True
     )
     assert (done.stdout, done.stderr) == (b"prediction\n", b"")
+
+
+def test_streaming_starts_again_when_a_late_cell_changes_a_column(riata, tmp_path):
+    def rows(sex, y, count):
+        return f"{sex},{' ' * 200}{y}\n" * count
+
+    (tmp_path / "data.csv").write_text("sex,y\n" + rows("F", 1, 45_000) + rows("M", 3, 100))
+    riata("fit", "data.csv", "--target", "y", "--model", "ols", "--stream", "always", "-o", "m.json")
+    assert predictions(riata("predict", "m.json", "-", stdin="sex\nF\nM\n")) == pytest.approx([1, 3])
+
+
+def test_rows_that_exceed_a_memory_cap_are_streamed_or_refused(riata, tmp_path):
+    """The rows take 400 MB as numbers, and the process may have 300 MB."""
+    x = np.random.default_rng(2).integers(0, 5, (1000, 49))
+    block = as_csv(pd.DataFrame(x).assign(y=x[:, 0] + x[:, 1]), header=False)
+    header = ",".join([*(f"x{j}" for j in range(49)), "y\n"]).encode()
+    (tmp_path / "big.gz").write_bytes(gzip.compress(header) + gzip.compress(block, 1) * 1000)
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))}
+    arguments = ["fit", "big.gz", "--target", "y", "--model", "ols", "--threads", 2, "-o", "m.json"]
+    riata(*arguments, **capped)
+    found = json.loads((tmp_path / "m.json").read_text())["coefficients"]
+    assert [found.get(f"x{j}", 0) for j in range(3)] == pytest.approx([1, 1, 0], abs=1e-9)
+    assert "MB of memory is free" in riata(*arguments, "--stream", "never", status=1, **capped).stderr

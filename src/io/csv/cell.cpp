@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/names.hpp"
+#include "data/table/cells.hpp"
 #include "io/csv/cursor.hpp"
 #include "io/decimal.hpp"
 
@@ -15,9 +16,6 @@ namespace {
 
 using Spellings = std::initializer_list<std::string_view>;
 
-// "None" and "-" are left out: the first is often a level, and accountants write the second for zero.
-const Spellings usual_missing = {"NA",   "na",   "N/A", "n/a", "NaN",  "nan",  "NAN", "-nan", "null",
-                                 "NULL", "Null", "?",   ".",   "#N/A", "<NA>", "NaT", "\\N"};
 const Spellings minus_signs = {"-", "−"};
 const Spellings symbols = {"$", "€", "£", "¥", "₹", "%"};
 const Spellings blank_groupers = {" ", "\u00A0", "\u202F", "\u2009", "'", "’"};
@@ -159,19 +157,18 @@ std::optional<Cell> read_keyword(std::string_view text) {
 
 bool is_symbol(std::string_view unit) { return std::ranges::find(symbols, unit) != symbols.end(); }
 
-CellReader::CellReader(const ReadOptions& options) : date_order_(options.date_order) {
-  if (options.usual_missing) missing_.assign(usual_missing.begin(), usual_missing.end());
+CellReader::CellReader(const ReadOptions& options)
+    : usual_missing_(options.usual_missing), date_order_(options.date_order) {
   for (const std::string& spelling : options.missing) {
     const std::string& text = missing_.emplace_back(trimmed(spelling));
     double value = 0;
     if (scan_decimal(text.c_str(), '.', value) == text.c_str() + text.size()) missing_numbers_.push_back(value);
   }
-  for (const std::string& text : missing_) starts_missing_.set(static_cast<unsigned char>(text[0]));
 }
 
 bool CellReader::is_missing(std::string_view text) const {
-  return text.empty() || (starts_missing_[static_cast<unsigned char>(text.front())] &&
-                          std::ranges::find(missing_, text) != missing_.end());
+  return text.empty() || (usual_missing_ && spells_missing(text)) ||
+         std::ranges::find(missing_, text) != missing_.end();
 }
 
 Cell CellReader::read(std::string_view text) const {

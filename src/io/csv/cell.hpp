@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -57,7 +56,7 @@ class CellReader {
 
  private:
   std::vector<std::string> missing_;
-  std::bitset<256> starts_missing_;  ///< By first byte, which rules out most cells at once.
+  bool usual_missing_;
   std::vector<double> missing_numbers_;
   DateOrder date_order_;
 };
