@@ -162,10 +162,10 @@ def test_each_kind_of_table_gives_the_same_model(homes, convert):
 def test_roles_by_name_or_by_value(homes, rng):
     weights, groups = rng.uniform(1, 2, 80), rng.choice(list("uvwxyz"), 80)
     apart = riata.cross_validate(
-        homes.drop(columns="price"), homes.price, sample_weight=weights, groups=groups, folds=3
+        homes.drop(columns="price"), homes.price, sample_weight=weights, groups=groups, folds=6
     )
     homes = homes.assign(w=weights, g=groups, noise=rng.normal(size=80))
-    named = riata.cross_validate(homes, "price", sample_weight="w", groups="g", drop="noise", folds=3)
+    named = riata.cross_validate(homes, "price", sample_weight="w", groups="g", drop="noise", folds=6)
     assert apart.names == named.names
     assert_allclose(apart.curve.mse, named.curve.mse, rtol=1e-9)
 
