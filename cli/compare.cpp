@@ -2,6 +2,7 @@
 
 #include "engine_flags.hpp"
 #include "input.hpp"
+#include "report.hpp"
 #include "splits.hpp"
 
 namespace riata::cli {
@@ -21,6 +22,7 @@ class CompareCommand : public Command {
                 "riata compare genes.csv --target yield --select 1se --repeats 3 --json"};
     add_data_flags(flags, input_);
     add_json_flag(flags, json_);
+    add_report_flag(flags, report_);
     add_term_flags(flags, transforms_, options_);
     add_penalty_flags(flags, options_);
     add_validation_flags(flags, options_.validation);
@@ -39,7 +41,8 @@ class CompareCommand : public Command {
     const Data data = read_data(input_, transforms_, options_.run);
     show_notices(data.dataset.notices());
     const Comparison comparison = compare(data.dataset, options_);
-    show(summarize(comparison), json_);
+    if (!report_.empty()) save_report(make_report(comparison), input_, report_);
+    if (report_ != "/dev/stdout") show(summarize(comparison), json_);
     return convergence_status(comparison.converged);
   }
 
@@ -48,6 +51,7 @@ class CompareCommand : public Command {
   Transforms transforms_;
   Options options_;
   std::string splits_file_;
+  std::string report_;
   bool json_ = false;
 };
 

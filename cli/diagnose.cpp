@@ -3,6 +3,7 @@
 #include "csv_output.hpp"
 #include "engine_flags.hpp"
 #include "predict_files.hpp"
+#include "report.hpp"
 
 namespace riata::cli {
 namespace {
@@ -44,6 +45,7 @@ class DiagnoseCommand : public Command {
   DiagnoseOptions checks_{.first_row = 1};
   std::string model_file_;
   std::string rows_file_;
+  std::string report_;
   bool white_ = false;
   bool dfbetas_ = false;
   bool json_ = false;
@@ -83,6 +85,7 @@ void DiagnoseCommand::add_own_flags() {
   flags.value("--confidence", "P", checks_.confidence, "Of the coefficients' intervals (default 0.95).");
   flags.toggle("--white", white_, "Run White's test also where it is costly.");
   flags.group("Output");
+  add_report_flag(flags, report_);
   flags.output("--rows", rows_file_, "Write each row's residuals, leverage, Cook's distance and DFFITS as CSV.");
   flags.toggle("--dfbetas", dfbetas_, "Add DFBETAS to --rows, a column for each term.");
 }
@@ -106,7 +109,8 @@ Exit DiagnoseCommand::run() {
   const Diagnosis diagnosis = diagnose_files();
   show_notices(diagnosis.notices);
   if (!rows_file_.empty()) replace_file(rows_file_, [&](const Write& write) { write_row_measures(diagnosis, write); });
-  if (rows_file_ != "/dev/stdout") show(summarize(diagnosis), json_);
+  if (!report_.empty()) save_report(make_report(diagnosis), input_, report_);
+  if (rows_file_ != "/dev/stdout" && report_ != "/dev/stdout") show(summarize(diagnosis), json_);
   return Exit::success;
 }
 

@@ -3,6 +3,7 @@
 #include "engine_flags.hpp"
 #include "input.hpp"
 #include "model_choice.hpp"
+#include "report.hpp"
 #include "splits.hpp"
 #include "term_values.hpp"
 #include "test_set.hpp"
@@ -37,6 +38,8 @@ class FitCommand : public Command {
   std::string splits_file_;
   std::vector<std::string> test_files_;
   std::string output_;
+  std::string report_;
+  std::vector<std::string> cost_columns_;
   bool path_ = false;
   bool json_ = false;
   std::optional<Choice> choice_;  ///< Where a criterion other than cross-validation chose λ.
@@ -70,6 +73,8 @@ FitCommand::FitCommand() {
 void FitCommand::add_own_flags() {
   flags.group("Output");
   flags.output("--output", output_, "Save the model, for 'riata predict'.").letter = 'o';
+  add_report_flag(flags, report_);
+  flags.value("--cost-columns", "A,B", cost_columns_, "The report draws the cost in these two (default: the top two).");
   flags.input("--test", test_files_, "Score the model on this file, which has no part in the fit.");
   flags.toggle("--path", path_, "List every λ, with its errors, degrees of freedom, AIC and BIC.");
   flags.group("Penalty");
@@ -102,6 +107,8 @@ void FitCommand::settle_options() {
   options_.penalty.upper = upper_.common();
   options_.solver.start = start_.common();
   if (!splits_file_.empty()) options_.validation.splits = read_splits(splits_file_);
+  if (report_.empty()) flags.refuse("--cost-columns", "without --report");
+  if (!report_.empty() && streaming_ == Streaming::automatic) streaming_ = Streaming::last_resort;
   if (streaming_ == Streaming::always && needs_rows()) {
     throw UsageError("--stream always cannot serve --path, --criterion or values by column, which need the rows");
   }
@@ -148,7 +155,12 @@ Exit FitCommand::run() {
   if (path_) summary.sections.push_back(path_section(result));
 
   if (!output_.empty()) fit.model.save(output_);
-  if (output_ != "/dev/stdout") show(summary, json_);
+  if (!report_.empty()) {
+    const Dataset* data = result.data ? &result.data->dataset : nullptr;
+    const FitReportOptions contents{.summary = summary, .cost_columns = cost_columns_, .first_row = 1};
+    save_report(make_report(fit, data, options_, contents), input_, report_);
+  }
+  if (output_ != "/dev/stdout" && report_ != "/dev/stdout") show(summary, json_);
   return convergence_status(fit.validation.converged && fit.validation.path.converged() &&
                             (!choice_ || choice_->converged));
 }

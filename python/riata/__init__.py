@@ -12,6 +12,7 @@ from riata._functions import cross_validate, lars_path, leave_one_out, path, pat
 from riata._intervals import Intervals
 from riata._messages import Notice
 from riata._model import Model
+from riata._plots import plot_cost, plot_learning_rates
 from riata._results import Curve, Fit, LeaveOneOut, Path
 
 __version__: str = _core.version
@@ -77,4 +78,6 @@ __all__ = [
     "leave_one_out",
     "path",
     "paths",
+    "plot_cost",
+    "plot_learning_rates",
 ]

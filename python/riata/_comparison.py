@@ -8,6 +8,7 @@ from riata._inputs import Data, Floats, Integers
 from riata._messages import Summarized, warn_unless_converged
 from riata._model import Model
 from riata._options import ValidationKeywords, prepare
+from riata._plots import ComparisonPlots
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Scores:
         return cls(**fields | {"model": Model(native.model)})
 
 
-class Comparison(Summarized):
+class Comparison(Summarized, ComparisonPlots):
     """The four models side by side. ``comparison["lasso"]`` is short for ``comparison.models["lasso"]``.
 
     Attributes:

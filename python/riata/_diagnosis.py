@@ -8,6 +8,7 @@ import numpy as np
 from riata import _core
 from riata._inputs import Floats, Integers
 from riata._messages import Summarized
+from riata._plots import DiagnosisPlots
 from riata._results import Problem
 
 
@@ -42,7 +43,7 @@ class Finding(NamedTuple):
     remedy: str
 
 
-class Diagnosis(Summarized):
+class Diagnosis(Summarized, DiagnosisPlots):
     """The checks of a fit.
 
     Arrays by row follow the input. A row that was left out (no target, or weight 0) has no influence, so its leverage,

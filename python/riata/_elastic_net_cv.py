@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from riata import _core
 from riata._elastic_net import SparseEstimator
@@ -14,12 +15,13 @@ from riata._inputs import Data, doubles
 from riata._messages import warn_unless_converged
 from riata._options import Select
 from riata._parameters import COMMON_RULES, FRACTIONS, NON_NEGATIVES, POSITIVE, Rule, either, integer_from
+from riata._plots import ValidationPlots
 
 _GIVEN_GRID = Rule(lambda value: NON_NEGATIVES.accepts(value) and np.ndim(value) == 1, "numbers in [0, inf)")
 
 
 @estimator
-class _AlongPath(SparseEstimator):
+class _AlongPath(SparseEstimator, ValidationPlots):
     eps: float = 1e-3
     alphas: ArrayLike = 100
     precompute: Any = "auto"
@@ -49,11 +51,16 @@ class _AlongPath(SparseEstimator):
         self.alpha_ = np.float64(solution.lambda_)
         if hasattr(self, "l1_ratio"):
             self.l1_ratio_ = np.float64(found.path.l1_ratio)
+        self._validated = found
         curves = found.curves
         grids = np.array([curve.lambdas() for curve in curves])
         self.alphas_ = grids if automatic and len(curves) > 1 else grids[0]
         self.mse_path_ = np.squeeze(np.reshape([curve.fold_mse() for curve in curves], (*grids.shape, -1)))
         return self
+
+    def _validation(self) -> tuple[_core.CrossValidation, list[str]]:
+        check_is_fitted(self)
+        return self._validated, list(getattr(self, "feature_names_in_", (f"x{j}" for j in range(self.n_features_in_))))
 
     def get_metadata_routing(self) -> Any:
         return splitter_router(self)

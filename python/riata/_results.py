@@ -10,6 +10,7 @@ from riata import _core
 from riata._inputs import Floats, Integers
 from riata._messages import Summarized
 from riata._model import Model
+from riata._plots import FitPlots, LeaveOneOutPlots, PathPlots
 
 
 class Problem:
@@ -17,6 +18,10 @@ class Problem:
 
     def __init__(self, data: _core.Dataset | None = None, options: _core.Options | None = None) -> None:
         self._data, self._options = data, options
+
+    @property
+    def has_rows(self) -> bool:
+        return self._data is not None
 
     def parts(self) -> tuple[_core.Dataset, _core.Options]:
         if self._data is None or self._options is None:
@@ -50,7 +55,7 @@ def coefficient_rows(path: _core.Path) -> Any:
     return csr_array((values, indices, offsets), shape=(len(offsets) - 1, path.terms))
 
 
-class Path(Summarized):
+class Path(Summarized, PathPlots):
     """A fit for each λ.
 
     Attributes:
@@ -146,7 +151,7 @@ class Curve:
         return cls(native.l1_ratio, lambdas, *means, *by_fold)
 
 
-class Fit(Model):
+class Fit(Model, FitPlots):
     """The model that cross-validation chose, refitted on all rows, with the evidence for it.
 
     Attributes:
@@ -194,7 +199,7 @@ class Fit(Model):
         return _core.summarize_fit(self._fit)
 
 
-class LeaveOneOut(Summarized):
+class LeaveOneOut(Summarized, LeaveOneOutPlots):
     """Ridge along a grid, validated in closed form.
 
     Attributes:
