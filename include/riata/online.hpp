@@ -14,7 +14,7 @@ class OnlineDescent {
  public:
   OnlineDescent();
   /// Carries on from the last solution of a path, which was fitted to this many rows of this total weight.
-  OnlineDescent(const Path& fitted, Index rows, double weight);
+  OnlineDescent(const Path& fitted, bool fit_intercept, Index rows, double weight);
   ~OnlineDescent();
   OnlineDescent(OnlineDescent&&) noexcept;
   OnlineDescent& operator=(OnlineDescent&&) noexcept;
@@ -33,8 +33,9 @@ class OnlineDescent {
   [[nodiscard]] std::vector<double> save() const;
   static OnlineDescent load(std::span<const double> saved);
 
- private:
   struct State;
+
+ private:
   std::unique_ptr<State> state_;
 };
 

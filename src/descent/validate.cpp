@@ -14,6 +14,10 @@ void require_non_negative(const char* name, double value) {
   if (!std::isfinite(value) || value < 0) fail("{} is {}; it must be finite and not negative", name, value);
 }
 
+void require_rate(const char* name, double value) {
+  if (!std::isfinite(value) || value <= 0) fail("{} is {}; it must be finite and above 0", name, value);
+}
+
 }  // namespace
 
 void validate(const DescentOptions& options) {
@@ -30,13 +34,15 @@ void validate(const DescentOptions& options) {
   if (const double share = options.validation_fraction; std::isnan(share) || share <= 0 || share >= 1) {
     fail("validation_fraction is {}; it must be above 0 and below 1", share);
   }
+  for (const double rate : options.search_rates) require_rate("a rate of search_rates", rate);
+  if (!options.search_rates.empty() && options.schedule != Schedule::search) {
+    fail("search_rates are given, but only the search schedule uses them; choose that schedule");
+  }
   if (options.decay && options.schedule != Schedule::decay) {
     fail("decay is {}, but only the decay schedule uses it; choose that schedule", *options.decay);
   }
   if (!options.learning_rate) return;
-  if (const double rate = *options.learning_rate; !std::isfinite(rate) || rate <= 0) {
-    fail("learning_rate is {}; it must be finite and above 0", rate);
-  }
+  require_rate("learning_rate", *options.learning_rate);
   if (options.schedule == Schedule::search) fail("a search chooses the learning rate, so none can be given");
 }
 

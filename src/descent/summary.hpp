@@ -1,0 +1,10 @@
+#pragma once
+
+#include "riata/summary.hpp"
+
+namespace riata {
+
+/// The epochs, the last rate and the advice. JSON also gets the losses of every epoch.
+Summary::Section descent_section(const DescentHistory& history);
+
+}  // namespace riata

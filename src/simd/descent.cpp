@@ -1,0 +1,148 @@
+#include "simd/descent.hpp"
+
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/descent.cpp"
+#include "simd/targets.hpp"
+// Order matters: this includes the file again for each instruction set.
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace riata::simd::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Full = hn::ScalableTag<double>;
+using Single = hn::CappedTag<double, 1>;
+constexpr Index lanes = hn::MaxLanes(Full());
+constexpr Index longest_fetched_row = 1024;  // The processor follows a longer one by itself.
+
+template <class D>
+HWY_INLINE hn::Vec<D> widened(D d, const double* from) {
+  return hn::LoadU(d, from);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> widened(D d, const float* from) {
+  return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), from));
+}
+
+/// Rows [first, first + Count) share each visit to the centre, β and the gradient.
+template <class T, int Count>
+HWY_INLINE double add_rows(const DenseRows& rows, Index first, const double* beta, double* gradient) {
+  const Full d;
+  const Index length = rows.length;
+  const Index whole = length / lanes * lanes;
+  const double* centre = rows.centre;
+  const Index ahead = length <= longest_fetched_row ? rows_ahead : 0;
+  const T* x[Count];
+  const T* upcoming[Count];
+  hn::Vec<Full> lanewise[Count];
+  for (int r = 0; r < Count; ++r) {
+    x[r] = reinterpret_cast<const T*>(rows.starts[first + r]);
+    upcoming[r] = reinterpret_cast<const T*>(rows.starts[first + r + ahead]);
+    __builtin_prefetch(upcoming[r] + length - 1);
+    lanewise[r] = hn::Zero(d);
+  }
+  for (Index j = 0; j < whole; j += lanes) {
+    const auto shift = hn::LoadU(d, centre + j);
+    const auto b = hn::LoadU(d, beta + j);
+    for (int r = 0; r < Count; ++r) lanewise[r] = hn::MulAdd(hn::Sub(widened(d, x[r] + j), shift), b, lanewise[r]);
+    // Half of the rows are fetched here and half below, so that memory is never idle.
+    for (int r = 0; r < Count; r += 2) __builtin_prefetch(upcoming[r] + j);
+  }
+
+  double squares = 0;
+  double factor[Count];
+  for (int r = 0; r < Count; ++r) {
+    double residual = hn::GetLane(hn::SumOfLanes(d, lanewise[r])) - rows.targets[first + r];
+    for (Index j = whole; j < length; ++j) residual += (x[r][j] - centre[j]) * beta[j];
+    factor[r] = rows.weights[first + r] * residual;
+    squares += factor[r] * residual;
+    lanewise[r] = hn::Set(d, factor[r]);
+  }
+
+  for (Index j = 0; j < whole; j += lanes) {
+    const auto shift = hn::LoadU(d, centre + j);
+    auto sum = hn::LoadU(d, gradient + j);
+    for (int r = 0; r < Count; ++r) sum = hn::MulAdd(hn::Sub(widened(d, x[r] + j), shift), lanewise[r], sum);
+    hn::StoreU(sum, d, gradient + j);
+    for (int r = 1; r < Count; r += 2) __builtin_prefetch(upcoming[r] + j);
+  }
+  for (Index j = whole; j < length; ++j) {
+    for (int r = 0; r < Count; ++r) gradient[j] += (x[r][j] - centre[j]) * factor[r];
+  }
+  return squares;
+}
+
+template <class T>
+double add_all_rows(const DenseRows& rows, const double* beta, double* gradient) {
+  constexpr int together = 4;
+  double squares = 0;
+  Index i = 0;
+  for (; i + together <= rows.count; i += together) squares += add_rows<T, together>(rows, i, beta, gradient);
+  for (; i < rows.count; ++i) squares += add_rows<T, 1>(rows, i, beta, gradient);
+  return squares;
+}
+
+double row_gradients_kernel(const DenseRows& rows, const double* beta, double* gradient) {
+  return (rows.single_precision ? add_all_rows<float> : add_all_rows<double>)(rows, beta, gradient);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> soft_threshold(D d, const ProximalStep& s, Index j, hn::Vec<D> z) {
+  const auto unit = hn::Mul(hn::LoadU(d, s.scale + j), hn::LoadU(d, s.l1 + j));
+  const auto threshold = hn::Mul(unit, hn::Set(d, s.rate + s.memory));
+  if (s.signs != nullptr) z = hn::MulAdd(hn::Mul(unit, hn::Set(d, s.memory)), hn::LoadU(d, s.signs + j), z);
+  const auto taken = hn::Min(hn::Max(z, hn::Neg(threshold)), threshold);
+  if (s.signs != nullptr) {
+    hn::StoreU(hn::Div(taken, hn::Max(threshold, hn::Set(d, std::numeric_limits<double>::min()))), d, s.signs + j);
+  }
+  return hn::Sub(z, taken);
+}
+
+template <class D>
+HWY_INLINE void step_at(D d, const ProximalStep& s, Index j) {
+  const auto t = hn::Mul(hn::Set(d, s.rate), hn::LoadU(d, s.scale + j));
+  auto gradient = hn::Mul(hn::Set(d, s.gradient_factor), hn::LoadU(d, s.gradient + j));
+  if (s.anchor_gradient != nullptr) gradient = hn::Add(gradient, hn::LoadU(d, s.anchor_gradient + j));
+  const auto old = hn::LoadU(d, s.beta + j);
+  auto next = hn::NegMulAdd(t, gradient, s.ahead != nullptr ? hn::LoadU(d, s.ahead + j) : old);
+  if (s.l1 != nullptr) next = soft_threshold(d, s, j, next);
+  if (s.l2 != nullptr) next = hn::Div(next, hn::MulAdd(t, hn::LoadU(d, s.l2 + j), hn::Set(d, 1)));
+  if (s.lower != nullptr) next = hn::Min(hn::Max(next, hn::LoadU(d, s.lower + j)), hn::LoadU(d, s.upper + j));
+  hn::StoreU(next, d, s.beta + j);
+  if (s.ahead != nullptr) hn::StoreU(hn::MulAdd(hn::Set(d, s.momentum), hn::Sub(next, old), next), d, s.ahead + j);
+  if (s.mean != nullptr) {
+    const auto mean = hn::LoadU(d, s.mean + j);
+    hn::StoreU(hn::MulAdd(hn::Set(d, s.mean_share), hn::Sub(next, mean), mean), d, s.mean + j);
+  }
+}
+
+void step_kernel(const ProximalStep& given) {
+  const ProximalStep step = given;  // The stores cannot change a copy, so it stays in registers.
+  Index j = 0;
+  for (; j + lanes <= step.size; j += lanes) step_at(Full(), step, j);
+  for (; j < step.size; ++j) step_at(Single(), step, j);
+}
+
+}  // namespace
+}  // namespace riata::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace riata::simd {
+
+HWY_EXPORT(row_gradients_kernel);
+HWY_EXPORT(step_kernel);
+
+double add_row_gradients(const DenseRows& rows, const double* beta, double* gradient) {
+  return HWY_DYNAMIC_DISPATCH(row_gradients_kernel)(rows, beta, gradient);
+}
+
+void proximal_step(const ProximalStep& step) { HWY_DYNAMIC_DISPATCH(step_kernel)(step); }
+
+}  // namespace riata::simd
+#endif
