@@ -14,6 +14,8 @@
 namespace riata {
 namespace {
 
+using namespace descent;
+
 constexpr Index trial_epochs = 10;
 constexpr std::array trial_rates{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0};  // Times the automatic rate.
 

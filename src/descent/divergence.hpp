@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 
 /// What is done when a descent diverges: an automatic rate is cut tenfold, and a rate that was given is refused.
-namespace riata {
+namespace riata::descent {
 
 /// Noise alone can double the loss of the start or of the empty model. This many times it is divergence.
 inline constexpr double blown_up = 100;
@@ -28,4 +28,4 @@ inline std::string advice_on_cuts(int cuts) {
   fail("the learning rate {:g} diverges on these data; {:.2g} is safe, or leave the rate automatic", rate, safe_rate);
 }
 
-}  // namespace riata
+}  // namespace riata::descent

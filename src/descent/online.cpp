@@ -6,6 +6,8 @@
 namespace riata {
 namespace {
 
+using namespace descent;
+
 using State = OnlineDescent::State;
 
 constexpr std::size_t history_length = 1000;
@@ -68,21 +70,21 @@ Vector first_coefficients(const DataView& batch, double lambda, const Options& o
   return starting_point(own, 0, lambda, start, options);
 }
 
-void set_pace(State& state, Batches& batches, const Stepper& stepper, const DescentOptions& options, Index rows) {
-  batches.tune(stepper);
+void set_pace(State& state, Batcher& batcher, const Stepper& stepper, const DescentOptions& options, Index rows) {
+  batcher.tune(stepper);
   const double share = state.updates == 0 ? 1 : static_cast<double>(rows) / static_cast<double>(state.rows);
-  state.eigenvalue += share * (batches.eigenvalue() - state.eigenvalue);
+  state.eigenvalue += share * (batcher.eigenvalue() - state.eigenvalue);
   if (options.learning_rate) {
-    batches.limit_sharing(*options.learning_rate / (1 - stepper.momentum()));
+    batcher.limit_sharing(*options.learning_rate / (1 - stepper.momentum()));
     state.pace.set(options, *options.learning_rate);
     return;
   }
   // A rate that followed each batch would count those with extreme rows for less. So it follows their mean, and a
   // batch lowers it only as far as safety demands, which ends as it decays.
-  double rate = batches.noisy_rate(stepper, state.eigenvalue) * cut_factor(state.cuts);
+  double rate = batcher.noisy_rate(stepper, state.eigenvalue) * cut_factor(state.cuts);
   if (options.schedule == Schedule::automatic) rate /= 1 + state.motion.elapsed / settling_time;
-  batches.spread_long_rows(stepper);
-  state.pace.set(options, std::min(rate, batches.automatic_rate(stepper)));
+  batcher.spread_long_rows(stepper);
+  state.pace.set(options, std::min(rate, batcher.automatic_rate(stepper)));
   if (options.schedule == Schedule::automatic) state.pace.mean = Pace::Mean::late;
 }
 
@@ -115,14 +117,14 @@ bool learn(State& state, DataView& batch, const Options& options) {
   stepper.equip(motion);
 
   Rows rows(batch.design(), batch.sample(), statistics.centre, batch.data().y.data(), statistics.y_centre[0]);
-  Batches batches(rows, options);
-  set_pace(state, batches, stepper, descent, rows.size());
+  Batcher batcher(rows, options);
+  set_pace(state, batcher, stepper, descent, rows.size());
   const double before = rows.evaluate(stepper.result(motion)).loss;
   Random random(options.run.seed, Random::order + state.updates++);
-  batches.run(stepper, motion, state.pace, nullptr, random);
+  batcher.run(stepper, motion, state.pace, nullptr, random);
   Evaluation after = rows.evaluate(stepper.result(motion));
   if (after.loss > std::max(before, blown_up * null_loss(batch.statistics(), statistics)) || std::isinf(after.loss)) {
-    if (descent.learning_rate) reject_rate(*descent.learning_rate, batches.safe_rate(stepper));
+    if (descent.learning_rate) reject_rate(*descent.learning_rate, batcher.safe_rate(stepper));
     return false;
   }
   state.coefficients = std::move(after.beta);

@@ -6,6 +6,8 @@
 namespace riata {
 namespace {
 
+using namespace descent;
+
 constexpr double format_version = 1;
 
 /// Calls `visit` on every number and array that is saved.
@@ -48,14 +50,14 @@ OnlineDescent::OnlineDescent(const Path& fitted, bool fit_intercept, Index rows,
   if (rows < 1 || !std::isfinite(weight) || weight <= 0) fail("the path's rows and their weight must be positive");
   const Solution& last = fitted.solutions.back();
   State& s = *state_;
-  s = {.rows = rows,
-       .weight = weight,
-       .mean = Vector::Zero(p + 1),
-       .squares = Vector(p + 1),
-       .coefficients = as_vector(last.dense(p)),
-       .fit_intercept = fit_intercept,
-       .lambda = last.lambda,
-       .l1_ratio = fitted.l1_ratio};
+  s.rows = rows;
+  s.weight = weight;
+  s.coefficients = as_vector(last.dense(p));
+  s.fit_intercept = fit_intercept;
+  s.lambda = last.lambda;
+  s.l1_ratio = fitted.l1_ratio;
+  s.mean.setZero(p + 1);
+  s.squares.resize(p + 1);
   if (fit_intercept) s.mean << as_vector(fitted.means), last.intercept + as_vector(fitted.means).dot(s.coefficients);
   s.squares << weight * as_vector(fitted.deviations).cwiseAbs2(), weight * fitted.target_variance;
 
@@ -63,7 +65,9 @@ OnlineDescent::OnlineDescent(const Path& fitted, bool fit_intercept, Index rows,
   const auto seen = static_cast<double>(rows);
   const double undecayed = seen / static_cast<double>(2 * (DescentOptions().batch_size + p));
   const double elapsed = settling_time * (std::sqrt(1 + 2 * undecayed / settling_time) - 1);
-  s.motion = {.beta = s.coefficients, .mean = s.coefficients, .mean_weight = std::pow(elapsed, 3) / 3, .elapsed = elapsed};
+  s.motion.beta = s.motion.mean = s.coefficients;
+  s.motion.elapsed = elapsed;
+  s.motion.mean_weight = elapsed * elapsed * elapsed / 3;
   s.pace = {.batches = seen / static_cast<double>(DescentOptions().batch_size), .rows = seen};
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "descent/batches.hpp"
+#include "descent/batcher.hpp"
 #include "riata/online.hpp"
 
 namespace riata {
@@ -15,8 +15,8 @@ struct OnlineDescent::State {
   Vector mean;     ///< Of the terms, then the target.
   Vector squares;  ///< About those means.
 
-  Motion motion;
-  Pace pace;
+  descent::Motion motion;
+  descent::Pace pace;
   Index updates = 0;
   double eigenvalue = 0;  ///< The mean of the batches' estimates.
   int cuts = 0;

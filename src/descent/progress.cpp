@@ -6,7 +6,7 @@
 
 #include "descent/divergence.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 /// Near a perfect fit the loss falls by the same share for ever. Changes are measured against no less than this share
@@ -123,4 +123,4 @@ std::string Progress::collinearity(const Symptoms& symptoms) const {
       std::min(first, second), std::max(first, second));
 }
 
-}  // namespace riata
+}  // namespace riata::descent

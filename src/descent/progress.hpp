@@ -3,7 +3,7 @@
 #include "descent/rows.hpp"
 #include "riata/options.hpp"
 
-namespace riata {
+namespace riata::descent {
 
 /// What only the optimiser can tell of a descent that has ended.
 struct Symptoms {
@@ -58,4 +58,4 @@ class Progress {
   Evaluation movement_;  ///< The last change in the coefficients and in their gradient.
 };
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -6,7 +6,7 @@
 #include "data/sparse_design.hpp"
 #include "simd/vectors.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 /// Any dense storage, through a tile that lies by columns.
@@ -171,4 +171,4 @@ std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centr
   return std::make_unique<TileReader>(x, centre);
 }
 
-}  // namespace riata
+}  // namespace riata::descent

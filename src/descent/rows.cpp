@@ -5,7 +5,7 @@
 
 #include "base/run.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 constexpr double value_cost = 8;  // Fetching a value from memory and using it twice, in multiply-adds.
@@ -154,4 +154,4 @@ Vector Rows::norms(const Vector& scale) {
   return result;
 }
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -2,7 +2,7 @@
 
 #include "descent/readers.hpp"
 
-namespace riata {
+namespace riata::descent {
 
 /// Consecutive positions in a sample, whose weights count `share` times.
 struct Visit {
@@ -71,4 +71,4 @@ class Rows {
   double rows_read_ = 0;
 };
 
-}  // namespace riata
+}  // namespace riata::descent

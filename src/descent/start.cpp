@@ -3,7 +3,7 @@
 #include "descent/random.hpp"
 #include "solve/solve.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 /// λ is large from this share of the least that keeps a term at zero, or where the ridge term doubles its curvature.
@@ -76,4 +76,4 @@ Vector starting_point(Source& rows, Index target, double lambda, Start start, co
   return beta;
 }
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -1,6 +1,6 @@
 #include "descent/stepper.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 constexpr double second_moment_decay = 0.999;  // This and ε are those of Kingma and Ba (2015).
@@ -126,4 +126,4 @@ Vector Stepper::result(const Motion& motion) const {
   return lower_.size() > 0 ? feasible(mean) : mean;
 }
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -4,7 +4,7 @@
 #include "simd/descent.hpp"
 #include "solve/penalty.hpp"
 
-namespace riata {
+namespace riata::descent {
 
 /// The coefficients and all that an optimiser remembers. Vectors that it does not use stay empty.
 struct Motion {
@@ -86,4 +86,4 @@ class Stepper {
   Vector adam_scale_;
 };
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -6,7 +6,7 @@
 #include "descent/divergence.hpp"
 #include "solve/certificate.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 constexpr double unfit = 2;  // No coefficients are returned that are this many times worse than the start or than none.
@@ -29,32 +29,32 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
       null_loss_(training.source.statistics().y_squares[training.target] / 2),
       deviations_(training.source.statistics().curvature.cwiseSqrt()),
-      batches_(training.rows, options),
+      batcher_(training.rows, options),
       random_(options.run.seed, Random::order) {}
 
 void Trainer::prepare(const Penalty& penalty, double lambda) {
   const bool automatic = descent_.optimizer == Optimizer::automatic;
-  fista_ = steered_ && batches_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
+  fista_ = steered_ && batcher_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
   const Optimizer optimizer = fista_ ? Optimizer::nesterov : automatic ? Optimizer::plain : descent_.optimizer;
   stepper_.emplace(training_.source.statistics(), training_.target, penalty, lambda, descent_, optimizer,
                    !descent_.learning_rate);
   const double ridge = lambda * (1 - penalty.l1_ratio());
   if (!tuned_at_ || ridge * retuning_ratio < *tuned_at_) {
-    batches_.tune(*stepper_);
+    batcher_.tune(*stepper_);
     tuned_at_ = ridge;
-    if (descent_.learning_rate) batches_.limit_sharing(*descent_.learning_rate / (1 - stepper_->momentum()));
+    if (descent_.learning_rate) batcher_.limit_sharing(*descent_.learning_rate / (1 - stepper_->momentum()));
   }
 }
 
 double Trainer::usual_rate(const Penalty& penalty, double lambda) {
   prepare(penalty, lambda);
-  return batches_.automatic_rate(*stepper_);
+  return batcher_.automatic_rate(*stepper_);
 }
 
 std::string Trainer::method() const {
   constexpr std::array updates{"", "", " with momentum", " with Nesterov momentum", " with Adam"};
   const char* update = fista_ ? " (FISTA)" : updates.at(static_cast<std::size_t>(descent_.optimizer));
-  if (batches_.whole()) return fmt::format("full-batch gradient descent{}", update);
+  if (batcher_.whole()) return fmt::format("full-batch gradient descent{}", update);
   const char* variant = options_.solver.method == Solver::sgd ? "stochastic" : "mini-batch";
   return fmt::format("{}{} gradient descent{}", steered_ ? "variance-reduced " : "", variant, update);
 }
@@ -72,27 +72,27 @@ void Trainer::set_rate() {
   // Looking for long rows takes a pass, which a first epoch on large data does without unless it diverges.
   const bool large = static_cast<double>(training_.rows.size()) * training_.rows.width() > cheap_pass;
   const bool hurried = large && pace_.rows == 0 && !anchored_ && cuts_ == 0;
-  if (!descent_.learning_rate && !hurried) batches_.spread_long_rows(*stepper_);
-  const double first = descent_.learning_rate.value_or(searched_.value_or(batches_.automatic_rate(*stepper_)));
+  if (!descent_.learning_rate && !hurried) batcher_.spread_long_rows(*stepper_);
+  const double first = descent_.learning_rate.value_or(searched_.value_or(batcher_.automatic_rate(*stepper_)));
   pace_.set(descent_, first * slowing_ * cut_factor(cuts_));
   if (!steered_) return;
-  const bool averaged = !batches_.whole() && (descent_.average || batches_.steps() >= fewest_averaged_steps);
+  const bool averaged = !batcher_.whole() && (descent_.average || batcher_.steps() >= fewest_averaged_steps);
   pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
 }
 
 Evaluation Trainer::run_epoch(const Evaluation& current) {
   set_rate();
-  if (batches_.whole() && pace_.mean == Pace::Mean::none) {
+  if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
     // The gradient is linear in β, so the one ahead follows from the last two.
     Vector gradient = current.gradient;
     const bool looks_ahead = stepper_->optimizer() == Optimizer::nesterov && epochs_since_restart_ > 0;
     if (looks_ahead) gradient += stepper_->momentum() * (current.gradient - earlier_gradient_);
     const auto k = static_cast<double>(epochs_since_restart_);
     if (fista_) stepper_->set_momentum(k / (k + 3));
-    batches_.run(*stepper_, motion_, pace_, gradient);
+    batcher_.run(*stepper_, motion_, pace_, gradient);
     earlier_gradient_ = current.gradient;
   } else {
-    batches_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
+    batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
   }
   return training_.rows.evaluate(stepper_->result(motion_));
 }
@@ -154,7 +154,7 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
 
   Outcome outcome{.point = progress.chosen(current), .history = progress.history()};
   if (descent_.learning_rate && (diverged || objective(current) > unfit * baseline)) {
-    outcome.safe_rate = batches_.safe_rate(*stepper_);
+    outcome.safe_rate = batcher_.safe_rate(*stepper_);
     return outcome;
   }
   outcome.certificate = certificate(outcome.point, penalty, lambda);
@@ -175,7 +175,7 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
   for (Index j = 0; j < penalty.size(); ++j) {
     if (penalty.is_held(j)) continue;
     const TermPenalty term = penalty.at(j, lambda);
-    const double curvature = batches_.eigenvalue() / stepper_->scale()[j];
+    const double curvature = batcher_.eigenvalue() / stepper_->scale()[j];
     const double beta = point.beta[j];
     const double change = term.minimiser(curvature * beta - point.gradient[j], curvature) - beta;
     within_reach += term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
@@ -183,9 +183,9 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
   return {.cuts = cuts_,
           .within_reach = within_reach,
           .rate = pace_.current(),
-          .automatic_rate = batches_.automatic_rate(*stepper_),
+          .automatic_rate = batcher_.automatic_rate(*stepper_),
           .ridge = lambda * penalty.l2(),
           .scale = stepper_->scale()};
 }
 
-}  // namespace riata
+}  // namespace riata::descent

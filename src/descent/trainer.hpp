@@ -1,9 +1,9 @@
 #pragma once
 
-#include "descent/batches.hpp"
+#include "descent/batcher.hpp"
 #include "descent/progress.hpp"
 
-namespace riata {
+namespace riata::descent {
 
 /// The rows that a descent learns from and is checked on.
 struct Training {
@@ -53,7 +53,7 @@ class Trainer {
   bool steered_;  ///< On the automatic schedule: epochs are anchored, and one that raises the objective is undone.
   double null_loss_;
   Vector deviations_;
-  Batches batches_;
+  Batcher batcher_;
   Random random_;
   std::optional<double> tuned_at_;  ///< The strength of the ridge term when the eigenvalue was estimated.
   int cuts_ = 0;                    ///< Tenfold, for divergence.
@@ -68,4 +68,4 @@ class Trainer {
   Vector earlier_gradient_;  ///< At the coefficients before the current ones.
 };
 
-}  // namespace riata
+}  // namespace riata::descent

@@ -1,10 +1,10 @@
-#include "descent/batches.hpp"
+#include "descent/batcher.hpp"
 
 #include <algorithm>
 
 #include "base/run.hpp"
 
-namespace riata {
+namespace riata::descent {
 namespace {
 
 constexpr double step_overhead = 512;     // What any step costs, in non-zeros.
@@ -45,7 +45,7 @@ void Pace::set(const DescentOptions& options, double first_rate) {
   mean_after = static_cast<double>(options.average_after);
 }
 
-Batches::Batches(Rows& rows, const Options& options)
+Batcher::Batcher(Rows& rows, const Options& options)
     : rows_(rows), shuffle_(options.descent.shuffle), batch_(batch_size(options, rows.size())) {
   const auto terms = static_cast<double>(rows.terms());
   if (rows.width() < terms) {
@@ -55,7 +55,7 @@ Batches::Batches(Rows& rows, const Options& options)
   cut();
 }
 
-void Batches::cut() {
+void Batcher::cut() {
   const Index n = rows_.size();
   const bool large = n >= fewest_rows_in_runs && n * rows_.terms() > cached_cells;
   visit_length_ = large && batch_ * group_ >= fewest_runs * run_length ? run_length : 1;
@@ -64,14 +64,14 @@ void Batches::cut() {
   spread_ = false;
 }
 
-void Batches::limit_sharing(double rate) {
+void Batcher::limit_sharing(double rate) {
   const double bearable = std::max(1 / (2 * rate * eigenvalue_), 1.0);
   if (bearable >= static_cast<double>(group_)) return;
   group_ = static_cast<Index>(bearable);
   cut();
 }
 
-void Batches::tune(const Stepper& stepper) {
+void Batcher::tune(const Stepper& stepper) {
   const Index n = rows_.size();
   if (visited_ > n) cut();
   spread_ = false;
@@ -95,17 +95,17 @@ void Batches::tune(const Stepper& stepper) {
   eigenvalue_ = eigenvalue_margin * std::max(v.norm(), 1.0);  // The scaled diagonal is all ones.
 }
 
-double Batches::noisy_rate(const Stepper& stepper, double eigenvalue) const {
+double Batcher::noisy_rate(const Stepper& stepper, double eigenvalue) const {
   const double noise = 2 * mean_norm_ / (static_cast<double>(batch_) * (1 - stepper.momentum()));
   return 1 / (static_cast<double>(group_) * eigenvalue + noise);
 }
 
-double Batches::automatic_rate(const Stepper& stepper) const {
+double Batcher::automatic_rate(const Stepper& stepper) const {
   if (!whole()) return noisy_rate(stepper, eigenvalue_);
   return static_cast<double>(batch_) / (static_cast<double>(rows_.size()) * eigenvalue_);
 }
 
-double Batches::safe_rate(const Stepper& stepper) {
+double Batcher::safe_rate(const Stepper& stepper) {
   constexpr double usual_adam_rate = 0.001;  // Adam's steps do not grow with the gradient.
   if (stepper.optimizer() == Optimizer::adam) return usual_adam_rate;
   if (batch_ == rows_.size()) return 1 / eigenvalue_;
@@ -113,7 +113,7 @@ double Batches::safe_rate(const Stepper& stepper) {
   return 1 / (eigenvalue_ + longest / (static_cast<double>(batch_) * (1 - stepper.momentum())));
 }
 
-void Batches::spread_long_rows(const Stepper& stepper) {
+void Batcher::spread_long_rows(const Stepper& stepper) {
   if (whole() || std::exchange(spread_, true)) return;
   const Vector norms = rows_.norms(stepper.scale());
   mean_norm_ = std::max(mean_norm_, norms.mean());
@@ -134,7 +134,7 @@ void Batches::spread_long_rows(const Stepper& stepper) {
   visited_ = rows_in(visits_);
 }
 
-void Batches::step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::Gradient& gradient,
+void Batcher::step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::Gradient& gradient,
                    double share) const {
   const double rows = share * static_cast<double>(rows_.size());
   const double batches = rows / static_cast<double>(batch_);
@@ -147,7 +147,7 @@ void Batches::step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::
   stepper.step(motion, gradient, rate, weight);
 }
 
-void Batches::run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation* anchor, Random& random) {
+void Batcher::run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation* anchor, Random& random) {
   if (shuffle_ && !whole()) random.shuffle(std::span(visits_));
   const Index per_step = whole() ? std::ssize(visits_) : visits_per_step();
   double unchecked = 0;
@@ -167,8 +167,8 @@ void Batches::run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation
   }
 }
 
-void Batches::run(Stepper& stepper, Motion& motion, Pace& pace, const Vector& gradient) const {
+void Batcher::run(Stepper& stepper, Motion& motion, Pace& pace, const Vector& gradient) const {
   step(stepper, motion, pace, {.sum = gradient, .noisy = false}, 1);
 }
 
-}  // namespace riata
+}  // namespace riata::descent

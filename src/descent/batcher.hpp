@@ -3,7 +3,7 @@
 #include "descent/random.hpp"
 #include "descent/stepper.hpp"
 
-namespace riata {
+namespace riata::descent {
 
 /// The rate at each step, and what goes into the mean of the steps.
 struct Pace {
@@ -30,9 +30,9 @@ struct Pace {
 ///
 /// Some work of a step grows with the number of terms. Where that would outweigh a batch's non-zeros, several batches
 /// take their gradients at the same coefficients and share it. They have few terms in common, so little is lost.
-class Batches {
+class Batcher {
  public:
-  Batches(Rows& rows, const Options& options);
+  Batcher(Rows& rows, const Options& options);
 
   /// Every step sees all the rows.
   [[nodiscard]] bool whole() const { return batch_ * group_ >= rows_.size(); }
@@ -80,4 +80,4 @@ class Batches {
   Vector offset_;
 };
 
-}  // namespace riata
+}  // namespace riata::descent
