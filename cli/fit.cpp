@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "descent_flags.hpp"
 #include "engine_flags.hpp"
 #include "input.hpp"
 #include "model_choice.hpp"
@@ -65,6 +66,7 @@ FitCommand::FitCommand() {
   add_penalty_flags(flags, options_);
   add_validation_flags(flags, options_.validation);
   add_solver_flags(flags, options_.solver);
+  add_descent_flags(flags, options_.descent);
   add_run_flags(flags, options_.run);
   add_own_flags();
   add_reading_flags(flags, input_);
@@ -97,6 +99,7 @@ void FitCommand::add_own_flags() {
 /// Does all that can be done, and refused, before the data is read.
 void FitCommand::settle_options() {
   model_.apply(flags, options_);
+  check_descent_flags(flags, options_);
   try {
     validate(options_, 1);
   } catch (const Error& error) {

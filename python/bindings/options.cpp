@@ -91,6 +91,7 @@ const Feature feature([](nb::module_& module) {
       .def_rw("penalty", &Options::penalty)
       .def_rw("grid", &Options::grid)
       .def_rw("solver", &Options::solver)
+      .def_rw("descent", &Options::descent)
       .def_rw("validation", &Options::validation)
       .def_rw("run", &Options::run);
 });

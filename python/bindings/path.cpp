@@ -50,6 +50,7 @@ void bind_solution(nb::module_& module) {
       .def_rw("training_mse", &Solution::training_mse)
       .def_rw("certificate", &Solution::certificate)
       .def_rw("iterations", &Solution::iterations)
+      .def_rw("history", &Solution::history)
       .def("dense", &Solution::dense);
 }
 

@@ -28,6 +28,7 @@ _LAZY = {
     "LinearRegression": "_least_squares",
     "Ridge": "_least_squares",
     "RidgeCV": "_ridge_cv",
+    "SGDRegressor": "_sgd",
 }
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from riata._lars import Lars, LassoLars
     from riata._least_squares import LinearRegression, Ridge
     from riata._ridge_cv import RidgeCV
+    from riata._sgd import SGDRegressor
 else:
 
     def __getattr__(name: str) -> object:
@@ -70,6 +72,7 @@ __all__ = [
     "Path",
     "Ridge",
     "RidgeCV",
+    "SGDRegressor",
     "compare",
     "cross_validate",
     "diagnose",

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata import _core
+from riata._descent import DescentKeywords, Start
 from riata._inputs import Data, DataKeywords, Floats, Integers, dataset, doubles
 from riata._messages import show_notices
 
@@ -25,7 +26,7 @@ PerTerm = ArrayLike | Mapping[str, float] | None
 RULES = {"min": _core.Rule.minimum, "1se": _core.Rule.one_standard_error}
 
 
-class OptionKeywords(TypedDict, total=False):
+class OptionKeywords(DescentKeywords, total=False):
     """None stands for the default of each."""
 
     lambdas: ArrayLike | None
@@ -40,7 +41,7 @@ class OptionKeywords(TypedDict, total=False):
     solver: Literal["auto", "cd", "lars", "gd", "minibatch", "sgd"]
     tol: float | None
     max_iter: int | None
-    start: ArrayLike | None
+    start: ArrayLike | Start | None
     seed: int | None
     n_jobs: int | None
     progress: Progress | None
@@ -159,8 +160,22 @@ def _set_solver(solver: _core.SolverOptions, given: Mapping[str, Any]) -> None:
         solver.method = choose("solver", given["solver"], _core.Solver.__members__)
     assign(solver, "tolerance", "tol", given.get("tol"))
     assign(solver, "max_iterations", "max_iter", given.get("max_iter"))
-    if given.get("start") is not None:
+    if not isinstance(given.get("start"), str | None):
         solver.start = doubles(given["start"], "start")
+
+
+def _set_descent(descent: _core.DescentOptions, given: Mapping[str, Any]) -> None:
+    names = [name for name in given if name in DescentKeywords.__annotations__ and given[name] is not None]
+    if isinstance(given.get("start"), str):
+        names.append("start")
+    for name in names:
+        solvers = ("minibatch",) if name == "batch_size" else ("gd", "minibatch", "sgd")
+        if given.get("solver") not in solvers:
+            raise ValueError(f"{name}={given[name]!r} has no effect unless solver is {' or '.join(map(repr, solvers))}")
+        value = given[name]
+        if name in ("optimizer", "schedule", "start"):
+            value = choose(name, value, type(getattr(descent, name)).__members__)
+        assign(descent, name, name, doubles(value, name) if name == "search_rates" else value)
 
 
 def _set_folds(validation: _core.ValidationOptions, given: Mapping[str, Any]) -> None:
@@ -191,6 +206,7 @@ def options(
     _set_penalty(found, given, data)
     _set_grid(found.grid, given)
     _set_solver(found.solver, given)
+    _set_descent(found.descent, given)
     _set_folds(found.validation, given)
     if (splits := given.get("splits")) is not None:
         if rows is None:

@@ -92,6 +92,11 @@ class Path(Summarized, PathPlots):
         """What each of `gaps` is: "duality_gap" or "optimality_residual"."""
         return [solution.certificate.kind.name for solution in self._native.solutions]
 
+    @cached_property
+    def histories(self) -> list[_core.DescentHistory]:
+        """For each λ of a descent: its losses and rates by epoch, and its `advice`."""
+        return [solution.history for solution in self._native.solutions]
+
     @property
     def rank(self) -> int | None:
         """Of the centred terms, if λ = 0 was solved by a factorisation."""

@@ -116,7 +116,8 @@ std::vector<Path> solve(Source& source, std::span<const Task> tasks, const Optio
   std::vector<Path> paths;
   if (is_descent(options.solver.method)) {
     if (source.view() == nullptr) fail("descent needs the rows themselves, and only their moments were kept");
-    fail("descent is not built yet");
+    for (const Task& task : tasks) paths.push_back(descend(*source.view(), task, options));
+    return paths;
   }
   prepare(source, options, std::ssize(tasks));
   for (auto first = tasks.begin(); first != tasks.end();) {
