@@ -123,7 +123,9 @@ class SGDRegressor(Penalized, Bounded):
         if coef_init is not None:
             options.solver.start = start = doubles(np.ravel(coef_init), "coef_init")
             if len(start) != data.terms:
-                raise ValueError(f"coef_init or the warm start has {len(start)} values, but X has {data.terms} features")
+                raise ValueError(
+                    f"coef_init or the warm start has {len(start)} values, but X has {data.terms} features"
+                )
         path = _core.fit_path(data, options)
         warn_unless_converged(path.converged)
         weight = data.rows if sample_weight is None else np.broadcast_to(sample_weight, data.rows).sum()

@@ -70,7 +70,8 @@ Marginals row_marginals(const Compressed& rows, const Sample& sample, const Matr
     }
   });
   Matrix& sums = shares[0];
-  for (Index task = 1; task < tasks; ++task) sums.bottomRows(sums.rows() - 1) += shares[task].bottomRows(sums.rows() - 1);
+  for (Index task = 1; task < tasks; ++task)
+    sums.bottomRows(sums.rows() - 1) += shares[task].bottomRows(sums.rows() - 1);
 
   // The cells that are not stored have u = −shift.
   for (Index j = 0; j < p; ++j) {

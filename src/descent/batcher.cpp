@@ -142,6 +142,7 @@ void Batcher::step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::
   pace.batches += batches;
   pace.rows += rows;
   double weight = 0;
+  if (pace.mean == Pace::Mean::none) motion.mean_weight = 0;
   if (pace.mean == Pace::Mean::even && pace.rows >= pace.mean_after) weight = rows;
   if (pace.mean == Pace::Mean::late) weight = rate * (motion.elapsed + rate) * (motion.elapsed + rate);
   stepper.step(motion, gradient, rate, weight);
@@ -160,7 +161,7 @@ void Batcher::run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation
         anchor != nullptr ? rows_.curve(left, count, offset_) : rows_.gradient(left, count, stepper.query(motion));
     step(stepper, motion, pace, {.sum = sum, .factor = 1 / (share * rows_.weight()), .anchor = anchor}, share);
     left = left.subspan(count);
-    if (unchecked += rows * rows_.width() + step_overhead; unchecked > values_per_checkpoint) {
+    if (unchecked += rows* rows_.width() + step_overhead; unchecked > values_per_checkpoint) {
       unchecked = 0;
       checkpoint();
     }

@@ -35,13 +35,15 @@ Split hold_out(const DataView& all, const Options& options) {
     }
   }
   std::vector<double> ranked = keys;
-  const auto wanted = static_cast<Index>(std::ceil(options.descent.validation_fraction * static_cast<double>(sample.size)));
+  const auto wanted =
+      static_cast<Index>(std::ceil(options.descent.validation_fraction * static_cast<double>(sample.size)));
   std::ranges::nth_element(ranked, ranked.end() - wanted);
   const double first_held = *(ranked.end() - wanted);
   const double least = std::ranges::min(keys);
 
   Split split;
-  for (Index i = 0; i < sample.size; ++i) (keys[i] >= first_held && keys[i] > least ? split.test : split.train).push_back(i);
+  for (Index i = 0; i < sample.size; ++i)
+    (keys[i] >= first_held && keys[i] > least ? split.test : split.train).push_back(i);
   if (split.test.empty()) {
     fail("early stopping and the search for a rate hold out rows, so they need at least two rows, groups or times");
   }
@@ -70,7 +72,8 @@ class Material {
     rows_.emplace(view_->design(), view_->sample(), statistics.centre, y, y_centre);
     if (holds_out) {
       held_out_.emplace(view_->design(), held_sample_, statistics.centre, y, y_centre);
-      if (std::isinf(held_out_->evaluate(Vector::Zero(rows_->terms())).loss)) reject_values(view_->design(), held_sample_);
+      if (std::isinf(held_out_->evaluate(Vector::Zero(rows_->terms())).loss))
+        reject_values(view_->design(), held_sample_);
     }
     penalty_.emplace(*view_, options, task.l1_ratio);
   }

@@ -20,8 +20,9 @@ inline int one_more_cut(int cuts) {
 }
 
 inline std::string advice_on_cuts(int cuts) {
-  return fmt::format("The automatic rate diverged and was divided by {:g}; look for rows with extreme values or weights.",
-                     1 / cut_factor(cuts));
+  return fmt::format(
+      "The automatic rate diverged and was divided by {:g}; look for rows with extreme values or weights.",
+      1 / cut_factor(cuts));
 }
 
 [[noreturn]] inline void reject_rate(double rate, double safe_rate) {

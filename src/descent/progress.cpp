@@ -47,7 +47,8 @@ void Progress::record(const Evaluation& point, double objective, double rate) {
     history_.validation_loss.push_back(held_out_->evaluate(point.beta).loss);
     watch(validation_, history_.validation_loss.back());
   }
-  if (const double score = descent_.early_stopping ? history_.validation_loss.back() : objective; score <= best_score_) {
+  if (const double score = descent_.early_stopping ? history_.validation_loss.back() : objective;
+      score <= best_score_) {
     best_score_ = score;
     best_ = point;
     history_.best_epoch = epochs();
@@ -59,7 +60,9 @@ void Progress::record(const Evaluation& point, double objective, double rate) {
   last_ = point;
 }
 
-bool Progress::stalled() const { return (descent_.early_stopping ? validation_ : training_).waited >= descent_.patience; }
+bool Progress::stalled() const {
+  return (descent_.early_stopping ? validation_ : training_).waited >= descent_.patience;
+}
 
 void Progress::renew_patience() {
   training_.waited = 0;

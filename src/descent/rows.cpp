@@ -61,7 +61,8 @@ class Rows::Cursor {
     Index m = chunk.count;
     const Index end = m + simd::rows_ahead;
     for (Index k = visit_, offset = offset_; k < std::ssize(visits_) && m < end; k += stride_, offset = 0) {
-      for (; offset < visits_[k].size && m < end; ++offset) chunk.rows[m++] = rows_.sample_.row(visits_[k].begin + offset);
+      for (; offset < visits_[k].size && m < end; ++offset)
+        chunk.rows[m++] = rows_.sample_.row(visits_[k].begin + offset);
     }
     for (; m < end; ++m) chunk.rows[m] = chunk.rows[0];
   }
@@ -146,7 +147,8 @@ Vector Rows::norms(const Vector& scale) {
     Chunk& chunk = workers_[task].chunk;
     Cursor cursor(*this, std::span(in_order_).subspan(first), last - first, 0, 1);
     reader.begin_norms(scale);
-    for (double* out = &result[in_order_[first].begin]; cursor.fill(chunk, reader.height(), false); out += chunk.count) {
+    for (double* out = &result[in_order_[first].begin]; cursor.fill(chunk, reader.height(), false);
+         out += chunk.count) {
       reader.norms(chunk, out);
       for (Index i = 0; i < chunk.count; ++i) out[i] *= chunk.weights[i] / mean_weight;
     }

@@ -19,7 +19,8 @@ bool nearly_independent(DataView& rows, IndexSpan terms) {
   const Matrix& gram = rows.gram();
   for (const Index j : terms) {
     for (const Index k : terms) {
-      if (k < j && std::abs(gram(k, j)) > weak_correlation * std::sqrt(gram(j, j)) * std::sqrt(gram(k, k))) return false;
+      if (k < j && std::abs(gram(k, j)) > weak_correlation * std::sqrt(gram(j, j)) * std::sqrt(gram(k, k)))
+        return false;
     }
   }
   return true;
@@ -62,7 +63,8 @@ Vector starting_point(Source& rows, Index target, double lambda, Start start, co
   if (!given.empty()) return as_vector(given);
   if (start == Start::ols) return solve_directly(rows, target, 0, true, options);
   if (start == Start::ridge) {
-    return solve_directly(rows, target, lambda > 0 ? lambda : ridge_for_ols, options.standardize || lambda == 0, options);
+    return solve_directly(rows, target, lambda > 0 ? lambda : ridge_for_ols, options.standardize || lambda == 0,
+                          options);
   }
   const Source::Statistics& statistics = rows.statistics();
   Vector beta = Vector::Zero(rows.terms().count);

@@ -71,6 +71,18 @@ void Stepper::equip(Motion& motion) const {
   if (optimizer_ != Optimizer::adam) motion.moment_steps = 0;
 }
 
+void Stepper::restart(Motion& motion, const Evaluation& from) const {
+  motion.beta = from.beta;
+  motion.ahead.resize(0);
+  motion.forget();
+  equip(motion);
+  if (optimizer_ != Optimizer::adam) return;
+  // A first moment of zero would leave the penalty with nothing to oppose it.
+  motion.first = from.gradient;
+  if (subgradient_) motion.first += l1_.cwiseProduct(from.beta.cwiseSign());
+  motion.first *= 1 - std::pow(moment_decay_, motion.moment_steps);
+}
+
 void Stepper::step(Motion& motion, const Gradient& gradient, double rate, double weight) {
   simd::ProximalStep step{.size = scale_.size(),
                           .rate = rate,
@@ -110,7 +122,8 @@ void Stepper::step(Motion& motion, const Gradient& gradient, double rate, double
 void Stepper::apply_adam(Motion& motion, double rate, simd::ProximalStep& step) {
   ++motion.moment_steps;
   motion.first += (1 - moment_decay_) * (direction_ - motion.first);
-  motion.second += (1 - second_moment_decay) * (direction_.cwiseProduct(scale_).cwiseProduct(direction_) - motion.second);
+  motion.second +=
+      (1 - second_moment_decay) * (direction_.cwiseProduct(scale_).cwiseProduct(direction_) - motion.second);
   const double unit = 1 / (y_deviation_ * std::sqrt(1 - std::pow(second_moment_decay, motion.moment_steps)));
   const double factor = automatic_rate_ ? unit * rate / automatic_adam_step : unit;
   adam_scale_ = scale_.array() / (factor * motion.second.array().sqrt() + (automatic_rate_ ? 1 : adam_epsilon));

@@ -9,10 +9,10 @@ namespace riata::descent {
 /// The coefficients and all that an optimiser remembers. Vectors that it does not use stay empty.
 struct Motion {
   Vector beta;
-  Vector ahead;   ///< β plus its momentum.
-  Vector signs;   ///< See `simd::ProximalStep`.
-  Vector mean;    ///< Of β over the steps.
-  Vector first;   ///< Adam's moments of the gradient.
+  Vector ahead;  ///< β plus its momentum.
+  Vector signs;  ///< See `simd::ProximalStep`.
+  Vector mean;   ///< Of β over the steps.
+  Vector first;  ///< Adam's moments of the gradient.
   Vector second;
   double moment_steps = 0;
   double mean_weight = 0;
@@ -37,6 +37,7 @@ class Stepper {
   /// The mean of a scaled row's squared norm.
   [[nodiscard]] double trace() const { return trace_; }
   [[nodiscard]] Optimizer optimizer() const { return optimizer_; }
+  [[nodiscard]] bool by_subgradient() const { return subgradient_; }
   /// The share of a step that is carried into the next.
   [[nodiscard]] double momentum() const { return momentum_; }
   void set_momentum(double momentum) { momentum_ = momentum; }
@@ -47,6 +48,8 @@ class Stepper {
 
   /// Makes room for what this optimiser remembers, and keeps what is there already.
   void equip(Motion& motion) const;
+  /// Moves to a point, and comes to rest there.
+  void restart(Motion& motion, const Evaluation& from) const;
   /// Where the next gradient is wanted.
   [[nodiscard]] const Vector& query(const Motion& motion) const {
     return optimizer_ == Optimizer::nesterov ? motion.ahead : motion.beta;

@@ -4,7 +4,7 @@
 
 namespace riata {
 
-/// The epochs, the last rate and the advice. JSON also gets the losses of every epoch.
+/// The epochs and the last rate. JSON also gets the losses of every epoch.
 Summary::Section descent_section(const DescentHistory& history);
 
 }  // namespace riata

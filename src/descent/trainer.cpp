@@ -17,7 +17,7 @@ constexpr double retuning_ratio = 4;         // A ridge term that has fallen by 
 constexpr double cheap_pass = 1e6;           // Values.
 
 constexpr double adaptive_cut = 5;
-constexpr double least_adaptive_share = 1e-4;  // Of the first rate; its noise is then below any useful tolerance.
+constexpr double least_slowing = 1e-4;  // Of the first rate; its noise is then below any useful tolerance.
 
 }  // namespace
 
@@ -60,11 +60,7 @@ std::string Trainer::method() const {
 }
 
 void Trainer::restart(const Evaluation& from) {
-  motion_.beta = from.beta;
-  motion_.ahead.resize(0);
-  motion_.first.setZero();
-  motion_.forget();
-  stepper_->equip(motion_);
+  stepper_->restart(motion_, from);
   epochs_since_restart_ = 0;
 }
 
@@ -136,20 +132,25 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
 
   const double baseline = std::max(objective(current), null_loss_);
   Progress progress(options_, training_.held_out, null_loss_, current, objective(current));
-  const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search;
+  // A subgradient does not vanish at the optimum, so it too needs a rate that falls.
+  const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
+                        (steered_ && stepper_->by_subgradient());
   const auto certified = [&] { return certificate(current, penalty, lambda).status == Status::converged; };
   bool finished = false;
   bool diverged = false;
   while (!diverged) {
     checkpoint();
-    if (adaptive && progress.stalled() && slowing_ > least_adaptive_share) {
+    if (adaptive && progress.stalled() && slowing_ > least_slowing) {
       slowing_ /= adaptive_cut;
       progress.renew_patience();
     }
     finished = progress.finished() || (!descent_.epochs && certified());
     if (finished || progress.epochs() >= descent_.epochs.value_or(options_.solver.max_iterations)) break;
+    const double slowing = slowing_;
     diverged = !advance(current, blown_up * baseline);
     if (!diverged) progress.record(current, objective(current), pace_.current());
+    // An epoch that was undone for too high a rate does not show that nothing is left to gain.
+    if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
   }
 
   Outcome outcome{.point = progress.chosen(current), .history = progress.history()};
@@ -178,7 +179,8 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
     const double curvature = batcher_.eigenvalue() / stepper_->scale()[j];
     const double beta = point.beta[j];
     const double change = term.minimiser(curvature * beta - point.gradient[j], curvature) - beta;
-    within_reach += term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
+    within_reach +=
+        term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
   }
   return {.cuts = cuts_,
           .within_reach = within_reach,

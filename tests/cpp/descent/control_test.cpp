@@ -27,13 +27,13 @@ TEST(Rate, ThatDivergesIsRefusedWithOneThatWorks) {
 
 TEST(Rate, ThatIsAutomaticIsCutWhenItDiverges) {
   // All columns rise together in rows that the estimate of the eigenvalue passes over.
-  Problem problem(16'384, 12, 2, 0.99);
-  for (Index i = 1; i < problem.x.rows(); i += 8) problem.x.row(i) = 1e4 * problem.y[i] * Vector::Ones(12);
-  problem.x += 1e3 * random_matrix(16'384, 12, 3);
+  Problem problem(8192, 60, 2, 0.99);
+  problem.y.array() -= 5;
+  for (Index i = 1; i < problem.x.rows(); i += 8) problem.x.row(i).fill(1e4 * problem.y[i]);
   const Options options = descent_options(Solver::gradient_descent, 0.1, 0);
   const Solution found = problem.fit(options);
   EXPECT_LT(problem.excess(found, options), 1e-3);
-  EXPECT_LT(found.history.learning_rate.back(), 0.15);
+  EXPECT_THAT(found.history.advice, HasSubstr("diverged and was divided by 10;"));
 }
 
 TEST(Rate, FollowsItsSchedule) {
@@ -78,7 +78,9 @@ std::pair<Vector, Start> start_of(const Problem& problem, Options options, Start
 TEST(Start, IsWhatWasAskedFor) {
   const Problem problem(200, 150, 5);
   Options options = descent_options(Solver::minibatch, 0.2, 1);
-  const auto exact = [&](double lambda) { return problem.beta(problem.fit(descent_options(Solver::automatic, lambda, 0))); };
+  const auto exact = [&](double lambda) {
+    return problem.beta(problem.fit(descent_options(Solver::automatic, lambda, 0)));
+  };
   EXPECT_TRUE(start_of(problem, options, Start::zeros).first.isZero(0));
   EXPECT_TRUE(close(start_of(problem, options, Start::ridge).first, exact(0.2), 1e-8));
   EXPECT_TRUE(close(start_of(problem, options, Start::ols).first, exact(0), 1e-8));
@@ -161,7 +163,8 @@ TEST(Folds, StartAfreshAndNeverSeeTheirHeldOutRows) {
     Options options = descent_options(method, 0, 0.5);
     options.grid.lambdas = {0.5, 0.05};
     options.descent = {.batch_size = 32, .optimizer = Optimizer::adam, .epochs = 3, .early_stopping = true};
-    options.validation.splits = {{index_range(0, 200), index_range(200, 300)}, {index_range(100, 300), index_range(0, 100)}};
+    options.validation.splits = {{index_range(0, 200), index_range(200, 300)},
+                                 {index_range(100, 300), index_range(0, 100)}};
     Problem changed = problem;
     changed.x.topRows(100) *= 50;
     changed.y.head(100).array() += 1000;

@@ -76,7 +76,7 @@ TEST(Optimum, IsReachedInSpiteOfExtremeRowsAndOffsets) {
 }
 
 TEST(Optimum, IsReachedOnWideSparseData) {
-  const Problem problem(800, 2500, 4, 0.004);
+  const Problem problem(400, 1200, 4, 0.01);
   const Stored stored(problem.x, Storage::csr);
   for (const Solver method : every_variant) {
     for (const double mix : {0.0, 1.0}) {
@@ -98,7 +98,7 @@ TEST(Zeros, AreExactWithTheProximalStepAlone) {
     options.descent = {.subgradient = true};
     const Solution found = problem.fit(options);
     EXPECT_EQ(found.support.size(), 12);
-    EXPECT_LT(problem.excess(found, options), 2e-3);
+    EXPECT_LT(problem.excess(found, options), 1e-3);
   }
 }
 
@@ -172,7 +172,8 @@ Vector textbook(const Problem& problem, const DescentOptions& options, Index bat
 
 TEST(Steps, AreThoseOfTheTextbook) {
   const Problem problem(96, 5, 9);
-  for (const auto& [method, batch] : {std::pair(Solver::gradient_descent, 96), {Solver::minibatch, 32}, {Solver::sgd, 1}}) {
+  for (const auto& [method, batch] :
+       {std::pair(Solver::gradient_descent, 96), {Solver::minibatch, 32}, {Solver::sgd, 1}}) {
     for (const Optimizer optimizer : {Optimizer::plain, Optimizer::momentum, Optimizer::nesterov, Optimizer::adam}) {
       for (const bool average : {false, true}) {
         Options options = descent_options(method, 0, 1);

@@ -16,7 +16,8 @@ struct Problem {
   Vector y;
   Vector weights;
 
-  Problem(Index rows, Index cols, std::uint64_t seed, double density = 1) : x(random_matrix(rows, cols, seed, density)) {
+  Problem(Index rows, Index cols, std::uint64_t seed, double density = 1)
+      : x(random_matrix(rows, cols, seed, density)) {
     if (density == 1) x.colwise() += Vector(random_matrix(rows, 1, seed + 1));
     y = random_matrix(rows, 1, seed + 2).array() + 5;
     for (Index j = 0; j < cols; ++j) {
@@ -27,7 +28,9 @@ struct Problem {
   }
 
   [[nodiscard]] Dataset data(const MatrixView& view) const {
-    return Dataset({.x = view, .y = {y.data(), y.data() + y.size()}, .weights = {weights.data(), weights.data() + weights.size()}});
+    return Dataset({.x = view,
+                    .y = {y.data(), y.data() + y.size()},
+                    .weights = {weights.data(), weights.data() + weights.size()}});
   }
   [[nodiscard]] Dataset data() const { return data(DenseMatrix::column_major(x.data(), x.rows(), x.cols())); }
 
