@@ -24,6 +24,14 @@ void watch(RunOptions& run, std::optional<Listener> listener) {
   };
 }
 
+/// Negative positions count from the end, as in Python. Any that are out of range are left for the engine to name.
+std::vector<Index> from_start(std::vector<Index> positions, Index rows) {
+  for (Index& position : positions) {
+    if (position < 0 && position >= -rows) position += rows;
+  }
+  return positions;
+}
+
 void bind_problem(nb::module_& module) {
   record<PenaltyOptions>(module, "PenaltyOptions")
       .def_rw("l1_ratio", &PenaltyOptions::l1_ratio)
@@ -71,9 +79,11 @@ void bind_validation(nb::module_& module) {
       .def_rw("splits", &ValidationOptions::splits)
       .def_rw("l1_ratios", &ValidationOptions::l1_ratios)
       .def_rw("rule", &ValidationOptions::rule)
-      .def("add_split", [](ValidationOptions& validation, std::vector<Index> train, std::vector<Index> test) {
-        validation.splits.push_back({.train = std::move(train), .test = std::move(test)});
-      });
+      .def("add_split",
+           [](ValidationOptions& validation, std::vector<Index> train, std::vector<Index> test, Index rows) {
+             validation.splits.push_back(
+                 {.train = from_start(std::move(train), rows), .test = from_start(std::move(test), rows)});
+           });
 }
 
 const Feature feature([](nb::module_& module) {

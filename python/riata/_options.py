@@ -118,7 +118,7 @@ def per_term(values: PerTerm, name: str, default: float, data: _core.Dataset | _
     return found
 
 
-def positions(rows: ArrayLike, count: int) -> Integers:
+def _positions(rows: ArrayLike, count: int) -> Integers:
     """One side of a split, given as anything that would index an array of `count` rows."""
     array = np.asarray(rows)
     if array.ndim != 1 or (array.size > 0 and array.dtype.kind not in "iub"):
@@ -127,8 +127,6 @@ def positions(rows: ArrayLike, count: int) -> Integers:
         if array.size != count:
             raise ValueError(f"a split's mask has {array.size} values, but X has {count} rows")
         return np.flatnonzero(array)
-    if array.size > 0 and array.min() < 0:
-        array = np.where((-count <= array) & (array < 0), array.astype(np.int64) + count, array)
     return np.ascontiguousarray(array, dtype=np.int64)
 
 
@@ -190,7 +188,7 @@ def _set_folds(validation: _core.ValidationOptions, given: Mapping[str, Any]) ->
 def _set_splits(validation: _core.ValidationOptions, splits: Splits, rows: int) -> None:
     empty = True
     for train, test in splits:
-        validation.add_split(positions(train, rows), positions(test, rows))
+        validation.add_split(_positions(train, rows), _positions(test, rows), rows)
         empty = False
     if empty:
         raise ValueError("there are no splits; a generator of them can be used only once")

@@ -19,7 +19,7 @@ from riata._folds import is_routing, make_splits, route, splitter_router
 from riata._inputs import Data, Floats, Integers, doubles, is_sparse, per_row
 from riata._least_squares import Ridge
 from riata._messages import warn_unless_converged
-from riata._options import Select, Splits, positions
+from riata._options import Select, Splits
 from riata._parameters import COMMON_RULES, NON_NEGATIVES, NONE, either, one_of
 
 _ENGINE_SCORES = (None, "r2", "neg_mean_squared_error")
@@ -164,7 +164,7 @@ class RidgeCV(Penalized, Bounded):
         X = X.tocsr() if is_sparse(X) else X
         folds = []
         for train, test in splits:
-            train, test = positions(train, len(y)), positions(test, len(y))
+            train, test = np.arange(len(y))[train], np.arange(len(y))[test]
             in_fold = np.bincount(train, minlength=len(y)) * (1 if weights is None else weights)
             held_out = _safe_indexing(X, test), y[test]
             params = {name: _rows_of(value, test, len(y)) for name, value in score_params.items()}
