@@ -21,6 +21,8 @@ cmake --install build/release --prefix "$stage/$name" --strip
 cp -r "$stage/licences" "$stage/$name/share/doc/riata/"
 tar -C "$stage" -czf "dist/$name.tar.gz" "$name"
 
+# Left to itself, pip would name the compiler that built Python, and ccache would share nothing with build/release.
+export CXX=${CXX:-c++}
 python -m pip wheel --no-deps --no-build-isolation --wheel-dir "$stage" --config-settings build-dir=build/wheel \
   --config-settings cmake.define.RIATA_LICENCES="$PWD/$stage/licences" .
 auditwheel repair --wheel-dir dist "$stage"/*.whl
