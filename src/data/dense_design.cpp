@@ -136,13 +136,17 @@ Marginals DenseDesign::marginals(const Sample& sample, const Matrix& y) const {
 }
 
 Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, const Matrix& r) const {
+  return correlate(sample, centre, index_range(0, cols()), r);
+}
+
+Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const {
   // Reading whole columns, with zeros for the absent rows, beats picking most of their cells one by one.
   if (whole().by_columns && !sample.rows.empty() && 2 * sample.size > rows()) {
     const Matrix spread = sample.spread(rows(), r);
-    Matrix result = inner_product(Centred(*this, {.size = rows()}, centre).operand(), Operand::of(spread));
+    Matrix result = inner_product(Centred(*this, {.size = rows()}, centre, columns).operand(), Operand::of(spread));
     if (result.allFinite()) return result;  // Else an absent row holds a NaN, which it may.
   }
-  return inner_product(Centred(*this, sample, centre).operand(), Operand::of(r));
+  return inner_product(Centred(*this, sample, centre, columns).operand(), Operand::of(r));
 }
 
 Matrix DenseDesign::multiply(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& b) const {

@@ -25,6 +25,8 @@ class DenseDesign final : public Design {
   void read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const override;
   [[nodiscard]] std::shared_ptr<const Design> filled(const Vector& fill) const override;
 
+  /// X̃[:, columns]ᵀ·R.
+  [[nodiscard]] Matrix correlate(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const;
   /// The matrix with its fill, and nothing else applied.
   [[nodiscard]] Operand whole() const;
 

@@ -53,7 +53,7 @@ Moments& Moments::operator+=(const Moments& other) {
 }
 
 Marginals Moments::marginals(Index targets) const {
-  return {rows, weight, mean, scatter.diagonal(), scatter.rightCols(targets)};
+  return {rows, weight, mean, scatter.diagonal(), scatter.rightCols(targets), mean_error};
 }
 
 Vector placeholders(const Terms& terms) {

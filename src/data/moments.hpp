@@ -12,6 +12,7 @@ struct Marginals {
   Vector mean;
   Vector squares;   ///< Σ w (z_j − mean_j)²
   Matrix products;  ///< Σ w (z_j − mean_j)(y_t − mean_t), a column per target.
+  Vector mean_error;  ///< What rounding took from `mean`, or empty.
 };
 
 /// The weighted means and centred cross-products of [X y]. Those of disjoint rows merge.

@@ -22,6 +22,13 @@ const Matrix& Source::gram() {
   return gram_;
 }
 
+Matrix Source::correlations_from_gram(Index target, IndexSpan columns, const Matrix& b) {
+  Operand used = Operand::of(gram().topRows(terms_.count));
+  used.cols.size = std::ssize(columns);
+  used.cols.pick = columns.data();
+  return (-inner_product(used.transposed(), Operand::of(b))).colwise() + statistics().correlations.col(target);
+}
+
 void Source::set_statistics(const Marginals& marginals) {
   if (marginals.rows == 0) fail("there are no rows of positive weight to fit");
   const Index p = terms_.count;
@@ -34,6 +41,8 @@ void Source::set_statistics(const Marginals& marginals) {
   statistics_ = {.weight = marginals.weight,
                  .mean = marginals.mean.head(p),
                  .centre = centre.head(p),
+                 .centre_error = intercept_ && marginals.mean_error.size() > 0 ? Vector(marginals.mean_error.head(p))
+                                                                               : Vector::Zero(p),
                  .curvature = squares.head(p),
                  .correlations = std::move(correlations),
                  .y_centre = centre.tail(targets),
@@ -60,8 +69,7 @@ Marginals MomentsSource::read_marginals() {
 Matrix MomentsSource::cross(IndexSpan left, IndexSpan right) { return gram()(left, right); }
 
 Matrix MomentsSource::correlations(Index target, IndexSpan columns, const Matrix& b) {
-  const Matrix used = gram()(Eigen::seqN(0, terms().count), columns);
-  return (-product(used, b)).colwise() + statistics().correlations.col(target);
+  return correlations_from_gram(target, columns, b);
 }
 
 Source::Errors MomentsSource::errors(const Path& path, Index target) {

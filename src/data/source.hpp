@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -28,6 +29,7 @@ class Source {
     double weight = 0;    ///< W
     Vector mean;          ///< Of each term.
     Vector centre;        ///< The mean, or 0.
+    Vector centre_error;  ///< What rounding took from it, where that is known.
     Vector curvature;     ///< diag(X̃ᵀX̃)/W. Exactly 0 for a term that can explain nothing.
     Matrix correlations;  ///< X̃ᵀỹ/W, a column per target.
     Vector y_centre;
@@ -53,7 +55,9 @@ class Source {
   [[nodiscard]] const Terms& terms() const { return terms_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool intercept() const { return intercept_; }
-  [[nodiscard]] Index passes() const { return passes_; }
+  /// Readings of X so far. Parts of one add up.
+  [[nodiscard]] Index passes() const { return static_cast<Index>(std::ceil(passes_)); }
+  void count_pass(double share = 1) { passes_ += share; }
 
   /// One pass, unless `gram` came first.
   const Statistics& statistics();
@@ -83,7 +87,7 @@ class Source {
   /// Of the terms and targets, with missing cells filled.
   virtual Marginals read_marginals() = 0;
   virtual Moments read_moments() = 0;
-  void count_pass() { ++passes_; }
+  Matrix correlations_from_gram(Index target, IndexSpan columns, const Matrix& b);
 
  private:
   void set_statistics(const Marginals& marginals);
@@ -91,7 +95,7 @@ class Source {
   const Terms& terms_;
   Shape shape_;
   bool intercept_;
-  Index passes_ = 0;
+  double passes_ = 0;
   std::optional<Statistics> statistics_;
   Matrix gram_;
 };

@@ -24,6 +24,23 @@ void for_column_runs(const Compressed& columns, const std::function<void(Index, 
   });
 }
 
+/// Some columns of X̃, copied together.
+struct GatheredColumns {
+  SparseLines entries;
+  Vector offsets;
+  Vector sums;  ///< Of entries·√w.
+
+  GatheredColumns(const CentredColumns& x, IndexSpan columns) : offsets(columns.size()), sums(columns.size()) {
+    CentredColumns::Scratch scratch;
+    for (Index k = 0; k < std::ssize(columns); ++k) {
+      const auto [line, offset] = x.column(columns[k], scratch);
+      entries.append(line);
+      offsets[k] = offset;
+      sums[k] = line.dot(x.roots().data());
+    }
+  }
+};
+
 }  // namespace
 
 CentredColumns::CentredColumns(const SparseDesign& design, const Sample& sample, const Vector& centre)
@@ -67,17 +84,6 @@ CentredColumn CentredColumns::column(Index j, Scratch& scratch) const {
   }
   out.end_line();
   return {out[0], heavy ? 0 : centre_[j]};
-}
-
-GatheredColumns::GatheredColumns(const CentredColumns& x, IndexSpan columns)
-    : offsets(columns.size()), sums(columns.size()) {
-  CentredColumns::Scratch scratch;
-  for (Index k = 0; k < std::ssize(columns); ++k) {
-    const auto [line, offset] = x.column(columns[k], scratch);
-    entries.append(line);
-    offsets[k] = offset;
-    sums[k] = line.dot(x.roots().data());
-  }
 }
 
 SparseDesign::SparseDesign(Compressed lines, SparseMatrix::Order order)

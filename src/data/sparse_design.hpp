@@ -58,6 +58,12 @@ class CentredColumns {
   struct Scratch {
     SparseLines raw;
     SparseLines centred;
+
+    /// The line is not X's own storage, so the next column will overwrite it.
+    [[nodiscard]] bool holds(const SparseLine& line) const {
+      return line.values == centred.values.data() || line.values == raw.values.data() ||
+             line.indices == raw.indices.data();
+    }
   };
 
   [[nodiscard]] CentredColumn column(Index j, Scratch& scratch) const;
@@ -74,15 +80,6 @@ class CentredColumns {
   Vector roots_;
   double half_weight_;
   double largest_weight_;
-};
-
-/// Some columns of X̃, copied together.
-struct GatheredColumns {
-  SparseLines entries;
-  Vector offsets;
-  Vector sums;  ///< Of entries·√w.
-
-  GatheredColumns(const CentredColumns& x, IndexSpan columns);
 };
 
 }  // namespace riata

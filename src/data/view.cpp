@@ -77,11 +77,13 @@ Matrix DataView::correlate(const Matrix& r) {
 }
 
 Matrix DataView::cross(IndexSpan left, IndexSpan right) {
+  if (has_gram()) return gram()(left, right);
   const Statistics& stats = statistics();
   return design().cross(sample_, stats.centre, left, right) / stats.weight;
 }
 
 Matrix DataView::correlations(Index target, IndexSpan columns, const Matrix& b) {
+  if (has_gram()) return correlations_from_gram(target, columns, b);
   Matrix r = design().multiply(sample_, statistics().centre, columns, -b);
   r.colwise() += centred_target(target);
   return correlate(r);

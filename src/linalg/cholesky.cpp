@@ -10,6 +10,12 @@
 
 namespace riata {
 
+namespace {
+
+constexpr double least_forced_pivot = 1e-13;
+
+}  // namespace
+
 void Cholesky::reserve(Index capacity) {
   if (capacity <= storage_.rows()) return;
   const Index side = std::max(capacity, storage_.rows() * 3 / 2) / 16 * 16 + 24;  // Never a power of two.
@@ -18,7 +24,11 @@ void Cholesky::reserve(Index capacity) {
   storage_ = std::move(larger);
 }
 
-Indices Cholesky::append(const ConstMatrixRef& h, IndexSpan candidates, std::span<const double> shifts, bool force) {
+Indices Cholesky::append(const Matrix& h, IndexSpan candidates, std::span<const double> shifts) {
+  return append([&](IndexSpan rows, IndexSpan columns) -> Matrix { return h(rows, columns); }, candidates, shifts);
+}
+
+Indices Cholesky::append(const Entries& h, IndexSpan candidates, std::span<const double> shifts, bool force) {
   constexpr Index block = 96;  // Enough for the triangular solve to run as a matrix product.
   reserve(size() + std::ssize(candidates));
   Indices refused;
@@ -29,15 +39,15 @@ Indices Cholesky::append(const ConstMatrixRef& h, IndexSpan candidates, std::spa
   return refused;
 }
 
-void Cholesky::append_block(const ConstMatrixRef& h, IndexSpan candidates, const double* shifts, bool force,
+void Cholesky::append_block(const Entries& h, IndexSpan candidates, const double* shifts, bool force,
                             Indices& refused) {
   const Index old = size();
   const Index count = std::ssize(candidates);
   // Column c becomes the row of L that candidate c would take: first against the old members, then the new.
-  Matrix rows(old + count, count);
-  for (Index c = 0; c < count; ++c) {
-    for (Index i = 0; i < old; ++i) rows(i, c) = h(members_[i], candidates[c]);
-  }
+  members_.insert(members_.end(), candidates.begin(), candidates.end());
+  Matrix rows = h(members_, candidates);
+  members_.resize(old);
+  const Matrix among = rows.bottomRows(count);
   if (count > 2 && old > 32) {
     solve_lower(lower(), rows.topRows(old));
   } else {
@@ -51,16 +61,17 @@ void Cholesky::append_block(const ConstMatrixRef& h, IndexSpan candidates, const
 
   Indices accepted;
   for (Index c = 0; c < count; ++c) {
-    const double diagonal = h(candidates[c], candidates[c]) + shifts[c];
+    const double diagonal = among(c, c) + shifts[c];
     const double pivot = diagonal - inner(c, c);
-    const double least = least_pivot * diagonal;
-    if (pivot <= least && !force) {
+    if (pivot <= least_pivot * diagonal && !force) {
       refused.push_back(candidates[c]);
       continue;
     }
+    // A pivot below zero shows the size of the rounding, which the raised one must cover.
+    const double least = std::max(least_forced_pivot * diagonal, -4 * pivot);
     const double root = std::sqrt(std::max(pivot, least));
     for (Index later = c + 1; later < count; ++later) {
-      rows(size(), later) = (h(candidates[later], candidates[c]) - inner(later, c)) / root;
+      rows(size(), later) = (among(later, c) - inner(later, c)) / root;
     }
     rows(size(), c) = root;
     members_.push_back(candidates[c]);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "linalg/types.hpp"
 
 namespace riata {
@@ -10,6 +12,9 @@ class Cholesky {
   /// A pivot below this share of its diagonal entry is mostly rounding: the column depends on those before it.
   static constexpr double least_pivot = 1e-11;
 
+  /// Gives H[rows, columns].
+  using Entries = std::function<Matrix(IndexSpan rows, IndexSpan columns)>;
+
   [[nodiscard]] Index size() const { return std::ssize(members_); }
   [[nodiscard]] const Indices& members() const { return members_; }
   [[nodiscard]] const std::vector<double>& shifts() const { return shifts_; }
@@ -18,7 +23,8 @@ class Cholesky {
 
   /// Adds the candidates in order, each with its shift, and returns those that were refused as dependent.
   /// With `force`, a dependent one joins with its shift raised just enough.
-  Indices append(const ConstMatrixRef& h, IndexSpan candidates, std::span<const double> shifts, bool force = false);
+  Indices append(const Entries& h, IndexSpan candidates, std::span<const double> shifts, bool force = false);
+  Indices append(const Matrix& h, IndexSpan candidates, std::span<const double> shifts);
   /// Removes the members at some ascending positions, by Givens rotations.
   void remove(IndexSpan positions);
   void clear();
@@ -35,7 +41,7 @@ class Cholesky {
 
  private:
   void reserve(Index capacity);
-  void append_block(const ConstMatrixRef& h, IndexSpan candidates, const double* shifts, bool force, Indices& refused);
+  void append_block(const Entries& h, IndexSpan candidates, const double* shifts, bool force, Indices& refused);
 
   Matrix storage_;
   Indices members_;

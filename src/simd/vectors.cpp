@@ -78,6 +78,13 @@ void add_squares_kernel(const double* x, double* y, Index n) {
   });
 }
 
+void raise_to_reach_kernel(const double* x, double a, const double* y, double* reach, Index n) {
+  for_each_vector(n, [=](auto d, Index i) HWY_ATTR {
+    const auto value = hn::MulAdd(hn::Set(d, a), hn::LoadU(d, y + i), hn::Abs(hn::LoadU(d, x + i)));
+    hn::StoreU(hn::Max(value, hn::LoadU(d, reach + i)), d, reach + i);
+  });
+}
+
 void rotate_kernel(double c, double s, double* x, double* y, Index n) {
   for_each_vector(n, [=](auto d, Index i) HWY_ATTR {
     const auto old_x = hn::LoadU(d, x + i);
@@ -160,6 +167,7 @@ HWY_EXPORT(dot_kernel);
 HWY_EXPORT(add_scaled_kernel);
 HWY_EXPORT(add_combination_kernel);
 HWY_EXPORT(add_squares_kernel);
+HWY_EXPORT(raise_to_reach_kernel);
 HWY_EXPORT(rotate_kernel);
 HWY_EXPORT(transform_kernel);
 HWY_EXPORT(combine_rows_kernel);
@@ -175,6 +183,10 @@ void add_combination(const double* const* columns, const double* factors, Index 
 }
 
 void add_squares(const double* x, double* y, Index n) { HWY_DYNAMIC_DISPATCH(add_squares_kernel)(x, y, n); }
+
+void raise_to_reach(const double* x, double a, const double* y, double* reach, Index n) {
+  HWY_DYNAMIC_DISPATCH(raise_to_reach_kernel)(x, a, y, reach, n);
+}
 
 void rotate(double c, double s, double* x, double* y, Index n) { HWY_DYNAMIC_DISPATCH(rotate_kernel)(c, s, x, y, n); }
 

@@ -20,6 +20,9 @@ void add_combination(const double* const* columns, const double* factors, Index 
 /// y += x∘x
 void add_squares(const double* x, double* y, Index n);
 
+/// reach ← max(reach, |x| + a·y)
+void raise_to_reach(const double* x, double a, const double* y, double* reach, Index n);
+
 /// (x, y) ← (c·x + s·y, c·y − s·x)
 void rotate(double c, double s, double* x, double* y, Index n);
 

@@ -1,8 +1,9 @@
+#include "solve/active_set.hpp"
+
 #include <algorithm>
 #include <functional>
 
 #include "linalg/conjugate_gradient.hpp"
-#include "solve/minimiser.hpp"
 
 namespace riata {
 namespace {
@@ -15,13 +16,16 @@ constexpr Index cheap_to_factor = 150;
 /// Rounding decides the last digits of a nearly singular system. Give up after this many steps without a new best.
 constexpr Index patience = 12;
 
+constexpr double negligible_drift = 4e-11;  ///< Refinement over the next steps makes up for it.
+
 bool differs(double ridge, double shift, double curvature) {
-  return std::abs(ridge - shift) > 4 * Cholesky::least_pivot * (curvature + ridge);
+  return std::abs(ridge - shift) > negligible_drift * (curvature + ridge);
 }
 
 }  // namespace
 
-Index ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
+Progress ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, Index most_iterations,
+                             bool while_it_wins) {
   double best_worst = infinity;
   double best_objective = infinity;
   Index stalled = 0;
@@ -29,12 +33,13 @@ Index ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, double l
     const Point point = quadratic.point();
     const double rounding = point.rounding();
     const Survey found = survey(point, penalty, lambda, rounding);
-    if (found.worst <= rounding || iteration == options.max_iterations) return iteration;
+    if (found.worst <= rounding || iteration >= most_iterations) return {iteration, true};
+    if (while_it_wins && !quadratic.costs(factor_.members()).factor_wins && iteration > 0) return {iteration, false};
     if (iteration > 2) {
       const double objective = certify(point, penalty, lambda, 0).objective;
       const bool better = found.worst < 0.9 * best_worst || objective < best_objective - rounding * point.y_deviation;
       stalled = better ? 0 : stalled + 1;
-      if (stalled > patience) return iteration;
+      if (stalled > patience) return {iteration, true};
       best_worst = std::min(best_worst, found.worst);
       best_objective = std::min(best_objective, objective);
     }
@@ -132,7 +137,8 @@ Indices ActiveSet::append(Quadratic& quadratic, const Penalty& penalty, double l
   std::vector<double> ridge(terms.size());
   std::ranges::transform(terms, ridge.begin(), [&](Index j) { return penalty.at(j, lambda).l2; });
   const Index old = factor_.size();
-  Indices refused = factor_.append(*quadratic.hessian(), terms, ridge, force);
+  const auto entries = [&](IndexSpan rows, IndexSpan columns) { return quadratic.block(rows, columns); };
+  Indices refused = factor_.append(entries, terms, ridge, force);
   for (Index k = old; k < factor_.size(); ++k) in_factor_[factor_.members()[k]] = true;
   return refused;
 }
@@ -154,7 +160,7 @@ void ActiveSet::newton_step(const Quadratic& quadratic, double accuracy) {
     return;
   }
   constexpr Index most_steps = 40;  // Each gains most of a digit.
-  const Vector scale = quadratic.deviations()(face_.terms()).cwiseInverse();
+  const Vector scale = quadratic.deviations()(IndexSpan(face_.terms())).cwiseInverse();
   const auto worst = [&](const Vector& r) { return r.cwiseProduct(scale).lpNorm<Eigen::Infinity>(); };
   Vector residual = face_.pull();
   const double goal = accuracy * worst(residual);

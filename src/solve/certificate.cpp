@@ -69,6 +69,7 @@ Certificate certify(const Point& point, const Penalty& penalty, double lambda, d
       result.gap = std::min(result.gap, duality_gap(point, penalty, lambda, rounding, helpful_scale));
     }
     met |= result.gap <= tolerance * result.objective;
+    result.gap = std::max(result.gap, epsilon * result.objective);  // Nothing finer can be known.
   } else {
     result.kind = Certificate::Kind::optimality_residual;
     result.gap = point.y_deviation > 0 ? worst / point.y_deviation : worst;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/run.hpp"
+#include "data/view.hpp"
 #include "solve/minimiser.hpp"
 
 namespace riata {
@@ -14,7 +15,9 @@ std::vector<Stop> plan_stops(Source& source, const Task& task, const Penalty& pe
   std::ranges::stable_sort(asked, std::greater(), &Stop::lambda);
 
   // A long jump lets in far more terms than will stay, and with more terms than rows, a singular support.
-  constexpr double longest_jump = 2.5;
+  // Sweeps over sparse columns mind that less, and there a pass to check each waypoint costs more than it saves.
+  const bool sparse = !source.has_gram() && source.view() != nullptr && source.view()->design().is_sparse();
+  const double longest_jump = sparse && source.shape().rows > 5000 ? 1000 : 2.5;
   constexpr double most_waypoints = 24;
   double previous =
       options.start.empty() ? entry_lambda(penalty, source.statistics().correlations.col(task.target)) : 0;
@@ -71,7 +74,7 @@ void solve_on_gram(Source& source, const Task& task, const Penalty& penalty, con
                                              certify(point, penalty, lambda, options.tolerance));
     path.solutions[position].iterations = iterations;
   }
-  path.method = std::string(minimiser.name(quadratic)) + " on the Gram matrix";
+  path.method = minimiser.name() + " on the Gram matrix";
 }
 
 }  // namespace riata

@@ -1,24 +1,48 @@
+#include "solve/coordinate_descent.hpp"
+
+#include <utility>
+
 #include "linalg/conjugate_gradient.hpp"
-#include "solve/minimiser.hpp"
+#include "solve/face.hpp"
+#include "solve/solve.hpp"
 
 namespace riata {
 namespace {
 
 /// With products this cheap, it costs little to go on to the level of rounding, as a factorisation would.
-constexpr double cheap_product = 2e6;
+constexpr double cheap_product = 1e6;
+/// Conjugate gradients do better than sweeps that each leave more than this share of the error.
+constexpr double slowest_sweep = 0.65;
 
-/// One inexact Newton step on the current support. It stops early if its accuracy is wasted, since the support is
-/// still changing. The result is the number of products with the Hessian.
-Index newton_on_support(Quadratic& quadratic, const Penalty& penalty, double lambda, double accuracy,
-                        Index most_steps) {
+/// One cycle over some terms. The result is the largest step, as the scaled slope that it removed.
+double sweep(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms) {
+  checkpoint();
+  double largest = 0;
+  for (const Index j : terms) {
+    const double old = quadratic.beta()[j];
+    const double curvature = quadratic.curvature()[j];
+    const double best = penalty.at(j, lambda).minimiser(quadratic.correlation(j) + curvature * old, curvature);
+    if (best == old) continue;
+    largest = std::max(largest, std::abs(best - old) * quadratic.deviations()[j]);
+    quadratic.set(j, best);
+  }
+  return largest;
+}
+
+Indices support_of(const Quadratic& quadratic, const Penalty& penalty, double lambda) {
   Indices support;
   for (Index j = 0; j < quadratic.size(); ++j) {
     if (penalty.at(j, lambda).smooth_at(quadratic.beta()[j])) support.push_back(j);
   }
-  if (support.empty()) return 0;
+  return support;
+}
+
+/// One inexact Newton step. The result is the number of products with the Hessian.
+Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, double accuracy, Index most_steps) {
+  const Indices support = support_of(quadratic, penalty, lambda);
   Face face;
   face.open(quadratic, penalty, lambda, support);
-  const Vector inverse_diagonal = (quadratic.curvature()(support) + face.ridge()).cwiseInverse();
+  const Vector inverse_diagonal = (quadratic.curvature()(IndexSpan(support)) + face.ridge()).cwiseInverse();
   const auto size = [&](const Vector& r) { return r.cwiseAbs2().dot(inverse_diagonal); };
   Vector residual = face.pull();
   const double goal = accuracy * accuracy * size(residual);
@@ -28,52 +52,84 @@ Index newton_on_support(Quadratic& quadratic, const Penalty& penalty, double lam
       [&](const Vector& p, const Vector&) -> Vector {
         return quadratic.times(support, support, p) + face.ridge().cwiseProduct(p);
       },
-      [&](const Vector& r, Index taken) { return (steps = taken) == most_steps || size(r) <= goal; });
+      [&](const Vector& r, Index taken) { return (steps = taken) >= most_steps || size(r) <= goal; });
   face.advance(step, face.pull() - residual);
   face.close();
   return steps;
 }
 
+/// The gap is about the objective times the worst slope as a share of its L1 threshold. This turns the tolerance into
+/// a size of step at which the certificate is worth computing.
+double promising_step(const Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support,
+                      double tolerance) {
+  double threshold = infinity;
+  for (const Index j : support) {
+    const TermPenalty term = penalty.at(j, lambda);
+    if (term.l1 > 0) threshold = std::min(threshold, term.l1 / quadratic.deviations()[j]);
+  }
+  constexpr double margin = 12;  // A sweep leaves slopes smaller than its steps, and few reach the least threshold.
+  return margin * tolerance * (std::isinf(threshold) ? quadratic.y_deviation() / margin : threshold);
+}
+
 }  // namespace
 
-Index sweep(Quadratic& quadratic, const Penalty& penalty, double lambda) {
-  checkpoint();
-  Index changes = 0;
+Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lambda) {
+  const Point point = quadratic.point();
+  Indices terms;
   for (Index j = 0; j < quadratic.size(); ++j) {
-    const double old = quadratic.beta()[j];
-    const double curvature = quadratic.curvature()[j];
     const TermPenalty term = penalty.at(j, lambda);
-    const double best = term.minimiser(quadratic.correlation(j) + curvature * old, curvature);
-    if (best == old) continue;
-    changes += term.smooth_at(best) != term.smooth_at(old) ? 1 : 0;
-    quadratic.set(j, best);
+    if (term.smooth_at(point.beta[j]) || term.descent(point.beta[j], point.correlations[j]) != 0) terms.push_back(j);
   }
-  return changes;
+  return terms;
 }
 
 Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
   constexpr Index sweeps_per_check = 5;
+  const Indices all = index_range(0, quadratic.size());
   Index sweeps = 0;
   while (sweeps < options.max_iterations &&
          certify(quadratic.point(), penalty, lambda, options.tolerance).status != Status::converged) {
     for (const Index end = std::min(sweeps + sweeps_per_check, options.max_iterations); sweeps < end; ++sweeps) {
-      sweep(quadratic, penalty, lambda);
+      sweep(quadratic, penalty, lambda, all);
     }
     quadratic.assign(Vector(quadratic.beta()));
   }
   return sweeps;
 }
 
-Index sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
+Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
+                            Index most_iterations) {
+  constexpr Index rounds_for_polish = 20;
+  constexpr Index least_patience = 100;
+  const Indices all = index_range(0, quadratic.size());
   Index iterations = 0;
+  double strictness = 1;
   for (Index round = 0;; ++round) {
-    constexpr Index rounds_for_polish = 30;
-    const bool polish = quadratic.product_cost() <= cheap_product && round < rounds_for_polish;
-    const Certificate certificate = certify(quadratic.point(), penalty, lambda, polish ? 0 : options.tolerance);
-    if (certificate.status == Status::converged || iterations >= options.max_iterations) return iterations;
-    const Index changes = sweep(quadratic, penalty, lambda);
-    const double accuracy = changes > 0 ? 0.1 : 1e-3;
-    iterations += 1 + newton_on_support(quadratic, penalty, lambda, accuracy, options.max_iterations - iterations - 1);
+    double step = sweep(quadratic, penalty, lambda, all);
+    ++iterations;
+    const Indices support = support_of(quadratic, penalty, lambda);
+    const Quadratic::Costs costs = quadratic.costs(support);
+    const double tolerance = costs.product <= cheap_product && round < rounds_for_polish ? 0 : options.tolerance;
+    const double goal = std::max(strictness * promising_step(quadratic, penalty, lambda, support, tolerance),
+                                 rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
+    // The first round only settles which terms are in, since the next full sweep will bring in a few more.
+    const double enough = round == 0 ? std::max(goal, step / 30) : goal;
+    bool slow = false;
+    for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
+      const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
+      slow = sweeps > 0 && step > slowest_sweep * previous;
+    }
+    const double affordable =
+        std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);
+    const auto limit = static_cast<Index>(std::min(static_cast<double>(most_iterations), affordable + least_patience));
+    if (slow)
+      iterations +=
+          newton_step(quadratic, penalty, lambda, std::max(goal / step, round < 2 ? 0.03 : 1e-3), limit - iterations);
+    if (step <= goal || slow || iterations >= limit) {
+      if (certify(quadratic.point(), penalty, lambda, tolerance).status == Status::converged) return {iterations, true};
+      if (iterations >= limit) return {iterations, limit == most_iterations};
+      if (!slow) strictness /= 3;
+    }
   }
 }
 

@@ -49,7 +49,7 @@ Homotopy::Event Homotopy::next_event(double lambda, double end) const {
   };
   // A term must be past its limit by more than rounding at the end, or dependent terms would enter on noise.
   const Vector last = coefficients(end);
-  const double rounding = rounding_level(y_deviation_, last, deviations_(active_));
+  const double rounding = rounding_level(y_deviation_, last, deviations_(IndexSpan(active())));
   for (Index k = 0; k < std::ssize(waiting_); ++k) {
     const Index j = waiting_[k];
     const TermPenalty term = penalty_.at(j, 1);
@@ -59,9 +59,9 @@ Homotopy::Event Homotopy::next_event(double lambda, double end) const {
     if (size <= best.lambda * room * (1 - tie) || size - end * room <= rounding * deviations_[j]) continue;
     if (!dependent_[j] && (sign > 0 ? term.upper : term.lower) != 0) offer(room > 0 ? size / room : lambda, j, sign);
   }
-  for (Index k = 0; drops_ && k < std::ssize(active_); ++k) {
-    if (-signs_[k] * last[k] * deviations_[active_[k]] <= rounding) continue;
-    offer(signs_[k] * direction_[k] < 0 ? base_[k] / direction_[k] : lambda, active_[k], 0);
+  for (Index k = 0; drops_ && k < std::ssize(active()); ++k) {
+    if (-signs_[k] * last[k] * deviations_[active()[k]] <= rounding) continue;
+    offer(signs_[k] * direction_[k] < 0 ? base_[k] / direction_[k] : lambda, active()[k], 0);
   }
   return best;
 }
@@ -76,9 +76,9 @@ Vector Homotopy::gram_column(Index term) {
   const Index p = penalty_.size();
   if (source_.has_gram()) return source_.gram().col(term).head(p);
   constexpr double most_cells = 1e9;
-  if (static_cast<double>(p) * static_cast<double>(active_.size()) > most_cells) {
+  if (static_cast<double>(p) * static_cast<double>(active().size()) > most_cells) {
     fail("LARS has {} of {} terms active, which is past its memory limit; end the path sooner or use another solver",
-         active_.size(), p);
+         active().size(), p);
   }
   if (!foreseen_.contains(term)) {
     // A pass over X costs about the same for several columns, so fetch those that would enter next as well.
@@ -117,18 +117,10 @@ Vector Homotopy::waiting_times(const Vector& v) const {
 
 bool Homotopy::enter(Index term, double sign) {
   const Vector column = gram_column(term);
-  const Index size = std::ssize(active_);
-  // The factor reads only the newcomer's column, at its members' slots.
-  std::vector<bool> taken(size + 1);
-  for (const Index member : factor_.members()) {
-    if (member <= size) taken[member] = true;
-  }
-  const Index slot = std::find(taken.begin(), taken.end(), false) - taken.begin();
-  if (size >= slots_.rows()) slots_.resize(2 * size + 1, 2 * size + 1);
-  for (Index k = 0; k < size; ++k) slots_(factor_.members()[k], slot) = column[active_[k]];
-  slots_(slot, slot) = column[term];
+  const Index size = std::ssize(active());
   const double ridge = penalty_.at(term, ridge_lambda_).l2;
-  if (!factor_.append(slots_, {&slot, 1}, {&ridge, 1}).empty()) {
+  const auto entries = [&](IndexSpan rows, IndexSpan) -> Matrix { return column(rows); };
+  if (!factor_.append(entries, {&term, 1}, {&ridge, 1}).empty()) {
     dependent_[term] = true;
     return false;
   }
@@ -143,11 +135,10 @@ bool Homotopy::enter(Index term, double sign) {
   slope_[place] = slope_[last];
   for (Vector& crossing : crossing_) crossing[place] = crossing[last];
   waiting_.pop_back();
-  active_.push_back(term);
   signs_.push_back(sign);
   base_.push_back(0);
   direction_.push_back(0);
-  crossing_.emplace_back(level_.size()).head(last) = column(waiting_);
+  crossing_.emplace_back(level_.size()).head(last) = column(IndexSpan(waiting_));
 
   // Both solutions change along the same vector, L⁻ᵀe.
   Vector change = Vector::Unit(size + 1, size);
@@ -163,18 +154,17 @@ bool Homotopy::enter(Index term, double sign) {
 }
 
 void Homotopy::leave(Index term) {
-  const Index place = std::ranges::find(active_, term) - active_.begin();
+  const Index place = std::ranges::find(active(), term) - active().begin();
   factor_.remove({&place, 1});
-  active_.erase(active_.begin() + place);
   signs_.erase(signs_.begin() + place);
   crossing_.erase(crossing_.begin() + place);
-  const Vector row = source_.cross(active_, {&term, 1});
+  const Vector row = source_.cross(active(), {&term, 1});
   for (Index k = 0; k < row.size(); ++k) crossing_[k][std::ssize(waiting_)] = row[k];
   waiting_.push_back(term);
   dependent_.assign(dependent_.size(), false);
 
-  base_ = to_std(xy_(active_));
-  direction_ = to_std(penalty_.l1()(active_).cwiseProduct(as_vector(signs_)));
+  base_ = to_std(xy_(IndexSpan(active())));
+  direction_ = to_std(penalty_.l1()(IndexSpan(active())).cwiseProduct(as_vector(signs_)));
   factor_.solve(base_.data());
   factor_.solve(direction_.data());
   level_.head(std::ssize(waiting_)) = xy_(waiting_) - waiting_times(as_vector(base_));

@@ -27,7 +27,7 @@ class Homotopy {
   /// False if the term could not enter, because it depends on the active ones.
   bool apply(const Event& event);
 
-  [[nodiscard]] const Indices& active() const { return active_; }
+  [[nodiscard]] const Indices& active() const { return factor_.members(); }
   /// Of the active terms, at a λ of the current stretch.
   [[nodiscard]] Vector coefficients(double lambda) const { return as_vector(base_) - lambda * as_vector(direction_); }
 
@@ -47,13 +47,11 @@ class Homotopy {
   Vector deviations_;
   double y_deviation_;
 
-  Indices active_;  ///< In the factor's order, like the next four.
-  std::vector<double> signs_;
+  std::vector<double> signs_;  ///< This and the next three follow the factor's order.
   std::vector<double> base_;
   std::vector<double> direction_;
   std::vector<Vector> crossing_;  ///< H[waiting, term]
   Cholesky factor_;
-  Matrix slots_;  ///< The Gram matrix of the active terms, by the slots that the factor knows them by.
 
   Indices waiting_;
   Vector level_;

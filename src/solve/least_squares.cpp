@@ -16,16 +16,18 @@ constexpr double needs_no_refinement = 700;
 constexpr double cholesky_factor_suffices = 1e3;
 constexpr double cholesky_can_be_refined = 3e4;
 
-/// Rank is judged against each column's size before centring, because that is what its cells were rounded to.
+/// A column is dependent when what is left of it is below tolerance·size. That covers the rounding of the sums, which
+/// goes with its spread, and that of its own cells, which goes with its offset too.
 struct RankRule {
-  Vector size;
   double tolerance;
+  Vector size;
 
   explicit RankRule(Source& source)
-      : size((source.statistics().curvature + source.statistics().centre.cwiseAbs2()).cwiseSqrt()),
-        tolerance(8 * epsilon *
+      : tolerance(8 * epsilon *
                   (std::sqrt(static_cast<double>(source.shape().rows)) +
-                   static_cast<double>(std::min(source.shape().rows, source.terms().count)))) {}
+                   static_cast<double>(std::min(source.shape().rows, source.terms().count)))),
+        size(source.statistics().curvature.cwiseSqrt() +
+             8 * epsilon / tolerance * source.statistics().centre.cwiseAbs()) {}
 };
 
 /// A factor, with L⁻¹ applied to the products of the basis with the dependent terms and with the targets.
@@ -144,7 +146,8 @@ double refine(Source& source, Index target, const Vector& deviations, LeastSquar
     const auto residual = source.precise_residual(target, fit.intercepts[target], fit.beta.col(target));
     if (!residual) return fit.error;
     const double level = source.intercept() ? residual->mean : 0;
-    Matrix change = residual->correlations(fit.basis);
+    // The intercept's rounding leaves a level in the residual, which the centres' rounding would pass to the slopes.
+    Matrix change = (residual->correlations - level * source.statistics().centre_error)(IndexSpan(fit.basis));
     solve_lower(fit.lower, change);
     const double explained = change.squaredNorm() + level * level;
     solve_lower_transposed(fit.lower, change);

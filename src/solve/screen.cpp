@@ -1,10 +1,22 @@
 #include "solve/screen.hpp"
 
 #include "base/run.hpp"
+#include "data/dense_design.hpp"
 #include "data/view.hpp"
+#include "linalg/product.hpp"
+#include "simd/vectors.hpp"
 #include "solve/continuation.hpp"
 
 namespace riata {
+namespace {
+
+constexpr Index directions_per_pass = 6;  // A pass with this many costs little more than reading X.
+constexpr Index kept_directions = 3;
+/// Reading more than this share of the columns again costs as much as a pass. Picking among rows costs more.
+constexpr double most_suspects_by_columns = 0.2;
+constexpr double most_suspects_by_rows = 0.06;
+
+}  // namespace
 
 Screen::Screen(Source& source, Index target, const Penalty& penalty)
     : source_(source),
@@ -20,57 +32,155 @@ Screen::Screen(Source& source, Index target, const Penalty& penalty)
   }
   latest_.correlations = source.statistics().correlations.col(target);
   latest_.lambda = entry_lambda(penalty, latest_.correlations);
+  if (DataView* rows = source.view(); rows != nullptr && source.statistics().y_squares[target] > 0) {
+    basis_ = rows->centred_target(target);
+    images_ = latest_.correlations / basis_.norm();
+    basis_.normalize();
+  }
 }
 
-std::vector<Indices> Screen::violators(WorkingSet& set, const Matrix& b, const Vector& lambdas) {
+std::vector<Indices> Screen::violators(WorkingSet& set, const Solved& solved) {
   DataView* rows = source_.view();
-  const Matrix correlations =
-      rows != nullptr ? rows->correlate(set.residuals(b)) : source_.correlations(target_, set.terms(), b);
-  std::vector<Indices> result(b.cols());
-  const double y_deviation = std::sqrt(source_.statistics().y_squares[target_]);
-  parallel_ranges(b.cols(), std::min(b.cols(), task_count(2.0 * static_cast<double>(correlations.size()))),
-                  [&](Index, Index begin, Index end) {
-                    for (Index k = begin; k < end; ++k) {
-                      const double rounding = rounding_level(y_deviation, b.col(k), set.quadratic().deviations());
-                      const double* g = &correlations(0, k);
-                      const double lambda = lambdas[k];
-                      for (Index j = 0; j < correlations.rows(); ++j) {
-                        if (std::max(g[j] * rising_[j], g[j] * falling_[j]) <= lambda || set.slot(j) >= 0) continue;
-                        if (std::abs(g[j]) > lambda * penalty_.l1()[j] + rounding * deviations_[j])
-                          result[k].push_back(j);
-                      }
-                    }
-                  });
-  record(correlations, lambdas);
+  const bool has_residuals = solved.residuals.size() > 0;
+  const auto* dense = has_residuals && basis_.size() > 0 ? dynamic_cast<const DenseDesign*>(&rows->design()) : nullptr;
+  if (dense == nullptr) {
+    const Matrix all =
+        has_residuals ? rows->correlate(solved.residuals) : source_.correlations(target_, set.terms(), solved.beta);
+    record(solved.lambdas, [&](Index k) -> Vector { return all.col(k); });
+    return judge(set, solved, index_range(0, penalty_.size()), all);
+  }
+
+  Indices doubtful = suspects(set, solved);
+  const double share = dense->whole().by_columns ? most_suspects_by_columns : most_suspects_by_rows;
+  if (static_cast<double>(doubtful.size()) > share * static_cast<double>(penalty_.size())) {
+    renew_basis(solved);
+    doubtful = suspects(set, solved);
+  }
+  const Source::Statistics& statistics = source_.statistics();
+  const Matrix exact =
+      dense->correlate(rows->sample(), statistics.centre, doubtful, solved.residuals / statistics.weight);
+  rows->count_pass(static_cast<double>(doubtful.size()) / static_cast<double>(penalty_.size()));
+  record(solved.lambdas, [&](Index k) {
+    Vector estimate = product(images_, inner_product(basis_, solved.residuals.col(k)));
+    estimate(IndexSpan(doubtful)) = exact.col(k);
+    return estimate;
+  });
+  return judge(set, solved, doubtful, exact);
+}
+
+Indices Screen::suspects(const WorkingSet& set, const Solved& solved) const {
+  // Everything is taken per unit of λ, so that each term has one threshold for all the solutions.
+  const Matrix scaled = solved.residuals * solved.lambdas.cwiseMax(1e-300).cwiseInverse().asDiagonal();
+  const Matrix along = inner_product(basis_, scaled);
+  constexpr double rounding = 1e-12;
+  const Vector doubt = ((scaled - product(basis_, along)).colwise().norm() + rounding * scaled.colwise().norm()) /
+                       std::sqrt(source_.statistics().weight);
+
+  const bool bounded = doubt.allFinite();
+  static constexpr Index height = 256;
+  const Index blocks = (penalty_.size() + height - 1) / height;
+  std::vector<Indices> found(task_count(static_cast<double>(penalty_.size() * along.size())));
+  parallel_ranges(blocks, std::ssize(found), [&](Index task, Index begin, Index end) {
+    Matrix estimates(height, along.cols());
+    Vector reach(height);
+    for (Index first = begin * height; first < std::min(end * height, penalty_.size()); first += height) {
+      const Index count = std::min(height, penalty_.size() - first);
+      estimates.setZero();
+      simd::add_outer_products(
+          {&images_(first, 0), images_.rows()}, along.data(), 1, along.rows(),
+          {.data = estimates.data(), .stride = height, .m = count, .n = along.cols(), .depth = along.rows()});
+      reach.setZero();
+      for (Index k = 0; k < along.cols(); ++k) {
+        simd::raise_to_reach(&estimates(0, k), doubt[k], &deviations_[first], reach.data(), count);
+      }
+      for (Index j = first; j < first + count; ++j) {
+        const bool cleared = bounded && reach[j - first] <= penalty_.l1()[j];
+        if (!cleared && set.slot(j) < 0 && !penalty_.is_held(j)) found[task].push_back(j);
+      }
+    }
+  });
+  for (std::size_t task = 1; task < found.size(); ++task)
+    found[0].insert(found[0].end(), found[task].begin(), found[task].end());
+  return std::move(found[0]);
+}
+
+void Screen::renew_basis(const Solved& solved) {
+  // Gram and Schmidt with pivoting: each new direction is the largest part of any column that is still left out.
+  const auto directions_of = [](Matrix left, Index most) {
+    const double negligible = 1e-7 * left.colwise().norm().maxCoeff();
+    Matrix directions(left.rows(), 0);
+    Index pivot = 0;
+    while (directions.cols() < most && left.colwise().norm().maxCoeff(&pivot) > negligible) {
+      const Vector direction = left.col(pivot).normalized();
+      for (Index k = 0; k < left.cols(); ++k) left.col(k) -= direction.dot(left.col(k)) * direction;
+      directions.conservativeResize(Eigen::NoChange, directions.cols() + 1);
+      directions.rightCols<1>() = direction;
+    }
+    return directions;
+  };
+  // The bound holds whether or not the basis is exactly orthonormal, since what is left out is measured.
+  const Matrix unit = solved.residuals.colwise().normalized();
+  const Matrix rotation = directions_of(inner_product(basis_, unit), kept_directions);
+  const Matrix kept = product(basis_, rotation);
+  const Matrix fresh = directions_of(unit - product(kept, inner_product(kept, unit)), directions_per_pass);
+  Matrix images(images_.rows(), kept.cols() + fresh.cols());
+  images << product(images_, rotation), source_.view()->correlate(fresh);
+  images_ = std::move(images);
+  basis_.resize(Eigen::NoChange, images_.cols());
+  basis_ << kept, fresh;
+}
+
+std::vector<Indices> Screen::judge(WorkingSet& set, const Solved& solved, IndexSpan terms,
+                                   const Matrix& correlations) const {
+  const Index count = solved.lambdas.size();
+  std::vector<Indices> result(count);
+  const Quadratic& quadratic = set.quadratic();
+  const Index tasks = std::min(count, task_count(2.0 * static_cast<double>(correlations.size())));
+  parallel_ranges(count, tasks, [&](Index, Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      const double rounding = rounding_level(quadratic.y_deviation(), solved.beta.col(k), quadratic.deviations());
+      const double lambda = solved.lambdas[k];
+      for (Index row = 0; row < correlations.rows(); ++row) {
+        const Index j = terms[row];
+        const double g = correlations(row, k);
+        if (std::max(g * rising_[j], g * falling_[j]) <= lambda || set.slot(j) >= 0) continue;
+        if (std::abs(g) > lambda * penalty_.l1()[j] + rounding * deviations_[j]) result[k].push_back(j);
+      }
+    }
+  });
   return result;
 }
 
-void Screen::record(const Matrix& correlations, const Vector& lambdas) {
+void Screen::record(const Vector& lambdas, const std::function<Vector(Index)>& correlations_of) {
   constexpr double least_spacing = 1.15;  // A slope over a shorter stretch would follow each kink.
   const Index last = lambdas.size() - 1;
   if (lambdas[last] > latest_.lambda) return;
   Index before = last;
   while (before >= 0 && lambdas[before] < least_spacing * lambdas[last]) --before;
   if (before >= 0) {
-    earlier_ = {lambdas[before], correlations.col(before)};
+    earlier_ = {lambdas[before], correlations_of(before)};
   } else if (latest_.lambda >= least_spacing * lambdas[last]) {
     earlier_ = std::move(latest_);
   }
-  latest_ = {lambdas[last], correlations.col(last)};
+  latest_ = {lambdas[last], correlations_of(last)};
 }
 
 Vector Screen::outlook(double lambda) const {
   // Between the knots of a lasso path, correlations are linear in λ.
-  Vector g = latest_.correlations;
-  if (std::isfinite(earlier_.lambda) && lambda < latest_.lambda) {
-    g +=
-        (latest_.lambda - lambda) / (earlier_.lambda - latest_.lambda) * (latest_.correlations - earlier_.correlations);
-  }
-  const auto ratio = [&](const Vector& values) {
-    return values.cwiseProduct(rising_).cwiseMax(values.cwiseProduct(falling_));
-  };
+  const bool has_slope = std::isfinite(earlier_.lambda) && lambda < latest_.lambda && earlier_.lambda > latest_.lambda;
+  const double ahead = has_slope ? (latest_.lambda - lambda) / (earlier_.lambda - latest_.lambda) : 0;
+  const Vector& now = latest_.correlations;
+  const Vector& before = has_slope ? earlier_.correlations : now;
   constexpr double least = std::numeric_limits<double>::min();
-  return (ratio(g) / std::max(lambda, least)).cwiseMax(ratio(latest_.correlations) / std::max(latest_.lambda, least));
+  const double per_lambda = 1 / std::max(lambda, least);
+  const double per_latest = 1 / std::max(latest_.lambda, least);
+  Vector result(now.size());
+  for (Index j = 0; j < now.size(); ++j) {
+    const double foreseen = (now[j] + ahead * (now[j] - before[j])) * per_lambda;
+    const double present = now[j] * per_latest;
+    result[j] = std::max(std::max(foreseen, present) * rising_[j], std::min(foreseen, present) * falling_[j]);
+  }
+  return result;
 }
 
 }  // namespace riata

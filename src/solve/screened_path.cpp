@@ -10,9 +10,15 @@ namespace riata {
 namespace {
 
 constexpr Index most_in_batch = 16;
-constexpr double widest_batch = 2.1;  ///< Its largest λ over its smallest. Foresight fades beyond that.
-constexpr Index least_candidates = 200;
+constexpr double widest_batch = 2.1;   ///< Its largest λ over its smallest. Foresight fades beyond that.
 constexpr double least_outlook = 0.5;  ///< A term that is foreseen further than this from entering is not worth a slot.
+
+/// Sparse columns are cheap to keep beside a pass, and many rows allow a large support.
+Index least_candidates(const Source& source) {
+  const auto rows = static_cast<double>(source.shape().rows);
+  const bool sparse = source.shape().stored < rows * static_cast<double>(source.terms().count) / 8;
+  return std::max<Index>(200, sparse ? source.shape().rows / 12 : 0);
+}
 
 /// Solves a batch of λ on the working set, checks them all against the other terms at once, and solves again those
 /// that left a term out. A solution that no outside term objects to has the working set's certificate.
@@ -27,7 +33,8 @@ class ScreenedPath {
         stops_(plan_stops(source, task, penalty, options)),
         set_(source, task.target, penalty),
         screen_(source, task.target, penalty),
-        minimiser_(options) {}
+        minimiser_(options),
+        least_candidates_(least_candidates(source)) {}
 
   void run() {
     admit_start();
@@ -39,7 +46,7 @@ class ScreenedPath {
       check(solve_batch());
       stage.advance(static_cast<double>(attempted - batch_.size()));
     }
-    path_.method = std::string(minimiser_.name(set_.quadratic())) + " on a working set";
+    path_.method = minimiser_.name() + " on a working set";
   }
 
  private:
@@ -81,9 +88,7 @@ class ScreenedPath {
     for (Index slot = 0; slot < beta.size(); ++slot) {
       if (beta[slot] != 0 || set_.penalty().l1()[slot] == 0) outlook[terms[slot]] = infinity;
     }
-    if (set_.quadratic().hessian() != nullptr) {
-      for (const Index slot : minimiser_.factored_terms()) outlook[terms[slot]] = infinity;
-    }
+    for (const Index slot : minimiser_.factored_terms()) outlook[terms[slot]] = infinity;
     for (const Attempt& attempt : batch_) {
       for (const Index term : attempt.solution.support) outlook[term] = infinity;
     }
@@ -96,7 +101,7 @@ class ScreenedPath {
     for (Index j = 0; j < outlook.size(); ++j) {
       if (outlook[j] > least_outlook && outlook[j] < infinity) ranked.emplace_back(outlook[j], -j);
     }
-    const auto wanted = std::min(std::ssize(ranked), least_candidates + 2 * in_use);
+    const auto wanted = std::min(std::ssize(ranked), least_candidates_ + 2 * in_use);
     std::ranges::nth_element(ranked, ranked.begin() + wanted, std::greater());
     Indices newcomers;
     for (Index k = 0; k < wanted; ++k) {
@@ -115,40 +120,75 @@ class ScreenedPath {
     if (!newcomers.empty()) set_.admit(newcomers, spare);
   }
 
-  /// The result has a row per slot and a column per λ.
-  Matrix solve_batch() {
+  Screen::Solved solve_batch() {
     Quadratic& quadratic = set_.quadratic();
-    Matrix b(quadratic.size(), batch_.size());
-    for (Index k = 0; k < b.cols(); ++k) {
-      auto& [stop, solution, solved] = batch_[k];
-      if (solved) quadratic.assign(in_slots(solution));
-      const Index iterations = solution.iterations + minimiser_.minimise(quadratic, set_.penalty(), stop.lambda);
-      const Point point = quadratic.point();
-      solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
-                               certify(point, set_.penalty(), stop.lambda, options_.tolerance));
-      solution.iterations = iterations;
-      solved = true;
-      b.col(k) = point.beta;
+    const Index count = std::ssize(batch_);
+    Screen::Solved solved{Vector(count), Matrix(quadratic.size(), count), Matrix(quadratic.residual().size(), count)};
+    for (Index k = 0; k < count;) {
+      // A factor passes from one λ to the next, but iteration needs only a fair start, so threads can take a λ each.
+      constexpr Index most_abreast = 4;
+      const Index abreast = minimiser_.iterates() ? std::min<Index>({thread_count(), most_abreast, count - k}) : 1;
+      std::vector<std::unique_ptr<Quadratic>> copies(abreast - 1);
+      for (auto& copy : copies) copy = quadratic.clone();
+      std::vector<Minimiser> minimisers(abreast - 1, abreast > 1 ? minimiser_ : Minimiser(options_));
+      parallel_for(abreast, [&](Index lane) {
+        const bool last = lane + 1 == abreast;
+        solve_one(last ? quadratic : *copies[lane], last ? minimiser_ : minimisers[lane], k + lane, solved);
+      });
+      for (const Index end = k + abreast; k < end; ++k) {
+        if (trail_.empty() || batch_[k].stop.lambda < trail_.back().lambda) trail_.push_back(batch_[k].solution);
+        if (trail_.size() > 2) trail_.erase(trail_.begin());
+      }
     }
-    return b;
+    return solved;
+  }
+
+  void solve_one(Quadratic& quadratic, Minimiser& minimiser, Index k, Screen::Solved& solved) {
+    auto& [stop, solution, tried] = batch_[k];
+    if (tried) {
+      quadratic.assign(in_slots(solution));
+    } else if (minimiser.iterates() && trail_.size() == 2) {
+      quadratic.assign(extrapolate(stop.lambda));
+    }
+    const Index iterations = solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda);
+    const Point point = quadratic.point();
+    solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
+                             certify(point, set_.penalty(), stop.lambda, options_.tolerance));
+    solution.iterations = iterations;
+    tried = true;
+    solved.lambdas[k] = stop.lambda;
+    solved.beta.col(k) = point.beta;
+    solved.residuals.col(k) = quadratic.residual();
+  }
+
+  /// Follows the line through the last two solutions, as far as each term keeps its sign and bounds.
+  [[nodiscard]] Vector extrapolate(double lambda) const {
+    const Vector before = in_slots(trail_[0]);
+    Vector beta = in_slots(trail_[1]);
+    constexpr double furthest = 4;
+    const double ahead = std::min((trail_[1].lambda - lambda) / (trail_[0].lambda - trail_[1].lambda), furthest);
+    for (Index slot = 0; slot < beta.size(); ++slot) {
+      const TermPenalty term = set_.penalty().at(slot, lambda);
+      const double next = beta[slot] + ahead * (beta[slot] - before[slot]);
+      beta[slot] = std::clamp(next * beta[slot] > 0 ? next : 0.0, term.lower, term.upper);
+    }
+    return beta;
   }
 
   [[nodiscard]] Vector in_slots(const Solution& solution) const {
     Vector beta = Vector::Zero(std::ssize(set_.terms()));
     for (std::size_t s = 0; s < solution.support.size(); ++s) {
-      beta[set_.slot(solution.support[s])] = solution.coefficients[s];
+      if (const Index slot = set_.slot(solution.support[s]); slot >= 0) beta[slot] = solution.coefficients[s];
     }
     return beta;
   }
 
   /// Leaves in the batch only the attempts that failed.
-  void check(const Matrix& b) {
-    Vector lambdas(b.cols());
-    for (Index k = 0; k < b.cols(); ++k) lambdas[k] = batch_[k].stop.lambda;
-    const auto found = all_in_ ? std::vector<Indices>(b.cols()) : screen_.violators(set_, b, lambdas);
+  void check(const Screen::Solved& solved) {
+    const auto found = all_in_ ? std::vector<Indices>(batch_.size()) : screen_.violators(set_, solved);
     violators_.clear();
     std::vector<Attempt> failed;
-    for (Index k = 0; k < b.cols(); ++k) {
+    for (std::size_t k = 0; k < batch_.size(); ++k) {
       violators_.insert(violators_.end(), found[k].begin(), found[k].end());
       if (batch_[k].stop.position < 0) continue;
       if (found[k].empty()) {
@@ -170,8 +210,10 @@ class ScreenedPath {
   WorkingSet set_;
   Screen screen_;
   Minimiser minimiser_;
+  Index least_candidates_;
   bool all_in_ = true;
   std::vector<Attempt> batch_;
+  std::vector<Solution> trail_;  ///< The last two solutions on the way down.
   Indices violators_;
   double repeated_lambda_ = undefined;
 };

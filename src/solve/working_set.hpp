@@ -20,13 +20,11 @@ class WorkingSet {
   /// Brings in new terms at zero: first into the `spare` slots, whose terms are at zero and leave, then into new ones.
   void admit(IndexSpan newcomers, IndexSpan spare);
 
-  /// ỹ − X̃·B, for B with a row per slot. The rows must be in memory.
-  [[nodiscard]] Matrix residuals(const Matrix& b);
-
  private:
-  [[nodiscard]] bool gram_pays() const;
-  void extend_gram(IndexSpan newcomers, IndexSpan slots);
-  Matrix cross_with_newcomers(IndexSpan newcomers, IndexSpan slots);
+  [[nodiscard]] bool needs_gram() const;
+  /// `kept` is the number of slots that the store already has.
+  void store_gram(IndexSpan newcomers, IndexSpan slots, Index kept);
+  void store_columns(IndexSpan newcomers, IndexSpan slots, Index kept);
 
   Source& source_;
   Index target_;
@@ -34,9 +32,8 @@ class WorkingSet {
   Penalty penalty_;
   Indices terms_;
   std::vector<std::int32_t> slots_;
-  bool uses_gram_ = true;
-  Matrix gram_;     ///< These two have room to grow.
-  Matrix columns_;  ///< Of X̃, where they are dense and small beside X.
+  bool uses_gram_ = false;
+  Matrix store_;  ///< The Gram matrix, or the dense columns of X̃, with room to grow.
   std::unique_ptr<Quadratic> quadratic_;
 };
 
