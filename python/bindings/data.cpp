@@ -57,6 +57,7 @@ void bind_matrix(nb::module_& module) {
 
 void bind_table(nb::module_& module) {
   nb::class_<Table>(module, "Table")
+      .def(nb::init<>())
       .def_static("from_arrow",
                   [](const nb::capsule& capsule) {
                     auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));

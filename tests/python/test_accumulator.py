@@ -99,8 +99,8 @@ def test_refusals(regression):
     accumulator.add(X, y)
     with pytest.raises(ValueError, match="has 5 columns, but earlier ones have 6"):
         accumulator.add(X[:, 1:], y)
-    with pytest.raises(ValueError, match="NaN at row 0"):
-        accumulator.add(X * np.nan, y)
+    with pytest.raises(ValueError, match="NaN at row 79, column 0"):
+        accumulator.add(np.r_[X[:-1], X[-1:] * np.nan], y)
     with pytest.raises(ValueError, match="all tables or all arrays"):
         accumulator.add(pd.DataFrame(X).add_prefix("x"), y)
     with pytest.raises(ValueError, match="need a fit in memory"):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from itertools import pairwise
 
 import dask
 import dask.array as da
@@ -53,8 +54,7 @@ def shops(rng, rows):
 
 def test_a_frame_whose_partitions_have_different_levels(client, rng):
     frame = shops(rng, 400)
-    parts = dd.from_pandas(frame, npartitions=8)
-    parts, frame = parts[(parts.index < 100) | (parts.index > 170)], frame[(frame.index < 100) | (frame.index > 170)]
+    parts = dd.concat([dd.from_pandas(frame[begin:end], 1) for begin, end in pairwise([0, 3, 150, 150, 330, 400])])
     assert_same(riata.dask.cross_validate(parts, "y"), riata.cross_validate(frame, "y"))
     found = riata.dask.cross_validate(parts.drop(columns="y"), parts["y"], groups="chain", lambdas=0)
     assert_same(found, riata.cross_validate(frame, "y", groups="chain", lambdas=0))
@@ -103,7 +103,7 @@ def test_a_worker_is_killed_while_summing(client, regression, tmp_path):
 
     def load(begin):
         if begin == 40:
-            with open(tmp_path / "reads", "a") as reads:
+            with (tmp_path / "reads").open("a") as reads:
                 reads.write("x")
             if (tmp_path / "reads").read_text() == "xx":  # The first read is the survey's.
                 os.kill(os.getpid(), signal.SIGKILL)
