@@ -27,6 +27,7 @@ from riata._parameters import (
     number,
     one_of,
 )
+from riata._plots import DescentPlots
 
 _DEFAULTS = _core.DescentOptions()
 _SCHEDULES = {"auto": "auto", "invscaling": "decay", "optimal": "decay", "constant": "constant"}
@@ -34,7 +35,7 @@ _SCHEDULES |= {"adaptive": "adaptive", "search": "search"}
 
 
 @estimator
-class SGDRegressor(Penalized, Bounded):
+class SGDRegressor(Penalized, Bounded, DescentPlots):
     """Gradient descent on the elastic net's objective, with scikit-learn's parameters for the squared loss.
 
     Columns are centred and scaled inside, which leaves the objective as it is, so raw data needs no preparation.
@@ -169,6 +170,10 @@ class SGDRegressor(Penalized, Bounded):
     def _dense_coef(self) -> Floats:
         check_is_fitted(self, "coef_")
         return np.ravel(csr_matrix(self.coef_).toarray() if issparse(self.coef_) else self.coef_)
+
+    def _history(self) -> _core.DescentHistory:
+        check_is_fitted(self)
+        return self.history_
 
     def _draw_seed(self) -> int:
         if isinstance(self.random_state, int | np.integer) and self.random_state >= 0:
