@@ -11,9 +11,11 @@
 namespace riata::io {
 namespace {
 
-constexpr std::size_t least_block_bytes = 1U << 18U;  // A block and its numbers stay in a core's own cache.
-constexpr std::size_t batch_bytes = 8U << 20U;
-constexpr std::size_t block_bytes_per_column = 64;  // About eight rows, over which the cost of a column is spread.
+// Sizes count cells, each of which becomes a double. A block and its numbers stay in a core's own cache.
+constexpr Index least_block_cells = 1 << 15;
+constexpr Index batch_cells = 1 << 20;
+constexpr Index rows_in_a_wide_block = 8;  // The cost of handling a column is spread over them.
+constexpr Index most_cell_bytes = 8;       // With longer cells the text is what takes the room.
 constexpr Index least_blocks_per_thread = 2;
 constexpr auto none = std::string_view::npos;
 
@@ -62,7 +64,10 @@ Index count_lines(std::string_view text) {
 }
 
 BlockReader::BlockReader(const Source& source, const ReadOptions& options)
-    : file_(source.name()), stream_(source.open(), source.name(), options.encoding), block_bytes_(least_block_bytes) {}
+    : file_(source.name()),
+      stream_(source.open(), source.name(), options.encoding),
+      block_cells_(least_block_cells),
+      cell_bytes_(most_cell_bytes) {}
 
 void BlockReader::fill(std::string& text, std::size_t bytes) {
   while (text.size() < bytes && !stream_.ended()) {
@@ -82,16 +87,17 @@ void BlockReader::skip(std::size_t bytes) {
   ahead_.erase(0, bytes);
 }
 
-void BlockReader::expect_cells(char separator, Index width) {
+void BlockReader::expect_cells(char separator, Index width, Index row_bytes) {
   separator_ = separator;
-  block_bytes_ = std::clamp(width * block_bytes_per_column, least_block_bytes, batch_bytes);
+  block_cells_ = std::clamp(rows_in_a_wide_block * width, least_block_cells, batch_cells);
+  cell_bytes_ = std::clamp<Index>(row_bytes / width, 1, most_cell_bytes);
 }
 
 bool BlockReader::read_block(Block& block) {
   std::string& text = block.text;
   text = ahead_;
   std::size_t end = 0;
-  for (std::size_t wanted = block_bytes_; end == 0; wanted = 2 * text.size()) {
+  for (std::size_t wanted = block_cells_ * cell_bytes_; end == 0; wanted = 2 * text.size()) {
     if (wanted > 2 * longest_line) {
       fail_at(file_, line_, "the row is longer than the limit of {} MB{}", longest_line >> 20U,
               count_lines(text) > 0 ? "; a quote in it is never closed" : "");
@@ -115,7 +121,7 @@ bool BlockReader::read_block(Block& block) {
 }
 
 Index BlockReader::batch_size() const {
-  return std::max(static_cast<Index>(batch_bytes / block_bytes_), least_blocks_per_thread * thread_count());
+  return std::max(batch_cells / block_cells_, least_blocks_per_thread * thread_count());
 }
 
 Index BlockReader::read_batch(const std::function<void(Index)>& work) {

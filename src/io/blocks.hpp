@@ -36,8 +36,8 @@ class BlockReader {
   /// The text ahead: at least this many bytes, unless the file ends first.
   std::string_view peek(std::size_t bytes);
   void skip(std::size_t bytes);
-  /// From here on, a line end inside a quoted cell does not end a row, and a block holds a few rows of this width.
-  void expect_cells(char separator, Index width);
+  /// From here on, a line end inside a quoted cell does not end a row, and blocks are sized for rows like this.
+  void expect_cells(char separator, Index width, Index row_bytes);
 
   /// Reads the next few megabytes into `blocks()`, and calls `work` in parallel with the position of each. Of several
   /// failures, it throws the first in the file. Returns how many blocks there are, which is 0 at the end.
@@ -58,7 +58,8 @@ class BlockReader {
   std::string file_;
   TextStream stream_;
   std::optional<char> separator_;
-  std::size_t block_bytes_;
+  Index block_cells_;
+  Index cell_bytes_;
   std::string ahead_;
   Index line_ = 1;
   std::vector<Block> blocks_;

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import json
+import os
 import resource
 import subprocess
 
@@ -203,14 +204,17 @@ def test_streaming_starts_again_when_a_late_cell_changes_a_column(riata, tmp_pat
 
 
 def test_rows_that_exceed_a_memory_cap_are_streamed_or_refused(riata, tmp_path):
-    """The rows take 400 MB as numbers, and the process may have 300 MB."""
-    x = np.random.default_rng(2).integers(0, 5, (1000, 49))
-    block = as_csv(pd.DataFrame(x).assign(y=x[:, 0] + x[:, 1]), header=False)
+    """The rows take 280 MB as numbers, and the process may have 260 MB."""
+    x = np.random.default_rng(2).integers(0, 5, (1000, 50))
+    block = as_csv(pd.DataFrame(x), header=False)
     header = ",".join([*(f"x{j}" for j in range(49)), "y\n"]).encode()
-    (tmp_path / "big.gz").write_bytes(gzip.compress(header) + gzip.compress(block, 1) * 1000)
-    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))}
+    (tmp_path / "big.gz").write_bytes(gzip.compress(header) + gzip.compress(block, 1) * 700)
+    # OpenBLAS reserves memory for each core as it loads, unless told otherwise.
+    capped = {"env": {**os.environ, "OPENBLAS_NUM_THREADS": "1"}}
+    capped |= {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (260_000_000, 260_000_000))}
     arguments = ["fit", "big.gz", "--target", "y", "--model", "ols", "--threads", 2, "-o", "m.json"]
     riata(*arguments, **capped)
     found = json.loads((tmp_path / "m.json").read_text())["coefficients"]
-    assert [found.get(f"x{j}", 0) for j in range(3)] == pytest.approx([1, 1, 0], abs=1e-9)
+    expected = np.linalg.lstsq(np.column_stack([x[:, :-1], np.ones(len(x))]), x[:, -1], rcond=None)[0]
+    assert list(found.values()) == pytest.approx(expected[:-1])
     assert "MB of memory is free" in riata(*arguments, "--stream", "never", status=1, **capped).stderr

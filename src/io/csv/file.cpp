@@ -36,7 +36,7 @@ class CsvFile final : public TableFile {
         options_(options),
         reader_(std::in_place, source, options),
         layout_(find_layout(*reader_, source.name(), options)) {
-    reader_->expect_cells(layout_.separator, layout_.most_width);
+    reader_->expect_cells(layout_.separator, layout_.most_width, layout_.row_bytes);
     names = std::move(layout_.names);
     notices = std::move(layout_.notices);
   }
@@ -80,7 +80,7 @@ class CsvFile final : public TableFile {
   [[nodiscard]] BlockReader reopen() const {
     BlockReader reader(source_, options_);
     reader.skip(layout_.data_start);
-    reader.expect_cells(layout_.separator, layout_.most_width);
+    reader.expect_cells(layout_.separator, layout_.most_width, layout_.row_bytes);
     return reader;
   }
 

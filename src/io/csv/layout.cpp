@@ -195,6 +195,7 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
   }
   name_columns(std::move(names), data, file, layout);
   const std::size_t header_end = header_rows == 0 ? rows[0].start : rows[header_rows - 1].end;
+  if (!data.empty()) layout.row_bytes = static_cast<Index>((data.back().end - header_end) / data.size());
   reader.skip(header_end);
   layout.data_start += header_end;
   return layout;

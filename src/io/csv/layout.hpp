@@ -16,6 +16,7 @@ struct Layout {
   std::size_t data_start = 0;  ///< Bytes of text above the first row of data.
   Index least_width = 0;       ///< Cells in a row, up to the last that has a name.
   Index most_width = 0;
+  Index row_bytes = 0;  ///< On average, in the first rows.
   std::vector<std::string> names;
   std::vector<Index> positions;  ///< Of the named cells in a row.
   std::vector<std::string> notices;
