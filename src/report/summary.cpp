@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "descent/summary.hpp"
 #include "report/text.hpp"
 
 namespace riata {
@@ -158,6 +159,7 @@ Summary summarize(const Fit& fit) {
   Summary summary = {.title = heading(fit.model), .sections = {std::move(overview)}};
   if (validation.curves.size() > 1) summary.sections.push_back(mix_section(validation));
   summary.sections.push_back(std::move(effects));
+  if (!solution.history.objective.empty()) summary.sections.push_back(descent_section(solution.history));
   summary.sections.push_back(std::move(certificate));
   return summary;
 }
