@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "diagnose/distributions.hpp"
 #include "diagnose/regression.hpp"
 #include "linalg/lapack.hpp"
@@ -16,18 +17,41 @@ using Test = Diagnosis::Test;
 /// A share of a sum of squares below which there is only rounding.
 constexpr double negligible = 1e-12;
 
+/// The columns whose regressions on the terms make the tests. One pass over X serves them all.
+enum Probe : std::uint8_t {
+  square,    ///< √w times the square of the fitted value, in standard units.
+  cube,      ///< The same for its cube.
+  residual,  ///< Scaled to a mean square of 1.
+  excess,    ///< Its square, less 1.
+  probe_count,
+};
+
+/// `fitted` becomes the fitted values in standard units.
+Matrix make_probes(const Regression& fit, Vector& fitted) {
+  const Sample& sample = fit.view.sample();
+  const double noise = std::sqrt(fit.squares / fit.rows());
+  const double spread = fit.explained.norm() / std::sqrt(fit.view.statistics().weight);
+  Matrix probes(sample.size, probe_count);
+  prefer_huge_pages(probes.data(), probes.size() * sizeof(double));
+  fitted.resize(sample.size);
+  for_rows(sample.size, [&](Index i) {
+    const double weighted = spread > 0 ? fit.explained[i] / spread : 0;
+    fitted[i] = weighted / std::sqrt(sample.weight(i));
+    probes(i, square) = weighted * fitted[i];
+    probes(i, cube) = probes(i, square) * fitted[i];
+    probes(i, residual) = fit.residuals[i] / noise;
+    probes(i, excess) = probes(i, residual) * probes(i, residual) - 1;
+  });
+  return probes;
+}
+
 /// Koenker's (1981) test: n·R² from regressing the squared residuals on something.
 class VarianceTest {
  public:
-  /// The residuals have a mean square of 1.
-  explicit VarianceTest(const Vector& residuals)
-      : excess_(residuals.array().square() - 1), n_(static_cast<double>(residuals.size())) {
-    excess_.array() -= excess_.mean();
-    total_ = excess_.squaredNorm();
-  }
+  explicit VarianceTest(const ConstVectorRef& excess)
+      : excess_(excess), n_(static_cast<double>(excess.size())), total_(excess.squaredNorm()) {}
 
-  /// The squared residuals less their mean.
-  [[nodiscard]] const Vector& excess() const { return excess_; }
+  [[nodiscard]] const ConstVectorRef& excess() const { return excess_; }
 
   [[nodiscard]] Test test(double explained, Index df) const {
     const bool saturated = df + 1 >= excess_.size();
@@ -39,7 +63,7 @@ class VarianceTest {
   [[nodiscard]] double size(const Test& test) const { return std::sqrt((test.statistic - test.df) * total_) / n_; }
 
  private:
-  Vector excess_;
+  ConstVectorRef excess_;
   double n_;
   double total_;
 };
@@ -47,8 +71,8 @@ class VarianceTest {
 Index white_regressors(const Basis& basis) { return basis.size() * (basis.size() + 1) / 2; }
 
 bool wants_white(std::optional<bool> asked, const Basis& basis, double rows) {
-  constexpr Index most_regressors = 2016;  // Those of 62 terms. Their eigenvalues take a few seconds.
-  constexpr Index most_cheap_regressors = 250;
+  constexpr Index most_regressors = 2016;       // Those of 62 terms. Their eigenvalues take a few seconds.
+  constexpr Index most_cheap_regressors = 136;  // 15 terms.
   constexpr double most_cheap_work = 5e8;
   const Index count = white_regressors(basis);
   if (!asked) return count <= most_cheap_regressors && rows * static_cast<double>(count * count) <= most_cheap_work;
@@ -64,13 +88,12 @@ Test white_test(const Basis& basis, const VarianceTest& variance) {
   const RowMap map = basis.rows();
   std::vector<Matrix> sums(map.tasks(), Matrix::Zero(count + 1, count + 1));
   map.for_each_block([&](Index task, Index first, const Matrix& q) {
-    Matrix z(q.rows(), count + 1);
-    Index column = 0;
-    for (Index a = 0; a < q.cols(); ++a) {
-      for (Index b = a; b < q.cols(); ++b) z.col(column++) = q.col(a).cwiseProduct(q.col(b));
+    Matrix z(count + 1, q.cols());
+    for (Index i = 0; i < q.cols(); ++i) {
+      for (Index a = q.rows(), top = 0; a > 0; top += a--) z.col(i).segment(top, a) = q(a - 1, i) * q.col(i).head(a);
+      z(count, i) = variance.excess()[first + i];
     }
-    z.col(count) = variance.excess().segment(first, q.rows());
-    sums[task] += gram(Operand::of(z));
+    sums[task] += gram(Operand::of(z).transposed());
   });
   for (Index task = 1; task < map.tasks(); ++task) sums[0] += sums[task];
 
@@ -82,51 +105,45 @@ Test white_test(const Basis& basis, const VarianceTest& variance) {
   return variance.test(along.cwiseAbs2().cwiseQuotient(values.tail(rank)).sum(), rank - 1);
 }
 
-/// `basis` spans the model's terms and a constant, without weights.
-void test_variance_by_terms(const Basis& basis, const VarianceTest& variance, std::optional<bool> white,
-                            Diagnosis& found) {
-  found.breusch_pagan = variance.test(basis.coordinates(variance.excess()).squaredNorm(), basis.size() - 1);
-  if (wants_white(white, basis, static_cast<double>(variance.excess().size())))
-    found.white = white_test(basis, variance);
+/// `basis` spans the model's terms and a constant, without weights. `along` holds the excess's coordinates in it.
+void test_variance(const Basis& basis, const Vector& along, const VarianceTest& variance, std::optional<bool> white,
+                   Diagnosis& found) {
+  found.breusch_pagan = variance.test(along.squaredNorm(), basis.size() - 1);
+  const auto rows = static_cast<double>(variance.excess().size());
+  if (wants_white(white, basis, rows)) found.white = white_test(basis, variance);
 }
 
-void test_variance_by_terms(const Regression& fit, const VarianceTest& variance, std::optional<bool> white,
-                            Diagnosis& found) {
+/// The weights are already in the residuals, which should now be alike in every row.
+void test_variance_unweighted(const Regression& fit, const VarianceTest& variance, std::optional<bool> white,
+                              Diagnosis& found) {
   const Sample& sample = fit.view.sample();
-  if (sample.weights.size() == 0 && fit.view.intercept()) {
-    test_variance_by_terms(*fit.basis, variance, white, found);
-    return;
-  }
-  // The weights are already in the residuals, which should now be alike in every row.
   const Dataset::Contents filled{.design = filled_design(fit.view.data(), fit.view.statistics().mean),
                                  .terms = {.count = fit.beta.size()},
                                  .y = fit.view.data().y};
   DataView plain(filled, {sample.size, sample.rows, {}}, true);
-  test_variance_by_terms(Basis(plain, fit.basis->terms()), variance, white, found);
+  const Basis basis(plain, fit.basis->terms());
+  test_variance(basis, basis.coordinates(variance.excess()), variance, white, found);
 }
 
-/// The F test of adding the square and the cube of the fitted values, which are given in standard units.
-Test reset_test(const Regression& fit, const Vector& fitted, const Vector& residuals) {
-  Matrix columns(residuals.size(), 3);
-  columns.col(0) = fit.view.sample().roots().cwiseProduct(fitted.cwiseAbs2());
-  columns.col(1) = columns.col(0).cwiseProduct(fitted);
-  columns.col(2) = residuals;
-  const Matrix whole = gram(Operand::of(columns));
-  Eigen::Matrix3d left = whole - gram(Operand::of(fit.basis->coordinates(columns)));
-  const double before = left(2, 2);
+/// The F test of adding the square and the cube of the fitted values.
+Test reset_test(const Regression& fit, const Matrix& probes, const Matrix& coordinates) {
+  const Matrix whole = gram(Operand::of(probes));
+  Eigen::Matrix4d left = whole - gram(Operand::of(coordinates));
+  const double before = left(residual, residual);
   double added = 0;
-  for (Index power = 0; power < 2; ++power) {
+  for (const Probe power : {square, cube}) {
     // With few distinct fitted values, as from one text column, a power adds nothing.
     if (left(power, power) <= 100 * fit.basis->rounding() * whole(power, power)) continue;
     left -= (left.col(power) * left.row(power) / left(power, power)).eval();
     ++added;
   }
   const double df = fit.rows() - static_cast<double>(fit.basis->size()) - added;
-  return f_test((before - left(2, 2)) / added / (std::max(left(2, 2), 0.0) / df), added, df);
+  return f_test((before - left(residual, residual)) / added / (std::max(left(residual, residual), 0.0) / df), added,
+                df);
 }
 
-void test_normality(const Vector& residuals, Diagnosis& found) {
-  const Eigen::ArrayXd centred = residuals.array() - residuals.mean();
+void test_normality(const ConstVectorRef& residuals, Diagnosis& found) {
+  const auto centred = residuals.array() - residuals.mean();
   const double variance = centred.square().mean();
   if (variance < negligible) return;
   found.skewness = centred.cube().mean() / std::pow(variance, 1.5);
@@ -135,15 +152,15 @@ void test_normality(const Vector& residuals, Diagnosis& found) {
   found.jarque_bera = chi_squared_test(static_cast<double>(residuals.size()) * departure / 6, 2);
 }
 
-/// In the order of the data's times, or else of its rows.
-double durbin_watson(const Regression& fit, Vector residuals) {
+double durbin_watson(const ConstVectorRef& residuals) {
   const Index n = residuals.size();
-  if (const Vector& times = fit.view.data().times; times.size() > 0) {
-    Indices order = index_range(0, n);
-    std::ranges::stable_sort(order, {}, [&](Index i) { return times[fit.view.sample().row(i)]; });
-    residuals = residuals(order).eval();
-  }
   return (residuals.tail(n - 1) - residuals.head(n - 1)).squaredNorm() / residuals.squaredNorm();
+}
+
+Vector in_time_order(const DataView& view, const ConstVectorRef& values) {
+  Indices order = index_range(0, values.size());
+  std::ranges::stable_sort(order, {}, [&](Index i) { return view.data().times[view.sample().row(i)]; });
+  return values(order);
 }
 
 bool is_sorted_by_target(const DataView& view) {
@@ -162,30 +179,33 @@ bool is_sorted_by_target(const DataView& view) {
 Evidence test_assumptions(const Regression& fit, std::optional<bool> white, Diagnosis& diagnosis) {
   if (white.value_or(false)) diagnosis.white.emplace();
   if (fit.exact || std::isnan(diagnosis.sigma) || fit.rows() < 2) return {};
-  const Vector residuals = fit.residuals / std::sqrt(fit.squares / fit.rows());
-  const VarianceTest variance(residuals);
+  Vector fitted;
+  const Matrix probes = make_probes(fit, fitted);
+  const VarianceTest variance(probes.col(excess));
   Evidence evidence{.sorted_by_target = is_sorted_by_target(fit.view)};
-  test_normality(residuals, diagnosis);
-  diagnosis.durbin_watson = durbin_watson(fit, residuals);
-  if (fit.basis) {
-    test_variance_by_terms(fit, variance, white, diagnosis);
-    evidence.variance_by_terms = variance.size(diagnosis.breusch_pagan);
-    if (diagnosis.white) evidence.variance_by_products = variance.size(*diagnosis.white);
-  }
+  test_normality(probes.col(residual), diagnosis);
+  const bool timed = fit.view.data().times.size() > 0;
+  diagnosis.durbin_watson =
+      timed ? durbin_watson(in_time_order(fit.view, probes.col(residual))) : durbin_watson(probes.col(residual));
 
-  const double spread = fit.explained.norm() / std::sqrt(fit.view.statistics().weight);
-  if (spread == 0) return evidence;
-  const Vector fitted = fit.explained.cwiseQuotient(fit.view.sample().roots()) / spread;
-  const Vector centred = fitted.array() - fitted.mean();
-  if (centred.squaredNorm() > negligible * fit.rows()) {
-    const double along = variance.excess().dot(centred) / centred.norm();
+  fitted.array() -= fitted.mean();
+  if (fitted.squaredNorm() > negligible * fit.rows()) {
+    const double along = probes.col(excess).dot(fitted) / fitted.norm();
     diagnosis.variance_trend = variance.test(along * along, 1);
     evidence.variance_by_fit = std::copysign(variance.size(diagnosis.variance_trend), along);
   }
-  if (fit.basis) {
-    const Test& reset = diagnosis.reset = reset_test(fit, fitted, residuals);
-    evidence.curvature = 1 / (1 + reset.df_denominator / (reset.statistic * reset.df));
+  if (!fit.basis) return evidence;
+
+  const Matrix coordinates = fit.basis->coordinates(probes);
+  const Test& reset = diagnosis.reset = reset_test(fit, probes, coordinates);
+  evidence.curvature = 1 / (1 + reset.df_denominator / (reset.statistic * reset.df));
+  if (fit.view.sample().weights.size() == 0 && fit.view.intercept()) {
+    test_variance(*fit.basis, coordinates.col(excess), variance, white, diagnosis);
+  } else {
+    test_variance_unweighted(fit, variance, white, diagnosis);
   }
+  evidence.variance_by_terms = variance.size(diagnosis.breusch_pagan);
+  if (diagnosis.white) evidence.variance_by_products = variance.size(*diagnosis.white);
   return evidence;
 }
 

@@ -52,15 +52,8 @@ Matrix whitening(const ConstMatrixRef& lower, double weight, bool intercept) {
   return t;
 }
 
-RowMap map_rows(const Design& design, const Sample& sample, const Vector& centre, const Indices& terms,
-                const Matrix& b) {
-  const Index k = std::ssize(terms);
-  return {design, sample,       centre,
-          terms,  b.topRows(k), b.rows() > k ? Vector(b.row(k)) : Vector(Vector::Zero(b.cols()))};
-}
-
 RowMap map_rows(DataView& view, const Indices& terms, const Matrix& b) {
-  return map_rows(view.design(), view.sample(), view.statistics().centre, terms, b);
+  return {view.design(), view.sample(), view.statistics().centre, terms, b};
 }
 
 Basis::Basis(DataView& view, IndexSpan terms)
@@ -92,8 +85,11 @@ RowMap Basis::pulls() const { return map_rows(view_, terms(), product(whitening_
 Matrix Basis::coordinates(const Matrix& u) const {
   const Index k = std::ssize(terms());
   Matrix sums(size(), u.cols());
-  sums.topRows(k) = view_.correlate(u)(terms(), Eigen::all) * view_.statistics().weight;
-  if (view_.intercept()) sums.bottomRows(1) = inner_product(view_.sample().roots(), u);
+  const Sample& sample = view_.sample();
+  sums.topRows(k) = view_.design().correlate(sample, view_.statistics().centre, u)(terms(), Eigen::all);
+  if (view_.intercept()) {
+    sums.bottomRows(1) = sample.weights.size() > 0 ? inner_product(sample.roots(), u) : Matrix(u.colwise().sum());
+  }
   return inner_product(whitening_, sums);
 }
 

@@ -9,9 +9,7 @@ namespace riata {
 /// T = L⁻ᵀ/√W, and then 1/√W on the diagonal for an intercept. For LLᵀ = X̃ᵀX̃/W, Q = [X̃ √w]·T is orthonormal.
 Matrix whitening(const ConstMatrixRef& lower, double weight, bool intercept);
 
-/// The rows of [X̃[:, terms] √w]·B. Where B has no row beyond the terms, there is no column of √w.
-RowMap map_rows(const Design& design, const Sample& sample, const Vector& centre, const Indices& terms,
-                const Matrix& b);
+/// The rows of [X̃[:, terms] √w]·B.
 RowMap map_rows(DataView& view, const Indices& terms, const Matrix& b);
 
 /// Orthonormal coordinates for the span of some terms and the intercept. The hat matrix is QQᵀ, so every check is a

@@ -41,7 +41,8 @@ void set_residuals(Regression& fit, const Design& design, std::optional<double> 
   std::erase_if(used, [&](Index term) { return fit.beta[term] == 0; });
   const Vector beta = fit.beta(used);
   fit.explained = design.multiply(fit.view.sample(), statistics.centre, used, beta);
-  fit.residuals = fit.view.centred_target(0) - fit.explained;
+  fit.residuals = fit.view.centred_target(0);
+  fit.residuals -= fit.explained;
   const Vector roots = fit.view.sample().roots();
   // The centres are rounded, which leaves a mean that an intercept would have taken.
   if (!bias && fit.view.intercept()) bias = -fit.residuals.dot(roots) / statistics.weight;

@@ -155,14 +155,18 @@ void Examiner::check_curvature() {
   if (log_may_help()) options.push_back(use_log);
   if (!encoding_.transforms.squares) options.emplace_back("squares (--squares, squares=True)");
   if (!encoding_.transforms.interactions) options.emplace_back("interactions (--interactions, interactions=True)");
-  add(evidence_.curvature > serious_curvature ? Severity::serious : Severity::warning, "curvature",
-      fmt::format("The residuals bend with the fit: a curve would remove {:.0f}% of the squared error (RESET, {}).",
-                  100 * evidence_.curvature, p_text(found_.reset.p_value)),
+  const bool suspect = !findings.empty() && findings.front().kind == "influential_rows";
+  add(evidence_.curvature > serious_curvature && !suspect ? Severity::serious : Severity::warning, "curvature",
+      fmt::format("The residuals bend with the fit: a curve would remove {:.0f}% of the squared error (RESET, {}).{}",
+                  100 * evidence_.curvature, p_text(found_.reset.p_value),
+                  suspect ? " An influential row can cause this." : ""),
       options.empty() ? "Look for a threshold, a cap on the target or a missing predictor."
                       : fmt::format("Try {}.", fmt::join(options, " or ")));
 }
 
 void Examiner::check_variance() {
+  // Where the fit has used up half of the rows, the residuals' sizes follow the leverages more than the noise.
+  if (2 * found_.parameters > fit_.rows()) return;
   const auto shows = [](const Diagnosis::Test& test, double size) {
     return test.p_value < alarm_level && std::abs(size) > least_variance_change;
   };
@@ -237,7 +241,7 @@ void Examiner::check_leverage_one() {
       fmt::format("The fit is forced through {}, of leverage 1: a coefficient rests on one row alone, so that row's "
                   "residual checks are undefined{}.",
                   name_rows(found_.leverage_one), found_.least_squares ? " and HC2 and HC3 leave it out" : ""),
-      "Merge rare levels, check for an extreme value, or use a penalised model.");
+      "Merge rare levels, check for an extreme value, or use ridge.");
 }
 
 void Examiner::check_normality() {
@@ -302,11 +306,11 @@ std::vector<Diagnosis::Finding> find_problems(const Regression& fit, const Diagn
                                               const Evidence& evidence) {
   Examiner examiner(fit, diagnosis, evidence);
   if (!examiner.check_degenerate()) {
+    examiner.check_rows();
     examiner.check_bias();
     examiner.check_curvature();
     examiner.check_variance();
     examiner.check_independence();
-    examiner.check_rows();
     examiner.check_size();
     examiner.check_leverage_one();
     examiner.check_normality();

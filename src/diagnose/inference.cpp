@@ -67,7 +67,7 @@ Estimates::Estimates(const Regression& fit, const Sweep& sweep, const Diagnosis&
   for (Index i = 0; i < sweep.leverage.size(); ++i) {
     if (sweep.leverage[i] == 1) forced.push_back(i);
   }
-  if (!forced.empty()) unseen_pulls_ = product(fit.basis->rows().at(forced), map).transpose();
+  if (!forced.empty()) unseen_pulls_ = inner_product(map, fit.basis->rows().at(forced));
 }
 
 void Estimates::describe(Index position, double critical, Diagnosis::Estimate& estimate) const {

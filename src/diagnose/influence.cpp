@@ -1,4 +1,5 @@
 // Measures of the fit and of each row, after Belsley, Kuh and Welsch (1980).
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -56,15 +57,14 @@ void measure_fit(const Regression& fit, const Vector& leverage, Diagnosis& diagn
   const Index n = leverage.size();
   Diagnosis::Rows& rows = diagnosis.rows;
   rows.leverage = to_std(leverage);
-  resize_large(rows.position, n);
-  for (std::vector<double>* values :
-       {&rows.fitted, &rows.residual, &rows.standardized, &rows.studentized, &rows.cooks_distance, &rows.dffits}) {
-    resize_large(*values, n);
-  }
-  constexpr double row_cost = 50;  // A few roots and divisions.
-  parallel_ranges(n, task_count(row_cost * fit.rows()), [&](Index, Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) measure_row(fit, i, diagnosis);
+  // Touching new memory takes longer than filling it, so the threads share that too.
+  const std::array columns{&rows.fitted,      &rows.residual,       &rows.standardized,
+                           &rows.studentized, &rows.cooks_distance, &rows.dffits};
+  parallel_ranges(std::ssize(columns), task_count(fit.rows() * columns.size()), [&](Index, Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) resize_large(*columns[k], n);
   });
+  resize_large(rows.position, n);
+  for_rows(n, [&](Index i) { measure_row(fit, i, diagnosis); });
   for (Index i = 0; i < n; ++i) {
     if (leverage[i] == 1) diagnosis.leverage_one.push_back(rows.position[i]);
   }
@@ -88,8 +88,8 @@ void add_dfbetas(const Regression& fit, Diagnosis& diagnosis) {
       const Index term = k < std::ssize(basis.terms()) ? basis.terms()[k] : p;
       const Diagnosis::Estimate& estimate = term < p ? diagnosis.terms[term] : *diagnosis.intercept;
       if (estimate.standing == Diagnosis::Standing::dependent) continue;
-      result.col(term).segment(first, pulls.rows()) =
-          pulls.col(k).cwiseProduct(moves.segment(first, pulls.rows())) / lengths[k];
+      result.col(term).segment(first, pulls.cols()) =
+          pulls.row(k).transpose().cwiseProduct(moves.segment(first, pulls.cols())) / lengths[k];
     }
   });
 }

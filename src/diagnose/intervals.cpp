@@ -113,10 +113,10 @@ Intervals IntervalPredictor::State::around(const Design& design, std::span<const
                      model.precision->weight != static_cast<double>(model.precision->rows);
   Intervals result{std::vector<double>(n), std::vector<double>(n)};
   const Sample all{.size = n};
-  map_rows(design, all, centre, terms, map).for_each_block([&](Index, Index first, const Matrix& z) {
-    const Vector variances = z.leftCols(coordinates).rowwise().squaredNorm();
-    const Vector breaches = z.rightCols(z.cols() - coordinates).rowwise().squaredNorm();
-    for (Index i = 0, row = first; i < z.rows(); ++i, ++row) {
+  RowMap(design, all, centre, terms, map).for_each_block([&](Index, Index first, const Matrix& z) {
+    const Vector variances = z.topRows(coordinates).colwise().squaredNorm();
+    const Vector breaches = z.bottomRows(z.rows() - coordinates).colwise().squaredNorm();
+    for (Index i = 0, row = first; i < z.cols(); ++i, ++row) {
       const double noise = kind == Interval::confidence ? 0 : weights.empty() ? 1 : 1 / weights[row];
       const double half = breaches[i] > 1 ? undefined : reach * std::sqrt(variances[i] + noise);
       const bool logged = encoding.transforms.log_target;

@@ -8,22 +8,22 @@
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
-#include "simd/vectors.hpp"
 
 namespace riata {
 namespace {
 
-/// Writes each row's squared length.
+/// Writes each q_i's squared length.
 void measure_rows(const Matrix& q, double rounding, VectorRef leverage) {
-  leverage.setZero();
-  for (Index j = 0; j < q.cols(); ++j) simd::add_squares(q.col(j).data(), leverage.data(), q.rows());
-  leverage = (leverage.array() > 1 - rounding).select(1, leverage);
+  for (Index i = 0; i < q.cols(); ++i) {
+    const double length = q.col(i).squaredNorm();
+    leverage[i] = length > 1 - rounding ? 1 : length;
+  }
 }
 
 Vector leverages(const RowMap& map, Index rows, double rounding) {
   Vector leverage(rows);
   map.for_each_block(
-      [&](Index, Index first, const Matrix& q) { measure_rows(q, rounding, leverage.segment(first, q.rows())); });
+      [&](Index, Index first, const Matrix& q) { measure_rows(q, rounding, leverage.segment(first, q.cols())); });
   return leverage;
 }
 
@@ -43,12 +43,12 @@ Sweep sweep_by_rows(const Regression& fit, const RowMap& map, Covariance covaria
   Vector leverage(fit.residuals.size());
   std::vector<Matrix> sums(map.tasks(), Matrix::Zero(map.width(), map.width()));
   map.for_each_block([&](Index task, Index first, const Matrix& q) {
-    measure_rows(q, fit.basis->rounding(), leverage.segment(first, q.rows()));
-    Vector factors(q.rows());
-    for (Index i = 0; i < q.rows(); ++i) {
+    measure_rows(q, fit.basis->rounding(), leverage.segment(first, q.cols()));
+    Vector factors(q.cols());
+    for (Index i = 0; i < q.cols(); ++i) {
       factors[i] = sandwich_factor(covariance, fit.residuals[first + i], leverage[first + i]);
     }
-    Operand scores = Operand::of(q);
+    Operand scores = Operand::of(q).transposed();
     scores.rows.scale = factors.data();
     sums[task] += gram(scores);
   });
@@ -61,11 +61,13 @@ struct Clusters {
   Indices of_position;  ///< Numbered in that order.
   Indices starts;       ///< In `order`, and then its end.
 
-  Clusters(const Vector& groups, const Sample& sample) : order(index_range(0, sample.size)), of_position(sample.size) {
-    const auto group = [&](Index position) { return groups[sample.row(position)]; };
-    std::ranges::stable_sort(order, {}, group);
+  Clusters(const Vector& groups, const Sample& sample) : order(sample.size), of_position(sample.size) {
+    std::vector<std::pair<double, Index>> labelled(sample.size);
+    for (Index i = 0; i < sample.size; ++i) labelled[i] = {groups[sample.row(i)], i};
+    std::ranges::sort(labelled);
     for (Index i = 0; i < sample.size; ++i) {
-      if (i == 0 || group(order[i]) != group(order[i - 1])) starts.push_back(i);
+      if (i == 0 || labelled[i].first != labelled[i - 1].first) starts.push_back(i);
+      order[i] = labelled[i].second;
       of_position[order[i]] = std::ssize(starts) - 1;
     }
     starts.push_back(sample.size);
@@ -91,18 +93,18 @@ Sweep sweep_by_clusters(const Regression& fit, const RowMap& map) {
       const Index highest = clusters.of_position[positions.back()];
       std::ranges::sort(positions);
       const Matrix q = map.at(positions);
-      Vector own(q.rows());
+      Vector own(q.cols());
       measure_rows(q, fit.basis->rounding(), own);
       leverage(positions) = own;
 
-      Matrix scores = Matrix::Zero(highest - lowest + 1, q.cols());
-      scores.row(0) = unfinished;
-      for (Index i = 0; i < q.rows(); ++i) {
-        scores.row(clusters.of_position[positions[i]] - lowest) += fit.residuals[positions[i]] * q.row(i);
+      Matrix scores = Matrix::Zero(q.rows(), highest - lowest + 1);
+      scores.col(0) = unfinished;
+      for (Index i = 0; i < q.cols(); ++i) {
+        scores.col(clusters.of_position[positions[i]] - lowest) += fit.residuals[positions[i]] * q.col(i);
       }
       unfinished.setZero();
-      if (clusters.starts[highest + 1] > last) unfinished.transpose().swap(scores.row(highest - lowest));
-      sums[task] += gram(Operand::of(scores));
+      if (clusters.starts[highest + 1] > last) unfinished.swap(scores.col(highest - lowest));
+      sums[task] += gram(Operand::of(scores).transposed());
     }
   });
   return {.leverage = std::move(leverage), .covariance = total(std::move(sums)), .clusters = clusters.count()};

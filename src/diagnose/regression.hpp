@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/run.hpp"
 #include "diagnose/basis.hpp"
 #include "riata/diagnose.hpp"
 
@@ -26,6 +27,15 @@ struct Regression {
     return view.data().input_rows.empty() ? row : view.data().input_rows[row];
   }
 };
+
+/// Calls body(i) for each of `rows` positions, on all threads. It suits a few roots and divisions a row.
+template <class Body>
+void for_rows(Index rows, const Body& body) {
+  constexpr double row_cost = 20;
+  parallel_ranges(rows, task_count(row_cost * static_cast<double>(rows)), [&](Index, Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) body(i);
+  });
+}
 
 /// What one pass over the rows of Q gives.
 struct Sweep {

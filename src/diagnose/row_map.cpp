@@ -5,58 +5,97 @@
 
 #include "base/run.hpp"
 #include "data/sparse_design.hpp"
+#include "simd/products.hpp"
 #include "simd/vectors.hpp"
 
 namespace riata {
+namespace {
 
-RowMap::RowMap(const Design& design, const Sample& sample, Vector centre, Indices terms, Matrix b, Vector offset)
+constexpr Index panel_height = 24;  // A multiple of every kernel's block.
+constexpr Index tile_rows = 64;     // Their cells stay in cache while the panels pass.
+
+}  // namespace
+
+RowMap::RowMap(const Design& design, const Sample& sample, Vector centre, Indices terms, const Matrix& b)
     : design_(design),
       sample_(sample),
       centre_(std::move(centre)),
       terms_(std::move(terms)),
-      b_(std::move(b)),
-      offset_(std::move(offset)) {
-  if (design.is_sparse()) lay_out_table();
+      origin_(Vector::Zero(b.cols())) {
+  if (b.rows() > std::ssize(terms_)) origin_ = b.bottomRows<1>().transpose();
+  if (design.is_sparse()) {
+    prepare_sparse(b);
+  } else {
+    prepare_dense(b);
+  }
 }
 
-void RowMap::lay_out_table() {
+void RowMap::prepare_dense(const Matrix& b) {
   const Index count = std::ssize(terms_);
-  const Index padded = (width() / simd::row_width_unit + 1) * simd::row_width_unit;
-  table_.setZero(padded, count + 1);
-  table_.topLeftCorner(width(), count) = b_.transpose();
-  slots_.assign(design_.cols(), -1);
-  SparseLines scratch;
-  for (Index k = 0; k < count; ++k) {
-    slots_[terms_[k]] = static_cast<std::int32_t>(k);
-    // A nearly full column may have a mean that dwarfs its spread, and centring it afterwards would cancel.
-    if (2 * design_.sparse()->by_columns().line(terms_[k], scratch).size > sample_.size) {
-      shifted_.push_back(k);
+  whole_rows_ = 2 * count > design_.cols();
+  table_.setZero(width(), whole_rows_ ? design_.cols() : count);
+  for (Index k = 0; k < count; ++k) table_.col(whole_rows_ ? terms_[k] : k) = b.row(k);
+  // B is often triangular, which saves up to half of the work.
+  for (Index top = 0; top < width(); top += panel_height) {
+    const auto panel = table_.middleRows(top, std::min(panel_height, width() - top));
+    Index depth = panel.cols();
+    while (depth > 0 && panel.col(depth - 1).isZero(0)) --depth;
+    depths_.push_back(depth);
+  }
+}
+
+void RowMap::add_dense(const Indices& rows, Matrix& z) const {
+  Matrix cells = whole_rows_ ? Matrix(table_.cols(), tile_rows) : Matrix(tile_rows, table_.cols());
+  const Index along_row = whole_rows_ ? 1 : tile_rows;
+  const Index across_rows = whole_rows_ ? table_.cols() : 1;
+  for (Index first = 0; first < z.cols() && cells.size() > 0; first += tile_rows) {
+    const Index count = std::min(tile_rows, z.cols() - first);
+    const IndexSpan some = std::span(rows).subspan(first, count);
+    if (whole_rows_) {
+      design_.read_rows(some, centre_, cells.leftCols(count));
     } else {
-      table_.col(count) -= centre_[terms_[k]] * table_.col(k);
+      design_.read_columns({count, {some.begin(), some.end()}, {}}, centre_, terms_, cells.topRows(count));
+    }
+    for (Index top = 0; top < width(); top += panel_height) {
+      const simd::Sum sum{&z(top, first), width(), std::min(panel_height, width() - top), count,
+                          depths_[top / panel_height]};
+      simd::add_outer_products({&table_(top, 0), width()}, cells.data(), along_row, across_rows, sum);
     }
   }
 }
 
-Matrix RowMap::multiply_sparse(const Sample& block) const {
-  const Compressed& rows = design_.sparse()->by_rows();
-  Indices place(terms_.size(), -1);
-  std::vector<std::int32_t> indices;
-  std::vector<double> zeros_centred;
-  for (const Index k : shifted_) {
-    place[k] = std::ssize(indices);
-    indices.push_back(static_cast<std::int32_t>(k));
-    zeros_centred.push_back(-centre_[terms_[k]]);
-  }
-  indices.push_back(static_cast<std::int32_t>(terms_.size()));
-  zeros_centred.push_back(1);
-
-  Matrix products(table_.rows(), block.size);
-  std::vector<double> values;
+void RowMap::prepare_sparse(const Matrix& b) {
+  const auto count = static_cast<std::int32_t>(terms_.size());
+  table_.setZero((width() / simd::row_width_unit + 1) * simd::row_width_unit, count);
+  table_.topRows(width()) = b.topRows(count).transpose();
+  slots_.assign(design_.cols(), -1);
   SparseLines scratch;
-  for (Index i = 0; i < block.size; ++i) {
-    values = zeros_centred;
+  for (std::int32_t k = 0; k < count; ++k) {
+    slots_[terms_[k]] = k;
+    // A nearly full column may have a mean that dwarfs its spread, and centring it afterwards would cancel.
+    if (2 * design_.sparse()->by_columns().line(terms_[k], scratch).size > sample_.size) {
+      shifted_.push_back(k);
+    } else {
+      origin_ -= centre_[terms_[k]] * table_.col(k).head(width());
+    }
+  }
+}
+
+void RowMap::add_sparse(const Indices& rows, Matrix& z) const {
+  Indices place(terms_.size(), -1);
+  std::vector<double> centred_zeros;
+  for (const std::int32_t k : shifted_) {
+    place[k] = std::ssize(centred_zeros);
+    centred_zeros.push_back(-centre_[terms_[k]]);
+  }
+  std::vector<std::int32_t> indices = shifted_;
+  std::vector<double> values;
+  Vector image(table_.rows());
+  SparseLines scratch;
+  for (Index i = 0; i < z.cols(); ++i) {
+    values = centred_zeros;
     indices.resize(values.size());
-    const SparseLine line = rows.line(block.row(i), scratch);
+    const SparseLine line = design_.sparse()->by_rows().line(rows[i], scratch);
     for (Index entry = 0; entry < line.size; ++entry) {
       const std::int32_t k = slots_[line.indices[entry]];
       if (k < 0) continue;
@@ -67,27 +106,30 @@ Matrix RowMap::multiply_sparse(const Sample& block) const {
         values.push_back(line.values[entry]);
       }
     }
-    simd::combine_rows(indices.data(), values.data(), std::ssize(values), table_.data(), table_.rows(),
-                       products.col(i).data());
+    simd::combine_rows(indices.data(), values.data(), std::ssize(values), table_.data(), table_.rows(), image.data());
+    z.col(i) += image.head(width());
   }
-  return block.roots().asDiagonal() * products.topRows(width()).transpose();
 }
 
 Matrix RowMap::at(IndexSpan positions) const {
-  Sample block{.size = std::ssize(positions)};
-  block.rows.reserve(positions.size());
-  for (const Index position : positions) block.rows.push_back(sample_.row(position));
-  if (sample_.weights.size() > 0) block.weights = sample_.weights(positions);
-  Matrix z = design_.is_sparse() ? multiply_sparse(block) : design_.multiply(block, centre_, terms_, b_);
-  const Vector roots = block.roots();
-  for (Index j = 0; j < width(); ++j) {
-    if (offset_[j] != 0) z.col(j) += offset_[j] * roots;
+  Indices rows(positions.size());
+  Matrix z(width(), std::ssize(positions));
+  for (Index i = 0; i < z.cols(); ++i) {
+    rows[i] = sample_.row(positions[i]);
+    z.col(i) = origin_;
   }
+  if (design_.is_sparse()) {
+    add_sparse(rows, z);
+  } else {
+    add_dense(rows, z);
+  }
+  for (Index i = 0; i < z.cols() && sample_.weights.size() > 0; ++i)
+    z.col(i) *= std::sqrt(sample_.weights[positions[i]]);
   return z;
 }
 
 Index RowMap::tasks() const {
-  const double work = static_cast<double>(sample_.size) * static_cast<double>(b_.size());
+  const double work = static_cast<double>(sample_.size) * static_cast<double>(table_.size());
   return std::min(task_count(work), 1 + sample_.size / block_rows);
 }
 
