@@ -1,5 +1,7 @@
 """ElasticNet and Lasso."""
 
+from __future__ import annotations
+
 from dataclasses import field
 from typing import Any, ClassVar, Self
 

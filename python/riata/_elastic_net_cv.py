@@ -1,5 +1,7 @@
 """ElasticNetCV and LassoCV."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +16,7 @@ from riata._folds import make_splits, route, splitter_router
 from riata._inputs import Data, doubles
 from riata._messages import warn_unless_converged
 from riata._options import Select
-from riata._parameters import COMMON_RULES, FRACTIONS, NON_NEGATIVES, POSITIVE, Rule, either, integer_from
+from riata._parameters import COMMON_RULES, FRACTIONS, NON_NEGATIVES, Rule, either, integer_from, number
 from riata._plots import ValidationPlots
 
 _GIVEN_GRID = Rule(lambda value: NON_NEGATIVES.accepts(value) and np.ndim(value) == 1, "numbers in [0, inf)")
@@ -29,7 +31,11 @@ class _AlongPath(SparseEstimator, ValidationPlots):
     verbose: int = False
     select: Select = "min"
 
-    _rules = COMMON_RULES | {"eps": POSITIVE, "alphas": either(integer_from(1), _GIVEN_GRID), "l1_ratio": FRACTIONS}
+    _rules = COMMON_RULES | {
+        "eps": number(lambda eps: 0 < eps <= 1, "in (0, 1]"),
+        "alphas": either(integer_from(1), _GIVEN_GRID),
+        "l1_ratio": FRACTIONS,
+    }
     _multi_output = False
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any) -> Self:

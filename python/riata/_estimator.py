@@ -1,5 +1,7 @@
 """What the scikit-learn estimators share. Each is a dataclass, whose fields are its parameters."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Lars and LassoLars."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import field
 from typing import Any, Self

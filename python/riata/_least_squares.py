@@ -1,5 +1,7 @@
 """LinearRegression and Ridge."""
 
+from __future__ import annotations
+
 from dataclasses import field
 from functools import cached_property
 from typing import Any, Self

@@ -3,6 +3,7 @@
 import difflib
 import operator
 import os
+import reprlib
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
@@ -78,7 +79,7 @@ def assign(target: object, field: str, name: str, value: object) -> None:
     except TypeError:
         default = getattr(target, field)
         kind = {bool: "True or False", int: "a non-negative integer of ordinary size"}.get(type(default), "a number")
-        raise TypeError(f"{name} is {value!r}; it must be {kind}") from None
+        raise TypeError(f"{name} is {reprlib.repr(value)}; it must be {kind}") from None
 
 
 def check_keywords(keywords: Iterable[str], accepted: type) -> None:
@@ -97,6 +98,8 @@ def run_options(n_jobs: int | None = None, progress: Progress | None = None) -> 
     if n_jobs is not None and n_jobs != -1:
         threads = operator.index(n_jobs)
         assign(run, "threads", "n_jobs", threads if threads > 0 else max(1, (os.cpu_count() or 1) + 1 + threads))
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress is {progress!r}; it must be a function of the stage and the share done")
     # Only the main thread gets signals; any other would take the GIL for nothing.
     if progress is not None or threading.current_thread() is threading.main_thread():
         run.watch(progress)
@@ -109,6 +112,8 @@ def per_term(values: PerTerm, name: str, default: float, data: _core.Dataset | _
         return np.empty(0)
     labels = list(values.keys()) if hasattr(values, "keys") else [None]
     if not all(isinstance(label, str) for label in labels):
+        if isinstance(values, Mapping):
+            raise TypeError(f"the keys of {name} must be names; an array's columns go by x0, x1 and so on")
         return doubles(values, name)
     if data is None:
         raise ValueError(f"{name} cannot be given by name here; give a value for each term")
@@ -186,6 +191,8 @@ def _set_folds(validation: _core.ValidationOptions, given: Mapping[str, Any]) ->
 
 
 def _set_splits(validation: _core.ValidationOptions, splits: Splits, rows: int) -> None:
+    if not isinstance(splits, Iterable):
+        raise TypeError("splits must hold pairs of training and held-out rows; of a splitter, give splitter.split(X)")
     empty = True
     for train, test in splits:
         validation.add_split(_positions(train, rows), _positions(test, rows), rows)

@@ -1,5 +1,7 @@
 """RidgeCV."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import field
 from functools import partial

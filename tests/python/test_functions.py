@@ -80,6 +80,15 @@ def test_lars_path_of_the_diabetes_data(method):
     assert_allclose(path.coefs.toarray(), coefs.T, atol=1e-7)
 
 
+def test_least_angle_keeps_its_correlations_equal_when_a_coefficient_changes_sign(rng):
+    X = rng.normal(size=(40, 100)) + rng.normal(size=(40, 1))
+    y = X[:, :5].sum(axis=1) + rng.normal(size=40)
+    model = riata.Lars(n_nonzero_coefs=35).fit(X, y)
+    assert np.any(model.coef_path_[:, 1:] * model.coef_path_[:, :-1] < 0)
+    assert len(model.active_) == 35
+    assert_allclose(np.abs((y - model.predict(X)) @ X[:, model.active_]) / 40, model.alphas_[-1], rtol=1e-8)
+
+
 def test_lars_path_ends_where_it_is_told(regression):
     X, y = regression
     assert riata.lars_path(X, y, max_terms=2).coefs[[-1]].count_nonzero() == 2

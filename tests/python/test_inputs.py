@@ -149,6 +149,8 @@ def test_a_masked_cell_is_not_read_as_a_number(regression):
         ({"solver": "newton"}, "'cd'"),
         ({"max_iter": 2.5}, "max_iter"),
         ({"standardise": False}, "did you mean 'standardize'"),
+        ({"penalty_factor": {0: 0}}, "x0"),
+        ({"progress": True}, "progress"),
         ({"drop": ["x0"]}, "table"),
     ],
 )
