@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace riata::cli {
 
@@ -14,7 +15,7 @@ Choice least(const Path& path, const std::vector<double>& values, Summary::Fact 
       std::ranges::min_element(values, {}, [](double value) { return std::isnan(value) ? INFINITY : value; });
   if (std::isnan(*best)) fail("{} is undefined at every λ; choose λ by cross-validation", fact.label);
   fact.value = *best;
-  fact.remark = fmt::format("(the least of {} values{})", values.size(), fact.remark);
+  fact.remark = fmt::format("(the least of {}{})", count_of(std::ssize(values), "value"), fact.remark);
   return {.lambda = path.solutions[best - values.begin()].lambda,
           .converged = path.converged(),
           .reason = {.title = "Choice of λ", .facts = {{"criterion", "", fact.key}, std::move(fact)}},

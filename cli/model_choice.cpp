@@ -1,6 +1,6 @@
 #include "model_choice.hpp"
 
-#include <fmt/core.h>
+#include "base/error.hpp"
 
 namespace riata::cli {
 
@@ -40,6 +40,15 @@ void check_criterion(Criterion criterion, const Flags& flags, const Options& opt
   if (for_ridge && options.penalty.l1_ratio != 0) throw UsageError("--criterion loo and gcv need --model ridge");
 }
 
+/// "0,5" is more likely a half than a grid of OLS and 5.
+void add_lambdas(const std::string& list, std::vector<double>& lambdas) {
+  const bool digits_follow = list.size() > 2 && list.find_first_not_of("0123456789", 2) == std::string::npos;
+  if (list.starts_with("0,") && digits_follow) {
+    fail("'{0}' may hold a decimal comma; write 0.{1} for one value, or 0.0,{1} for two", list, list.substr(2));
+  }
+  parse(list, lambdas);
+}
+
 }  // namespace
 
 void ModelChoice::add_flags(Flags& flags, Options& options) {
@@ -48,8 +57,11 @@ void ModelChoice::add_flags(Flags& flags, Options& options) {
       "--model", family,
       {{"lasso", Family::lasso}, {"ridge", Family::ridge}, {"enet", Family::elastic_net}, {"ols", Family::ols}},
       "The lasso (default), ridge, the elastic net or ordinary least squares.");
-  flags.value("--lambda", "L,...", options.grid.lambdas,
-              "The penalty's strength, or a grid to choose from. By default the grid is automatic.");
+  const auto set_lambdas = [&options](const std::string& list) { add_lambdas(list, options.grid.lambdas); };
+  flags
+      .custom("--lambda", "L,...", set_lambdas,
+              "The penalty's strength, or a grid to choose from (default: automatic).")
+      .repeats = true;
   flags.choice("--criterion", criterion,
                {{"cv", Criterion::cross_validation},
                 {"aic", Criterion::aic},

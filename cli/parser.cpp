@@ -31,10 +31,11 @@ Command& find_command(const Commands& commands, const std::string& word) {
 }
 
 Words flag_names(const Flags& flags) {
-  Words names = {"--help"};
+  Words names;
   for (const Flag& flag : flags.rows()) {
     if (!flag.is_argument()) names.push_back(flag.name);
   }
+  names.emplace_back("--help");
   return names;
 }
 

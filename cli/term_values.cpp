@@ -7,15 +7,17 @@ namespace riata::cli {
 void TermValues::add_flag(Flags& flags, std::string name, std::string help) {
   flag_ = name;
   const auto set = [this](const std::string& list) {
-    for (const std::string& item : split_list(list)) add(item);
+    const std::vector<std::string> items = split_list(list);
+    for (const std::string& item : items) add(item, &item == &items.front());
   };
   flags.custom(std::move(name), "[COL=]V,...", set, std::move(help)).repeats = true;
 }
 
-void TermValues::add(const std::string& item) {
+void TermValues::add(const std::string& item, bool first) {
   const std::size_t equals = item.rfind('=');
   if (equals == std::string::npos) {
-    if (common_) fail("only one value may stand without a name; write COLUMN=VALUE for the others");
+    // Otherwise a decimal comma, as in age=0,5, would set every other term to 5.
+    if (common_ || !first) fail("only the first value may lack a name; write COLUMN=VALUE, and decimals with a point");
     parse(item, common_);
     return;
   }

@@ -30,7 +30,7 @@ class TermValues {
     double value = 0;
   };
 
-  void add(const std::string& item);
+  void add(const std::string& item, bool first);
 
   std::string flag_;
   double fallback_;

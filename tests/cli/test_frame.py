@@ -43,6 +43,8 @@ def houses(tmp_path):
         ("--criterion loo", "--model ridge"),
         ("--criterion bic --groups district", "--groups has no effect"),
         ("--lower 0,1", "COLUMN=VALUE"),
+        ("--lower area=0,5", "decimals with a point"),
+        ("--lambda 0,05", "write 0.05 for one value"),
     ],
 )
 def test_wrong_flag_is_named(riata, flags, message):
