@@ -165,8 +165,8 @@ class RidgeCV(Penalized, Bounded):
         ridge, scorer = Ridge(**shared), self._scorer()
         X = X.tocsr() if is_sparse(X) else X
         folds = []
-        for train, test in splits:
-            train, test = np.arange(len(y))[train], np.arange(len(y))[test]
+        for split in splits:
+            train, test = (np.arange(len(y))[np.asarray(rows)] for rows in split)
             in_fold = np.bincount(train, minlength=len(y)) * (1 if weights is None else weights)
             held_out = _safe_indexing(X, test), y[test]
             params = {name: _rows_of(value, test, len(y)) for name, value in score_params.items()}
