@@ -59,6 +59,7 @@ class Examiner {
     findings.push_back({severity, std::move(kind), std::move(problem), std::move(remedy)});
   }
   [[nodiscard]] bool log_may_help() const;
+  [[nodiscard]] bool follows_leverage() const;
   [[nodiscard]] bool classical() const { return found_.least_squares && found_.covariance == Covariance::classical; }
   [[nodiscard]] std::string name_rows(const Indices& positions) const;
   [[nodiscard]] std::string name_terms(IndexSpan terms) const;
@@ -76,6 +77,12 @@ bool Examiner::log_may_help() const {
     if (fit_.view.data().y(sample.row(i), 0) <= 0) return false;
   }
   return !found_.log_target;
+}
+
+/// Where the fit has used up half of the rows, the sizes of its raw residuals tell more of leverage than of noise.
+bool Examiner::follows_leverage() const {
+  const auto nonzeros = static_cast<double>((fit_.beta.array() != 0).count());
+  return 2 * (std::isnan(found_.parameters) ? nonzeros : found_.parameters) > fit_.rows();
 }
 
 /// "row 7", or "12 rows (7, 2, 40, 41, 9, ...)".
@@ -165,8 +172,7 @@ void Examiner::check_curvature() {
 }
 
 void Examiner::check_variance() {
-  // Where the fit has used up half of the rows, the residuals' sizes follow the leverages more than the noise.
-  if (2 * found_.parameters > fit_.rows()) return;
+  if (follows_leverage()) return;
   const auto shows = [](const Diagnosis::Test& test, double size) {
     return test.p_value < alarm_level && std::abs(size) > least_variance_change;
   };
@@ -214,6 +220,7 @@ void Examiner::check_independence() {
 }
 
 void Examiner::check_rows() {
+  if (std::isnan(found_.parameters) && follows_leverage()) return;
   // A typical Cook's distance is 1/df, so with few degrees of freedom the usual 0.5 would flag ordinary rows.
   const double high_cooks = std::max(0.5, 25 / found_.residual_df);
   const Indices influential = rows_beyond(found_.rows.cooks_distance, high_cooks);
@@ -245,6 +252,7 @@ void Examiner::check_leverage_one() {
 }
 
 void Examiner::check_normality() {
+  if (follows_leverage()) return;
   const bool skewed = std::abs(found_.skewness) > high_skewness;
   // The test's χ² law is far too lenient in small samples, hence the stricter level.
   if (!(found_.jarque_bera.p_value < alarm_level * alarm_level && (skewed || found_.kurtosis > high_kurtosis))) return;

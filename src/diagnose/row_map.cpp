@@ -35,9 +35,12 @@ void RowMap::prepare_dense(const Matrix& b) {
   whole_rows_ = 2 * count > design_.cols();
   table_.setZero(width(), whole_rows_ ? design_.cols() : count);
   for (Index k = 0; k < count; ++k) table_.col(whole_rows_ ? terms_[k] : k) = b.row(k);
-  // B is often triangular, which saves up to half of the work.
-  for (Index top = 0; top < width(); top += panel_height) {
-    const auto panel = table_.middleRows(top, std::min(panel_height, width() - top));
+  // B is often triangular, which saves up to half of the work, and no cell moves the intercept's coordinate.
+  Index height = width();
+  while (height > 0 && table_.row(height - 1).isZero(0)) --height;
+  table_.conservativeResize(height, Eigen::NoChange);
+  for (Index top = 0; top < height; top += panel_height) {
+    const auto panel = table_.middleRows(top, std::min(panel_height, height - top));
     Index depth = panel.cols();
     while (depth > 0 && panel.col(depth - 1).isZero(0)) --depth;
     depths_.push_back(depth);
@@ -56,10 +59,10 @@ void RowMap::add_dense(const Indices& rows, Matrix& z) const {
     } else {
       design_.read_columns({count, {some.begin(), some.end()}, {}}, centre_, terms_, cells.topRows(count));
     }
-    for (Index top = 0; top < width(); top += panel_height) {
-      const simd::Sum sum{&z(top, first), width(), std::min(panel_height, width() - top), count,
+    for (Index top = 0; top < table_.rows(); top += panel_height) {
+      const simd::Sum sum{&z(top, first), width(), std::min(panel_height, table_.rows() - top), count,
                           depths_[top / panel_height]};
-      simd::add_outer_products({&table_(top, 0), width()}, cells.data(), along_row, across_rows, sum);
+      simd::add_outer_products({&table_(top, 0), table_.rows()}, cells.data(), along_row, across_rows, sum);
     }
   }
 }
