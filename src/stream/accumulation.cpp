@@ -36,8 +36,12 @@ void Accumulation::add(const Arrays& batch) {
   Survey next = joined(survey, Survey::of(*rows, transforms));
   Plan plan = next.provisional_plan(transforms);
   require_summable(plan.encoding);
-  encode_batch(*rows, plan.encoding);
   const Index count = next.rows - survey.rows;
+  if (count < rows_worth_summing(plan.encoding) && !rows->design->is_sparse()) {
+    add(copy_rows(*rows), std::move(next));
+    return;
+  }
+  encode_batch(*rows, plan.encoding);
   Sums more = sum(*rows, index_range(next_position, next_position + count), plan.encoding);
   survey = std::move(next);
   next_position += count;
@@ -45,11 +49,14 @@ void Accumulation::add(const Arrays& batch) {
 }
 
 void Accumulation::add(Table batch, const Roles& roles) {
-  Waiting piece{.rows = table_batch(std::move(batch), roles, transforms, survey.rows_seen), .first = next_position};
-  const Index count = piece.rows.rows();
-  Survey next = joined(survey, Survey::of(piece.rows));
-  // An identifier's levels must never become terms, so rows wait until it is known to be one. They also wait until
-  // their products cost more than visiting every fold's moments does.
+  Observations piece = table_batch(std::move(batch), roles, transforms, survey.rows_seen);
+  Survey next = joined(survey, Survey::of(piece));
+  add(std::move(piece), std::move(next));
+}
+
+void Accumulation::add(Observations piece, Survey next) {
+  const Index count = piece.rows();
+  // An identifier's levels must never become terms, so rows wait until it is known to be one.
   std::optional<Plan> plan;
   if (count > 0 && !next.undecided()) {
     plan = next.provisional_plan(transforms);
@@ -57,16 +64,15 @@ void Accumulation::add(Table batch, const Roles& roles) {
   }
   Index rows = count;
   for (const Waiting& earlier : waiting) rows += earlier.rows.rows();
-  const bool ready =
-      plan && !plan->sources.empty() && rows >= plan->encoding.terms() * dealer.folds() * dealer.repeats();
+  const bool ready = plan && plan->encoding.terms() > 0 && rows >= rows_worth_summing(plan->encoding);
   Sums more;
   if (ready) {
     std::vector<Waiting> pieces = waiting;
-    pieces.push_back(std::move(piece));
+    pieces.push_back({.rows = std::move(piece), .first = next_position});
     more = sum(std::move(pieces), *plan);
     waiting.clear();
   } else if (count > 0) {
-    waiting.push_back(std::move(piece));
+    waiting.push_back({.rows = std::move(piece), .first = next_position});
   }
   survey = std::move(next);
   next_position += count;
@@ -125,7 +131,7 @@ Sums Accumulation::sum(std::vector<Waiting> pieces, const Plan& plan) const {
     for (Index i = 0; i < piece.rows.rows(); ++i) positions.push_back(piece.first + i);
     rows.push_back(std::move(piece.rows));
   }
-  return sum(encode_batch(std::move(rows), plan.encoding, plan.sources), positions, plan.encoding);
+  return sum(encode_batch(std::move(rows), plan.encoding.spelled_out(), plan.sources), positions, plan.encoding);
 }
 
 void Accumulation::take(Sums more, Encoding next) {

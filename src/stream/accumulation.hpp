@@ -4,7 +4,7 @@
 
 namespace riata {
 
-/// Rows of a table that wait to be summed, with the position of the first among all rows in use.
+/// Rows that wait to be summed, with the position of the first among all rows in use.
 struct Waiting {
   Observations rows;
   Index first = 0;
@@ -28,6 +28,11 @@ struct Accumulation {
   [[nodiscard]] Digest::Contents finish() &&;
 
  private:
+  /// Fewer rows cost less to multiply than every fold's moments do to visit.
+  [[nodiscard]] Index rows_worth_summing(const Encoding& next) const {
+    return next.terms() * dealer.folds() * dealer.repeats();
+  }
+  void add(Observations piece, Survey next);
   [[nodiscard]] Sums sum(const Dataset::Contents& batch, IndexSpan positions, const Encoding& next) const;
   [[nodiscard]] Sums sum(std::vector<Waiting> pieces, const Plan& plan) const;
   void take(Sums more, Encoding next);

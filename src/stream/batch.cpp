@@ -1,10 +1,12 @@
 #include "stream/batch.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "data/table/encode.hpp"
 #include "data/table/products.hpp"
+#include "stream/dealer.hpp"
 
 namespace riata {
 namespace {
@@ -61,6 +63,21 @@ std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& tr
   auto* sparse = std::get_if<SparseMatrix>(&arrays.x);
   if (sparse != nullptr && sparse->order == SparseMatrix::Order::csr) sparse->cols = std::max(sparse->cols, columns);
   return Dataset(arrays, {.log_target = transforms.log_target}).contents();
+}
+
+Observations copy_rows(const Dataset::Contents& batch) {
+  const Design& x = *batch.design;
+  const Indices used = rows_in_use(batch);
+  const IndexSpan rows = used;
+  const Sample unweighted{.size = std::ssize(rows), .rows = used};
+  Matrix cells(unweighted.size, x.cols());
+  x.read_columns(unweighted, Vector::Zero(x.cols()), index_range(0, x.cols()), cells);
+  if (!std::isfinite(cells.squaredNorm())) reject_values(x, unweighted);
+  Observations copy{.y = to_std(batch.y.col(0)(rows))};
+  if (batch.weights.size() > 0) copy.weights = to_std(batch.weights(rows));
+  if (batch.groups.size() > 0) copy.groups = to_std(batch.groups(rows));
+  for (Index j = 0; j < x.cols(); ++j) copy.predictors.push_back({.column = {.numbers = to_std(cells.col(j))}});
+  return copy;
 }
 
 void encode_batch(Dataset::Contents& batch, const Encoding& encoding) {

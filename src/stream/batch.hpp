@@ -20,6 +20,9 @@ Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding&
 /// Checked, and without products yet. Empty if it has no row in use. Narrower sparse rows are widened to `columns`.
 std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns = 0);
 
+/// The rows in use of such a batch, in memory of their own. Throws for a value that is not finite.
+Observations copy_rows(const Dataset::Contents& batch);
+
 /// Adds the encoding's products.
 void encode_batch(Dataset::Contents& batch, const Encoding& encoding);
 

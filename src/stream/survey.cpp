@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 
 #include "base/hash.hpp"
 #include "base/names.hpp"
@@ -126,7 +127,9 @@ Plan array_plan(const Survey& survey, const Transforms& transforms) {
     encoding.add_products(is_binary);
   }
   encoding.name_terms();
-  return {.encoding = std::move(encoding)};
+  std::vector<std::size_t> sources(survey.form == Survey::Form::dense ? survey.columns : 0);
+  std::iota(sources.begin(), sources.end(), 0);
+  return {.encoding = std::move(encoding), .sources = std::move(sources)};
 }
 
 }  // namespace
@@ -183,6 +186,7 @@ Survey& Survey::operator+=(const Survey& later) {
   if (form == Form::nothing) return *this = later;
   if (later.form == Form::nothing) return *this;
   for (std::size_t j = 0; j < tallies.size(); ++j) merge(tallies[j], later.tallies[j], rows_seen);
+  if (later.form == Form::dense) form = Form::dense;
   grouped = grouped || later.grouped;
   rows_seen += later.rows_seen;
   rows += later.rows;

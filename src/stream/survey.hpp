@@ -30,7 +30,7 @@ struct Tally {
 struct Survey {
   enum class Form : std::uint8_t { nothing, table, dense, sparse };
 
-  Form form = Form::nothing;
+  Form form = Form::nothing;  ///< Sparse only if every batch is.
   bool grouped = false;
   Index rows_seen = 0;
   Index rows = 0;  ///< In use.
