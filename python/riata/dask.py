@@ -122,7 +122,9 @@ def digest(X: Collection, y: Any, *, client: Any = None, **keywords: Unpack[Dige
 def path(X: Collection, y: Any, *, client: Any = None, **keywords: Unpack[PathKeywords]) -> Path:
     """What `riata.path` gives for the same rows on one machine."""
     check_keywords(keywords, PathKeywords)
-    rows = digest(X, y, client=client, **only(keywords, DigestKeywords) | {"folds": 0})
+    summing = only(keywords, DigestKeywords)
+    summing["folds"] = 0
+    rows = digest(X, y, client=client, **summing)
     return rows.path(**only(keywords, OptionKeywords))
 
 

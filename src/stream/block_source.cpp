@@ -3,6 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include "linalg/lapack.hpp"
+#include "linalg/product.hpp"
+#include "stream/factors.hpp"
+
 namespace riata {
 namespace {
 
@@ -19,7 +23,7 @@ Moments filled_moments(const Moments& raw, const Terms& terms) {
 }
 
 /// Rows in a file or on a cluster. Each operation is one request to all blocks.
-class BlockSource final : public Source {
+class BlockSource : public Source {
  public:
   BlockSource(const Digest::Contents& digest, Parts parts, bool intercept)
       : Source(digest.terms, shape_of(digest, parts), intercept), digest_(digest), parts_(std::move(parts)) {}
@@ -45,7 +49,7 @@ class BlockSource final : public Source {
 
   std::optional<Matrix> triangular_factor() override {
     count_pass();
-    return ask_centred({.kind = Kind::factor}).factor / std::sqrt(statistics().weight);
+    return ask_centred({.kind = Kind::factor}).factors.front() / std::sqrt(statistics().weight);
   }
 
   std::optional<Residual> precise_residual(Index /*target*/, double intercept, const Vector& beta) override {
@@ -56,9 +60,8 @@ class BlockSource final : public Source {
     return Residual{.correlations = means.head(count), .mean = means[count], .mean_square = means[count + 1]};
   }
 
- private:
+ protected:
   Marginals read_marginals() override {
-    if (digest_.sums) return filled_moments(digest_.sums->total(parts_), digest_.sums->terms).marginals(1);
     Vector fill;
     if (digest_.has_missing_numbers) {
       count_pass();
@@ -74,12 +77,17 @@ class BlockSource final : public Source {
     return filled_moments(sums.total({0}), sums.terms);
   }
 
+  /// Of the terms, then of the target.
+  Vector centre() {
+    Vector both(terms().count + 1);
+    both << statistics().centre, statistics().y_centre;
+    return both;
+  }
+
   Answer ask_centred(Request request) {
-    const Statistics& known = statistics();
     request.parts = parts_;
-    if (digest_.has_missing_numbers) request.fill = known.mean;
-    request.centre.resize(terms().count + 1);
-    request.centre << known.centre, known.y_centre;
+    request.centre = centre();
+    if (digest_.has_missing_numbers) request.fill = statistics().mean;
     return digest_.ask(std::move(request));
   }
 
@@ -87,13 +95,50 @@ class BlockSource final : public Source {
   Parts parts_;
 };
 
+/// Summed rows, where their moments lack the digits. All folds share one further pass.
+class FactoredSource final : public BlockSource {
+ public:
+  using BlockSource::BlockSource;
+
+  Errors errors(const Path& path, Index /*target*/) override {
+    const PathCoefficients beta(path.solutions, path.terms);
+    const Marginals own = read_marginals();
+    const Matrix root = digest_.factors().root(parts_, as_vector(path.means), own.mean);
+    // The residual is the centred target, less the centred terms times β, plus a constant.
+    Matrix v = Matrix::Zero(root.cols(), beta.values.cols());
+    v(IndexSpan(beta.terms), Eigen::all) = -beta.values;
+    v.row(path.terms).setOnes();
+    v.row(path.terms + 1) = own.mean.transpose() * v.topRows(own.mean.size()) - beta.intercepts.transpose();
+    return {.mse = product(root, v).colwise().squaredNorm().transpose() / own.weight,
+            .variance = own.squares[path.terms] / own.weight};
+  }
+
+  std::optional<Matrix> triangular_factor() override {
+    count_pass();
+    const Statistics& known = statistics();
+    Matrix r;
+    stack_triangular(r, digest_.factors().root(parts_, known.mean, centre()).leftCols(terms().count + 1));
+    return r / std::sqrt(known.weight);
+  }
+
+  /// Refinement moves coefficients along directions that predictions hardly see, so a fold does without its passes.
+  std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override {
+    return shape().rows == digest_.rows ? BlockSource::precise_residual(target, intercept, beta) : std::nullopt;
+  }
+
+ private:
+  Marginals read_marginals() override {
+    return filled_moments(digest_.sums->total(parts_), digest_.sums->terms).marginals(1);
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Source> make_source(const Digest::Contents& digest, const Parts& parts, bool intercept) {
+  if (!digest.sums) return std::make_unique<BlockSource>(digest, parts, intercept);
   const auto read_blocks = [&digest, parts, intercept] {
-    return std::make_unique<BlockSource>(digest, parts, intercept);
+    return std::make_unique<FactoredSource>(digest, parts, intercept);
   };
-  if (!digest.sums) return read_blocks();
   return std::make_unique<MomentsSource>(digest.sums->total(parts), digest.sums->terms, intercept,
                                          digest.blocks ? MomentsSource::Reopen(read_blocks) : nullptr);
 }

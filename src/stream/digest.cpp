@@ -9,6 +9,7 @@
 #include "stream/accumulation.hpp"
 #include "stream/archive.hpp"
 #include "stream/batch.hpp"
+#include "stream/factors.hpp"
 
 namespace riata {
 namespace {
@@ -90,6 +91,12 @@ Answer Digest::Contents::ask(Request request) const {
   if (now != rows)
     fail("the data changed between two passes over it: it had {} rows in use, and now has {}", rows, now);
   return found;
+}
+
+const PartFactors& Digest::Contents::factors() const {
+  const std::scoped_lock lock(*factoring_);
+  if (!factors_) factors_ = std::make_shared<const PartFactors>(*this);
+  return *factors_;
 }
 
 Digest::Contents survey_blocks(const Blocks& blocks, const Options& options, const Transforms& transforms) {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "riata/accumulator.hpp"
 #include "stream/request.hpp"
 
 namespace riata {
+
+class PartFactors;
 
 struct Digest::Contents {
   Agreement agreement;
@@ -28,6 +31,12 @@ struct Digest::Contents {
 
   /// Fills in the agreement, and checks that the blocks still hold the rows that they did.
   [[nodiscard]] Answer ask(Request request) const;
+  /// Found on first use, from any thread.
+  [[nodiscard]] const PartFactors& factors() const;
+
+ private:
+  std::unique_ptr<std::mutex> factoring_ = std::make_unique<std::mutex>();
+  mutable std::shared_ptr<const PartFactors> factors_;
 };
 
 /// Surveys the blocks. The result has neither sums nor `part_rows` yet.

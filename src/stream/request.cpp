@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/run.hpp"
 #include "data/view.hpp"
 #include "linalg/lapack.hpp"
 #include "stream/batch.hpp"
@@ -59,7 +60,7 @@ Answer answer_for_sample(const Request& request, const Dataset::Contents& block,
     if (!marginals.squares.allFinite()) reject_values(*x, sample);
     return {.marginals = std::move(marginals)};
   }
-  if (request.kind == Kind::factor) return {.factor = triangular_factor(*x, sample, request.centre, block.y)};
+  if (request.kind == Kind::factor) return {.factors = {triangular_factor(*x, sample, request.centre, block.y)}};
   const Vector centre = request.centre.head(x->cols());
   if (request.kind == Kind::cross) return {.total = x->cross(sample, centre, request.left, request.right)};
   if (request.kind == Kind::correlations) {
@@ -73,6 +74,26 @@ Answer answer_for_sample(const Request& request, const Dataset::Contents& block,
   return {.total = total};
 }
 
+/// Of the terms, the indicators of those in `request.left`, the target and a column of ones.
+Answer factor_parts(const Request& request, const Dataset::Contents& block, std::span<const Indices> parts) {
+  const Index rows = block.y.rows();
+  Matrix others = Matrix::Zero(rows, std::ssize(request.left) + 2);
+  others.rightCols(2) << block.y, Vector::Ones(rows);
+  Index indicator = block.terms.count;
+  for (const Terms::Incomplete& incomplete : block.terms.incomplete) {
+    const Index place = std::ranges::lower_bound(request.left, incomplete.term) - request.left.begin();
+    block.design->read_columns({.size = rows}, Vector::Zero(block.design->cols()), {&indicator, 1}, others.col(place));
+    ++indicator;
+  }
+  const std::shared_ptr<const Design> x = filled_design(block, request.fill);
+  Answer found{.factors = std::vector<Matrix>(parts.size())};
+  parallel_for(std::ssize(parts), [&](Index part) {
+    if (parts[part].empty()) return;
+    found.factors[part] = triangular_factor(*x, Sample::of(rows, block.weights, &parts[part]), request.centre, others);
+  });
+  return found;
+}
+
 Answer answer_encoded(const Request& request, const Dataset::Contents& block, Index first, Index rows) {
   const Indices positions = index_range(first, first + rows);
   std::vector<Indices> parts = request.agreement.dealer.deal(block, positions);
@@ -82,6 +103,7 @@ Answer answer_encoded(const Request& request, const Dataset::Contents& block, In
     return {.total = sizes};
   }
   if (request.kind == Kind::sums && request.parts.empty()) return {.sums = Sums::of(block, by_part(std::move(parts)))};
+  if (request.kind == Kind::part_factors) return factor_parts(request, block, parts);
   Indices chosen;
   for (const int part : request.parts) chosen.insert(chosen.end(), parts[part].begin(), parts[part].end());
   if (chosen.empty()) return {};
@@ -105,7 +127,8 @@ void Answer::add(Answer later) {
   } else if (later.total.size() > 0) {
     total += later.total;
   }
-  if (later.factor.size() > 0) stack_triangular(factor, std::move(later.factor));
+  factors.resize(std::max(factors.size(), later.factors.size()));
+  for (std::size_t k = 0; k < later.factors.size(); ++k) stack_triangular(factors[k], std::move(later.factors[k]));
 }
 
 Answer answer(const Request& request, Observations block, Index first) {
@@ -152,7 +175,8 @@ void fields(Archive& archive, Request& r) {
 }
 
 void fields(Archive& archive, Answer& a) {
-  archive(a.block_rows, a.survey, a.groups, a.sums, a.marginals, a.observed_mean, a.observed_weight, a.total, a.factor);
+  archive(a.block_rows, a.survey, a.groups, a.sums, a.marginals, a.observed_mean, a.observed_weight, a.total,
+          a.factors);
 }
 
 }  // namespace riata

@@ -29,6 +29,7 @@ struct Request {
     correlations,
     errors,
     factor,
+    part_factors,
     residual
   };
 
@@ -54,7 +55,7 @@ struct Answer {
   Vector observed_mean;    ///< Of each term, over its cells that are not missing,
   Vector observed_weight;  ///< which weigh this much.
   Matrix total;
-  Matrix factor;
+  std::vector<Matrix> factors;
 
   /// Takes in the answer of the blocks that follow.
   void add(Answer later);

@@ -188,6 +188,28 @@ TEST(Streaming, IllConditionedRowsAreReadAgainOrVouchedFor) {
   EXPECT_THAT(fit(once.digest(), ols).notices, Contains(HasSubstr("digits")));
 }
 
+TEST(Streaming, AllFoldsShareAFurtherPass) {
+  Table table = awkward_table(900, 8);
+  table.columns.push_back(numbers("twice", table.columns[2].numbers));
+  const Options ols{.grid = {.lambdas = {0}}};
+  const Roles own{.target = "y", .weights = "w", .drop = {"name", "late"}};
+  int passes = 0;
+  expect_same(fit(digest(source_of(table, 200, &passes), own, ols), ols), fit(Dataset(table, own), ols));
+  EXPECT_LE(passes, 4);
+
+  // The errors of a nearly exact fit are lost in the rounding of moments.
+  Table exact{{table.columns[4], table.columns[7], numbers("y", {})}};
+  for (int row = 0; row < 900; ++row) {
+    exact.columns[2].numbers.push_back(3 + exact.columns[0].numbers[row] - exact.columns[1].numbers[row] +
+                                       1e-8 * (row % 7));
+  }
+  passes = 0;
+  const double expected = fit(Dataset(exact, {.target = "y"}), ols).validation.score().mse;
+  EXPECT_NEAR(fit(digest(source_of(exact, 200, &passes), {.target = "y"}, ols), ols).validation.score().mse, expected,
+              1e-5 * expected);
+  EXPECT_LE(passes, 4);
+}
+
 TEST(Streaming, NoticesASourceThatChanges) {
   const Table table = awkward_table(300, 6);
   const TableSource shrinking = [&, rows = table.rows()]() mutable {
