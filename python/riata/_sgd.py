@@ -57,7 +57,8 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
     Attributes:
         history_: `training_loss`, `validation_loss`, `objective` and `learning_rate` by epoch, or by batch.
         advice_: One line on what went wrong, or "".
-        dual_gap_: The duality gap or, without a penalty, the optimality residual. NaN after `partial_fit`.
+        dual_gap_: The duality gap or, without a penalty, the optimality residual. NaN after `partial_fit`, and on
+            large data with ``tol=None``, which saves the pass that measures it.
     """
 
     loss: str = field(default="squared_error", kw_only=False)
@@ -202,7 +203,10 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         descent.early_stopping, descent.validation_fraction = bool(self.early_stopping), float(self.validation_fraction)
         descent.patience = int(self.n_iter_no_change)
         if self.tol is None:
-            descent.epochs = descent.patience = int(self.max_iter)
+            descent.epochs = int(self.max_iter)
+            options.solver.tolerance = np.inf
+            if self.early_stopping:
+                descent.patience = descent.epochs
         return options
 
     def _store_descent(self, solution: _core.Solution, y: Floats) -> None:

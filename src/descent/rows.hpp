@@ -42,6 +42,8 @@ class Rows {
 
   /// One pass. A loss that is not finite comes back as infinity.
   Evaluation evaluate(Vector beta);
+  /// The same from a sample of the rows. With an anchor, only the change from there is sampled.
+  Evaluation estimate(Vector beta, const Evaluation* anchor);
   /// (w/w̄)·Σ_j scale_j·x̃_j² for each row, in one pass.
   Vector norms(const Vector& scale);
 

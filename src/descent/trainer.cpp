@@ -14,7 +14,9 @@ constexpr double rounding_rise = 1e-13;  // Of the objective, which is no reason
 
 constexpr Index fewest_averaged_steps = 16;  // With fewer, a mean loses more ground than it removes noise.
 constexpr double retuning_ratio = 4;         // A ridge term that has fallen by less leaves the eigenvalue near enough.
-constexpr double cheap_pass = 1e6;           // Values.
+/// Past both of these a pass is worth saving, and a small share of the rows makes a good sample.
+constexpr double cheap_pass = 1e6;
+constexpr Index many_rows = 50'000;
 
 constexpr double adaptive_cut = 5;
 constexpr double least_slowing = 1e-4;  // Of the first rate; its noise is then below any useful tolerance.
@@ -27,6 +29,7 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       descent_(options.descent),
       searched_(searched),
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
+      large_(training.rows.size() > many_rows && training.source.shape().stored > cheap_pass),
       null_loss_(training.source.statistics().y_squares[training.target] / 2),
       deviations_(training.source.statistics().curvature.cwiseSqrt()),
       batcher_(training.rows, options),
@@ -66,8 +69,7 @@ void Trainer::restart(const Evaluation& from) {
 
 void Trainer::set_rate() {
   // Looking for long rows takes a pass, which a first epoch on large data does without unless it diverges.
-  const bool large = static_cast<double>(training_.rows.size()) * training_.rows.width() > cheap_pass;
-  const bool hurried = large && pace_.rows == 0 && !anchored_ && cuts_ == 0;
+  const bool hurried = large_ && pace_.rows == 0 && !anchored_ && cuts_ == 0;
   if (!descent_.learning_rate && !hurried) batcher_.spread_long_rows(*stepper_);
   const double first = descent_.learning_rate.value_or(searched_.value_or(batcher_.automatic_rate(*stepper_)));
   pace_.set(descent_, first * slowing_ * cut_factor(cuts_));
@@ -76,7 +78,7 @@ void Trainer::set_rate() {
   pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
 }
 
-Evaluation Trainer::run_epoch(const Evaluation& current) {
+Evaluation Trainer::run_epoch(const Evaluation& current, bool may_estimate) {
   set_rate();
   if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
     // The gradient is linear in β, so the one ahead follows from the last two.
@@ -90,21 +92,26 @@ Evaluation Trainer::run_epoch(const Evaluation& current) {
   } else {
     batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
   }
-  return training_.rows.evaluate(stepper_->result(motion_));
+  Vector beta = stepper_->result(motion_);
+  // A sample could miss a few coefficients that have blown up, but their size gives them away.
+  estimated_ = may_estimate && large_ && beta.cwiseProduct(deviations_).squaredNorm() < blown_up * null_loss_;
+  if (estimated_) return training_.rows.estimate(std::move(beta), anchored_ ? &current : nullptr);
+  return training_.rows.evaluate(std::move(beta));
 }
 
-bool Trainer::advance(Evaluation& current, double ceiling) {
-  Evaluation next = run_epoch(current);
+bool Trainer::advance(Evaluation& current, double ceiling, bool may_estimate) {
+  Evaluation next = run_epoch(current, may_estimate);
   while (next.loss > ceiling) {
     if (descent_.learning_rate) return false;
     cuts_ = one_more_cut(cuts_);
     motion_ = {};
     restart(current);
-    next = run_epoch(current);
+    next = run_epoch(current, may_estimate);
   }
   anchored_ = steered_;
   const double before = objective(current);
-  if (steered_ && objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
+  // Even a short step against a subgradient may rise.
+  if (steered_ && !stepper_->by_subgradient() && objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
     // Momentum that has built up explains a rise (O'Donoghue and Candès, 2015). Without it, the rate was too high.
     const bool carried = epochs_since_restart_ > 0 && (motion_.ahead.size() > 0 || motion_.first.size() > 0);
     if (!carried) slowing_ /= 2;
@@ -136,18 +143,20 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
   const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
                         (steered_ && stepper_->by_subgradient());
   const auto certified = [&] { return certificate(current, penalty, lambda).status == Status::converged; };
+  const bool uncertified = std::isinf(options_.solver.tolerance) && options_.grid.lambdas.size() == 1;
   bool finished = false;
   bool diverged = false;
   while (!diverged) {
     checkpoint();
     if (adaptive && progress.stalled() && slowing_ > least_slowing) {
-      slowing_ /= adaptive_cut;
+      slowing_ /= steered_ ? 2 : adaptive_cut;
+      if (steered_) restart(current);
       progress.renew_patience();
     }
     finished = progress.finished() || (!descent_.epochs && certified());
     if (finished || progress.epochs() >= descent_.epochs.value_or(options_.solver.max_iterations)) break;
     const double slowing = slowing_;
-    diverged = !advance(current, blown_up * baseline);
+    diverged = !advance(current, blown_up * baseline, uncertified && progress.epochs() + 1 == descent_.epochs);
     if (!diverged) progress.record(current, objective(current), pace_.current());
     // An epoch that was undone for too high a rate does not show that nothing is left to gain.
     if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
@@ -160,6 +169,7 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
   }
   outcome.certificate = certificate(outcome.point, penalty, lambda);
   outcome.certificate.status = finished ? Status::converged : Status::iteration_limit;
+  if (estimated_) outcome.certificate.gap = undefined;
   outcome.history.advice = progress.advice(examine(outcome.point, penalty, lambda));
   return outcome;
 }
@@ -183,7 +193,7 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
         term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
   }
   return {.cuts = cuts_,
-          .within_reach = within_reach,
+          .within_reach = estimated_ ? 0 : within_reach,
           .rate = pace_.current(),
           .automatic_rate = batcher_.automatic_rate(*stepper_),
           .ridge = lambda * penalty.l2(),
