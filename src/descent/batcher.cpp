@@ -1,18 +1,19 @@
 #include "descent/batcher.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/run.hpp"
 
 namespace riata::descent {
 namespace {
 
-constexpr double step_overhead = 512;     // What any step costs, in non-zeros.
-constexpr double non_zeros_per_term = 2;  // A step with this many spends most of its time on them.
+constexpr double step_overhead = 1024;    // What any step costs, in non-zeros.
+constexpr double non_zeros_per_term = 4;  // A step with this many spends most of its time on them.
 
 /// Past the cache, rows are shuffled in runs that fill whole cache lines in every layout, so long as a step mixes
 /// enough runs. It goes by the shape alone, so that storage does not change the order.
-constexpr Index run_length = 16;
+constexpr Index run_length = 32;
 constexpr Index fewest_runs = 8;
 constexpr Index cached_cells = 4'000'000;
 constexpr Index fewest_rows_in_runs = 16'384;

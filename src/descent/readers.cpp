@@ -1,8 +1,11 @@
 #include "descent/readers.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "data/dense_design.hpp"
+#include "data/row_marginals.hpp"
 #include "data/sparse_design.hpp"
 #include "simd/vectors.hpp"
 
@@ -70,17 +73,11 @@ class LineReader final : public TileReader {
   using TileReader::TileReader;
 
   double add(const Chunk& chunk) override {
-    std::array<const char*, Chunk::capacity + simd::rows_ahead> starts;
-    const auto locate = [&](const auto* values) {
-      for (Index i = 0; i < chunk.count + simd::rows_ahead; ++i) {
-        starts[i] = reinterpret_cast<const char*>(values + chunk.rows[i] * x_.rows.stride);
-      }
-    };
-    std::visit(locate, x_.values);
-    const simd::DenseRows rows{.starts = starts.data(),
+    const simd::DenseRows rows{.values = x_.values,
+                               .stride = x_.rows.stride,
+                               .picks = chunk.rows.data(),
                                .count = chunk.count,
                                .length = x_.cols.size,
-                               .single_precision = std::holds_alternative<const float*>(x_.values),
                                .centre = x_.cols.shift,
                                .weights = chunk.weights.data(),
                                .targets = chunk.targets.data()};
@@ -115,8 +112,10 @@ class SparseReader final : public RowReader {
 
   double add(const Chunk& chunk) override {
     double squares = 0;
+    SparseLine next = rows_.line(chunk.rows[0], scratch_[0]);
     for (Index i = 0; i < chunk.count; ++i) {
-      const SparseLine row = rows_.line(chunk.rows[i], scratch_);
+      const SparseLine row = std::exchange(next, rows_.line(chunk.rows[i + 1], scratch_[(i + 1) % 2]));
+      fetch(next);
       const double residual = row.dot(beta_) - offset_ - chunk.targets[i];
       const double factor = chunk.weights[i] * residual;
       row.add_to(factor, gradient_.data());
@@ -138,7 +137,7 @@ class SparseReader final : public RowReader {
 
   void norms(const Chunk& chunk, double* out) override {
     for (Index i = 0; i < chunk.count; ++i) {
-      const SparseLine row = rows_.line(chunk.rows[i], scratch_);
+      const SparseLine row = rows_.line(chunk.rows[i], scratch_[0]);
       double norm = offset_;
       for (Index k = 0; k < row.size; ++k) {
         const Index j = row.indices[k];
@@ -149,10 +148,18 @@ class SparseReader final : public RowReader {
   }
 
  private:
+  static void fetch(const SparseLine& row) {
+    constexpr Index cache_line = 8;
+    for (Index k = 0; k < row.size; k += cache_line) {
+      __builtin_prefetch(row.values + k);
+      __builtin_prefetch(row.indices + k);
+    }
+  }
+
   const Compressed& rows_;
   const Vector& centre_;
   const double* scale_ = nullptr;
-  SparseLines scratch_;
+  std::array<SparseLines, 2> scratch_;  ///< For a row and the next.
   double offset_ = 0;
   double total_ = 0;
 };
@@ -167,7 +174,7 @@ void RowReader::begin(const Vector& beta) {
 std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centre) {
   if (const SparseDesign* sparse = design.sparse()) return std::make_unique<SparseReader>(sparse->by_rows(), centre);
   const Operand x = dynamic_cast<const DenseDesign&>(design).whole();
-  if (x.cols.stride == 1 && x.cols.fill == nullptr) return std::make_unique<LineReader>(x, centre);
+  if (has_plain_rows(x)) return std::make_unique<LineReader>(x, centre);
   return std::make_unique<TileReader>(x, centre);
 }
 

@@ -30,6 +30,7 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       searched_(searched),
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
       large_(training.rows.size() > many_rows && training.source.shape().stored > cheap_pass),
+      wary_(!large_ || !steered_),
       null_loss_(training.source.statistics().y_squares[training.target] / 2),
       deviations_(training.source.statistics().curvature.cwiseSqrt()),
       batcher_(training.rows, options),
@@ -68,9 +69,7 @@ void Trainer::restart(const Evaluation& from) {
 }
 
 void Trainer::set_rate() {
-  // Looking for long rows takes a pass, which a first epoch on large data does without unless it diverges.
-  const bool hurried = large_ && pace_.rows == 0 && !anchored_ && cuts_ == 0;
-  if (!descent_.learning_rate && !hurried) batcher_.spread_long_rows(*stepper_);
+  if (!descent_.learning_rate && wary_) batcher_.spread_long_rows(*stepper_);
   const double first = descent_.learning_rate.value_or(searched_.value_or(batcher_.automatic_rate(*stepper_)));
   pace_.set(descent_, first * slowing_ * cut_factor(cuts_));
   if (!steered_) return;
@@ -104,6 +103,7 @@ bool Trainer::advance(Evaluation& current, double ceiling, bool may_estimate) {
   while (next.loss > ceiling) {
     if (descent_.learning_rate) return false;
     cuts_ = one_more_cut(cuts_);
+    wary_ = true;
     motion_ = {};
     restart(current);
     next = run_epoch(current, may_estimate);
@@ -111,10 +111,11 @@ bool Trainer::advance(Evaluation& current, double ceiling, bool may_estimate) {
   anchored_ = steered_;
   const double before = objective(current);
   // Even a short step against a subgradient may rise.
-  if (steered_ && !stepper_->by_subgradient() && objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
+  if (steered_ && !stepper_->by_subgradient() &&
+      objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
     // Momentum that has built up explains a rise (O'Donoghue and Candès, 2015). Without it, the rate was too high.
     const bool carried = epochs_since_restart_ > 0 && (motion_.ahead.size() > 0 || motion_.first.size() > 0);
-    if (!carried) slowing_ /= 2;
+    if (!carried && (std::exchange(wary_, true) || batcher_.whole())) slowing_ /= 2;
     restart(current);
     return true;
   }

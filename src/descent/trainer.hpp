@@ -53,6 +53,7 @@ class Trainer {
   std::optional<double> searched_;
   bool steered_;  ///< On the automatic schedule: epochs are anchored, and one that raises the objective is undone.
   bool large_;
+  bool wary_;  ///< Of long rows. Looking for them takes a pass, which on large data waits for a sign of trouble.
   double null_loss_;
   Vector deviations_;
   Batcher batcher_;

@@ -29,23 +29,52 @@ HWY_INLINE hn::Vec<D> widened(D d, const float* from) {
   return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), from));
 }
 
-/// Rows [first, first + Count) share each visit to the centre, β and the gradient.
+/// Rows that share each visit to the arrays of the columns, and those that will follow them.
 template <class T, int Count>
-HWY_INLINE double add_rows(const DenseRows& rows, Index first, const double* beta, double* gradient) {
+struct Band {
+  const T* x[Count];
+  const T* upcoming[Count];
+  const double* weights;
+  const double* targets;
+
+  HWY_INLINE Band(const DenseRows& rows, const T* values, Index first)
+      : weights(rows.weights + first), targets(rows.targets + first) {
+    const Index ahead = rows.length <= longest_fetched_row ? rows_ahead : 0;
+    for (int r = 0; r < Count; ++r) {
+      x[r] = values + rows.picks[first + r] * rows.stride;
+      upcoming[r] = values + rows.picks[first + r + ahead] * rows.stride;
+      __builtin_prefetch(upcoming[r] + rows.length - 1);
+    }
+  }
+};
+
+template <class T, class Visit>
+HWY_INLINE void for_each_band(const DenseRows& rows, const T* values, const Visit& visit) {
+  constexpr int together = 4;
+  // Touching all the rows' pages at once lets the processor look up their addresses side by side.
+  for (Index i = 0; i < rows.count + rows_ahead; i += together)
+    __builtin_prefetch(values + rows.picks[i] * rows.stride);
+  Index i = 0;
+  for (; i + together <= rows.count; i += together) visit(Band<T, together>(rows, values, i));
+  for (; i < rows.count; ++i) visit(Band<T, 1>(rows, values, i));
+}
+
+template <class Visit>
+HWY_INLINE void for_each_band(const DenseRows& rows, const Visit& visit) {
+  if (const auto* const* values = std::get_if<const double*>(&rows.values)) return for_each_band(rows, *values, visit);
+  for_each_band(rows, std::get<const float*>(rows.values), visit);
+}
+
+template <class T, int Count>
+HWY_INLINE double add_gradient(const Band<T, Count>& band, const DenseRows& rows, const double* beta,
+                               double* gradient) {
   const Full d;
   const Index length = rows.length;
   const Index whole = length / lanes * lanes;
   const double* centre = rows.centre;
-  const Index ahead = length <= longest_fetched_row ? rows_ahead : 0;
-  const T* x[Count];
-  const T* upcoming[Count];
+  const auto [x, upcoming, weights, targets] = band;
   hn::Vec<Full> lanewise[Count];
-  for (int r = 0; r < Count; ++r) {
-    x[r] = reinterpret_cast<const T*>(rows.starts[first + r]);
-    upcoming[r] = reinterpret_cast<const T*>(rows.starts[first + r + ahead]);
-    __builtin_prefetch(upcoming[r] + length - 1);
-    lanewise[r] = hn::Zero(d);
-  }
+  for (auto& sum : lanewise) sum = hn::Zero(d);
   for (Index j = 0; j < whole; j += lanes) {
     const auto shift = hn::LoadU(d, centre + j);
     const auto b = hn::LoadU(d, beta + j);
@@ -57,9 +86,9 @@ HWY_INLINE double add_rows(const DenseRows& rows, Index first, const double* bet
   double squares = 0;
   double factor[Count];
   for (int r = 0; r < Count; ++r) {
-    double residual = hn::GetLane(hn::SumOfLanes(d, lanewise[r])) - rows.targets[first + r];
+    double residual = hn::GetLane(hn::SumOfLanes(d, lanewise[r])) - targets[r];
     for (Index j = whole; j < length; ++j) residual += (x[r][j] - centre[j]) * beta[j];
-    factor[r] = rows.weights[first + r] * residual;
+    factor[r] = weights[r] * residual;
     squares += factor[r] * residual;
     lanewise[r] = hn::Set(d, factor[r]);
   }
@@ -77,18 +106,45 @@ HWY_INLINE double add_rows(const DenseRows& rows, Index first, const double* bet
   return squares;
 }
 
-template <class T>
-double add_all_rows(const DenseRows& rows, const double* beta, double* gradient) {
-  constexpr int together = 4;
+double row_gradients_kernel(const DenseRows& rows, const double* beta, double* gradient) {
   double squares = 0;
-  Index i = 0;
-  for (; i + together <= rows.count; i += together) squares += add_rows<T, together>(rows, i, beta, gradient);
-  for (; i < rows.count; ++i) squares += add_rows<T, 1>(rows, i, beta, gradient);
+  for_each_band(rows, [&](const auto& band) HWY_ATTR { squares += add_gradient(band, rows, beta, gradient); });
   return squares;
 }
 
-double row_gradients_kernel(const DenseRows& rows, const double* beta, double* gradient) {
-  return (rows.single_precision ? add_all_rows<float> : add_all_rows<double>)(rows, beta, gradient);
+struct ColumnSums {
+  const double* centre;
+  double* sums;
+  double* squares;
+  double* products;
+};
+
+template <class D, class T, int Count>
+HWY_INLINE void add_sums_at(D d, const Band<T, Count>& band, const ColumnSums& out, Index j) {
+  const auto shift = hn::LoadU(d, out.centre + j);
+  auto sum = hn::LoadU(d, out.sums + j);
+  auto square = hn::LoadU(d, out.squares + j);
+  auto product = hn::LoadU(d, out.products + j);
+  for (int r = 0; r < Count; ++r) {
+    const auto u = hn::Sub(widened(d, band.x[r] + j), shift);
+    const auto weighted = hn::Mul(u, hn::Set(d, band.weights[r]));
+    sum = hn::Add(sum, weighted);
+    square = hn::MulAdd(weighted, u, square);
+    product = hn::MulAdd(weighted, hn::Set(d, band.targets[r]), product);
+    __builtin_prefetch(band.upcoming[r] + j);
+  }
+  hn::StoreU(sum, d, out.sums + j);
+  hn::StoreU(square, d, out.squares + j);
+  hn::StoreU(product, d, out.products + j);
+}
+
+void row_sums_kernel(const DenseRows& rows, double* sums, double* squares, double* products) {
+  const ColumnSums out{rows.centre, sums, squares, products};
+  for_each_band(rows, [out, length = rows.length](const auto& band) HWY_ATTR {
+    Index j = 0;
+    for (; j + lanes <= length; j += lanes) add_sums_at(Full(), band, out, j);
+    for (; j < length; ++j) add_sums_at(Single(), band, out, j);
+  });
 }
 
 template <class D>
@@ -136,10 +192,15 @@ HWY_AFTER_NAMESPACE();
 namespace riata::simd {
 
 HWY_EXPORT(row_gradients_kernel);
+HWY_EXPORT(row_sums_kernel);
 HWY_EXPORT(step_kernel);
 
 double add_row_gradients(const DenseRows& rows, const double* beta, double* gradient) {
   return HWY_DYNAMIC_DISPATCH(row_gradients_kernel)(rows, beta, gradient);
+}
+
+void add_row_sums(const DenseRows& rows, double* sums, double* squares, double* products) {
+  HWY_DYNAMIC_DISPATCH(row_sums_kernel)(rows, sums, squares, products);
 }
 
 void proximal_step(const ProximalStep& step) { HWY_DYNAMIC_DISPATCH(step_kernel)(step); }

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <variant>
+
 #include "riata/matrix.hpp"
 
 namespace riata::simd {
 
-/// While it works on one row, `add_row_gradients` fetches the row that comes this many after it.
+/// While it works on one row, a kernel fetches the row that comes this many after it.
 inline constexpr Index rows_ahead = 8;
 
 /// Dense rows that may lie anywhere, each with a weight and a target.
 struct DenseRows {
-  const char* const* starts = nullptr;  ///< `count` + `rows_ahead` of them.
+  std::variant<const double*, const float*> values;
+  Index stride = 0;
+  const Index* picks = nullptr;  ///< `count` + `rows_ahead` of them.
   Index count = 0;
   Index length = 0;
-  bool single_precision = false;
   const double* centre = nullptr;
   const double* weights = nullptr;
   const double* targets = nullptr;
@@ -20,6 +23,9 @@ struct DenseRows {
 
 /// With r = (x − centre)·β − target for each row, adds Σ w·r·(x − centre) to `gradient` and returns Σ w·r².
 double add_row_gradients(const DenseRows& rows, const double* beta, double* gradient);
+
+/// With u = x − centre for each row, adds Σ w·u, Σ w·u² and Σ w·u·target.
+void add_row_sums(const DenseRows& rows, double* sums, double* squares, double* products);
 
 /// One step of every coefficient. With t = rate·scale_j and g = gradient_factor·gradient_j + anchor_gradient_j,
 ///   β⁺ = clamp(soft(ahead − t·g, t·l1)/(1 + t·l2)),   ahead⁺ = β⁺ + momentum·(β⁺ − β).
