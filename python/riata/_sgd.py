@@ -130,7 +130,7 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
                 )
         path = _core.fit_path(data, options)
         warn_unless_converged(path.converged)
-        weight = data.rows if sample_weight is None else np.broadcast_to(sample_weight, data.rows).sum()
+        weight = data.rows if sample_weight is None else np.broadcast_to(np.asarray(sample_weight), data.rows).sum()
         self._state = _core.OnlineDescent(path, bool(self.fit_intercept), data.rows, float(weight)).save()
         self._store_descent(path.solution(0), y)
         self.n_iter_ = iterations(path.solution(0))
