@@ -181,7 +181,7 @@ def test_roles_by_name_or_by_value(homes, rng):
 
 def test_the_target_does_not_predict_itself(homes):
     assert riata.path(homes, homes.price).names == riata.path(homes, "price").names
-    assert riata.path(homes.rename(columns={"price": 7}), 7).names == riata.path(homes, "price").names
+    assert riata.path(homes.set_axis(range(4), axis=1), 3).names[:3] == ["0", "1", "2=Ash"]
     with pytest.warns(riata.Notice, match="y is named 'price'"):
         riata.path(homes, homes.price * 2)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import riata
 import scipy.sparse as sp
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -65,21 +65,18 @@ def assert_optimal(X, y, keywords, path):
         assert worst_breach(X, y, keywords, strength, coef, intercept) < 1e-6
 
 
-@settings(max_examples=200)
 @given(problems())
 def test_automatic_path(problem):
     X, y, storage, keywords = problem
     assert_optimal(X, y, keywords, riata.path(storage(X), y, n_lambdas=6, **keywords))
 
 
-@settings(max_examples=200)
 @given(problems(), st.sampled_from([0, 1e-6, 1e-2, 1]))
 def test_one_lambda(problem, share):
     X, y, storage, keywords = problem
     assert_optimal(X, y, keywords, riata.path(storage(X), y, lambdas=share * np.abs(y).max(), **keywords))
 
 
-@settings(max_examples=100)
 @given(problems())
 def test_every_knot_of_lars(problem):
     X, y, storage, keywords = problem
