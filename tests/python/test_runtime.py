@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -88,22 +89,19 @@ def long_fit(rng):
 
 
 def test_ctrl_c_stops_a_fit_while_python_runs_on(long_fit, fit):
-    started, shares = threading.Event(), []
+    shares = {}
 
     def press_ctrl_c():
-        started.wait()
+        while not shares:
+            time.sleep(0.005)
         os.kill(os.getpid(), signal.SIGINT)
-
-    def progress(stage, done):
-        shares.append(done)
-        started.set()
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=press_ctrl_c, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        long_fit(progress=progress)
+        long_fit(progress=shares.__setitem__)  # It runs no Python code, which would see the signal by itself.
     signal.signal(signal.SIGINT, previous)
-    assert shares[-1] < 0.5
+    assert max(shares.values()) < 0.5
     assert np.isfinite(fit()).all()
 
 
