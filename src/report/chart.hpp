@@ -49,6 +49,7 @@ struct Axis {
   bool logarithmic = false;
   bool reversed = false;
   bool zero_line = false;
+  bool whole_numbers = false;           ///< No tick stands between them. It needs a range.
   std::vector<std::string> categories;  ///< The names of the positions 0, 1, ...
 };
 

@@ -19,7 +19,7 @@ constexpr double letter_width = 6.6;  // Pixels, in that font.
 constexpr double label_spacing = 14;
 constexpr double label_indent = 14;
 constexpr double frame_height = 100;  // What the title, ticks and legend take from a chart's height.
-constexpr double most_powers = 6;
+constexpr double most_ticks = 6;
 constexpr std::string_view grid_colour = "#edf0f3";
 
 /// Cuts out the middle, because the levels of one column differ at the end.
@@ -145,8 +145,9 @@ Json axis_json(const Axis& axis, std::size_t longest_title) {
     // Plotly's ticks between the powers of ten are bare digits, or crowd each other.
     const double decades = std::log10(axis.range->high / axis.range->low);
     json["minorloglabels"] = "complete";
-    if (decades >= 2) json["dtick"] = std::ceil(decades / most_powers);
+    if (decades >= 2) json["dtick"] = std::ceil(decades / most_ticks);
   }
+  if (axis.whole_numbers && axis.range.value().width() < most_ticks) json["dtick"] = 1;
   if (axis.range) {
     json["range"] = {position(axis, axis.range->low), position(axis, axis.range->high)};
     if (axis.reversed) std::swap(json["range"][0], json["range"][1]);
@@ -177,7 +178,7 @@ Json scene_json(const Chart& chart) {
                 {"zaxis", axis_json(*chart.z, longest_label)},
                 {"aspectmode", "cube"}};
   for (const char* axis : {"xaxis", "yaxis", "zaxis"}) scene[axis]["nticks"] = 5;
-  scene["camera"] = {{"eye", {{"x", 1.2}, {"y", -1.65}, {"z", 1.2}}}, {"center", {{"x", 0}, {"y", 0}, {"z", -0.2}}}};
+  scene["camera"] = {{"eye", {{"x", 1.3}, {"y", -2}, {"z", 1.35}}}, {"center", {{"x", 0}, {"y", 0}, {"z", -0.15}}}};
   return scene;
 }
 
@@ -212,9 +213,11 @@ void spread_margin_labels(const Chart& chart, Json& layout) {
   if (order.empty()) return;
   layout["margin"]["r"] = label_indent + letter_width * static_cast<double>(widest + 1);
 
-  const Range range = chart.y.range.value();
+  const Range range{position(chart.y, chart.y.range.value().low), position(chart.y, chart.y.range.value().high)};
   const double pixels = chart.height - frame_height;
-  const auto height = [&](std::size_t k) { return (chart.labels[k].y - range.low) / range.width() * pixels; };
+  const auto height = [&](std::size_t k) {
+    return (position(chart.y, chart.labels[k].y) - range.low) / range.width() * pixels;
+  };
   std::ranges::stable_sort(order, {}, height);
   // The mean of pushing all upwards and pushing all downwards keeps the spacing, and moves each label least.
   const std::size_t count = order.size();

@@ -180,8 +180,7 @@ std::vector<Series> overlays(const Plane& plane, const Plane& ols, const Point& 
   const std::vector<Point> steps = plane.trajectory(start);
   add(steps, {.name = "Descent", .colour = colour::red, .size = 1.5, .in_legend = true, .guide = true});
   add(steps, {.mark = Mark::points, .name = "Step", .colour = colour::red, .size = 5});
-  add({plane.optimum()},
-      {.mark = Mark::points, .name = "Optimum", .colour = colour::ink, .size = 9, .in_legend = true});
+  add({plane.optimum()}, {.mark = Mark::points, .name = "Optimum", .colour = colour::ink, .size = 9});
   return all;
 }
 
@@ -191,6 +190,7 @@ Figure contour_figure(Chart chart, const Plane& plane, std::vector<Series> overl
   chart.caption = plane.lambda() > 0 ? "The optimum is where a contour of the OLS cost (dashed) touches the region."
                                      : "The narrower the ellipses, the more the two terms are correlated.";
   chart.equal_scales = true;
+  chart.height = 330;
   chart.series = {cost_field(plane, chart)};
   chart.series[0].mark = Mark::contours;
   for (Series& series : overlays) {
@@ -203,12 +203,17 @@ Figure contour_figure(Chart chart, const Plane& plane, std::vector<Series> overl
 Figure surface_figure(Chart chart, const Plane& plane, std::vector<Series> overlays) {
   chart.name = "cost-surface";
   chart.title += ": surface";
+  chart.caption = plane.lambda() > 0 && plane.is_lasso()
+                      ? "Creases along the axes can hold the optimum at an exact zero."
+                      : "A smooth bowl, whose lowest point is seldom on an axis.";
+  chart.height = 330;
   chart.z = Axis{.title = "Cost"};
   chart.series = {cost_field(plane, chart)};
   chart.series[0].mark = Mark::surface;
   chart.series[0].opacity = 0.75;
   for (Series& series : overlays) {
     if (series.mark == Mark::area || series.dash != "solid") continue;
+    series.in_legend = false;
     series.size *= series.mark == Mark::line ? 2.5 : 0.6;  // WebGL draws lines thinner and points larger.
     chart.series.push_back(std::move(series));
   }

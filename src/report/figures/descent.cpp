@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t most_epochs = 1000;
 constexpr double logarithmic_span = 20;  // Over a wider range, a linear axis shows only the first few epochs.
-constexpr double loss_ceiling = 4;       // Times the usual loss after one epoch. A diverging line leaves at the top.
 
 Series loss_line(std::string name, const std::vector<double>& losses, std::string_view colour) {
   const Positions epochs = thin_line(losses, most_epochs);
@@ -30,18 +29,18 @@ Series loss_line(std::string name, const std::vector<double>& losses, std::strin
 
 Axis loss_axis(std::string title, const std::vector<Series>& lines) {
   std::vector<double> losses;
-  std::vector<double> first;
-  for (const Series& line : lines) {
-    losses.insert(losses.end(), line.y.begin(), line.y.end());
-    if (!line.y.empty() && std::isfinite(line.y.front())) first.push_back(line.y.front());
-  }
-  Range range = Range::of(losses);
-  std::ranges::sort(first);
-  if (!first.empty()) range.high = std::min(range.high, loss_ceiling * first[first.size() / 2]);
+  for (const Series& line : lines) losses.insert(losses.end(), line.y.begin(), line.y.end());
+  const Range range = Range::of(losses);
   const bool logarithmic = range.low > 0 && range.high > logarithmic_span * range.low;
   return {.title = std::move(title),
           .range = logarithmic ? Range{range.low / 1.2, range.high * 1.2} : range.padded(),
           .logarithmic = logarithmic};
+}
+
+Axis epoch_axis(const std::vector<Series>& lines) {
+  Range range{1, 1};
+  for (const Series& line : lines) range = range.joined(Range::of(line.x));
+  return {.title = "Epoch", .range = range.padded(0.02), .whole_numbers = true};
 }
 
 void require_epochs(const DescentHistory& history) {
@@ -56,7 +55,6 @@ Figure loss_figure(const DescentHistory& history) {
   Chart chart{.name = "loss",
               .title = "Loss by epoch",
               .caption = "The loss is half the mean squared error.",
-              .x = {.title = "Epoch"},
               .series = {loss_line("Training", history.training_loss, colour::red)}};
   if (!history.validation_loss.empty()) {
     chart.series.push_back(loss_line("Validation", history.validation_loss, colour::blue));
@@ -70,6 +68,7 @@ Figure loss_figure(const DescentHistory& history) {
     const auto best = static_cast<double>(history.best_epoch);
     chart.add_rule(fmt::format("Kept: epoch {}", history.best_epoch), best, "dash");
   }
+  chart.x = epoch_axis(chart.series);
   return draw(chart);
 }
 
@@ -77,13 +76,14 @@ Figure learning_rates_figure(std::span<const DescentHistory> histories) {
   const bool search = histories.size() == 1 && !histories[0].trials.empty();
   Chart chart{.name = "learning-rates",
               .title = "Learning rates",
-              .caption = "A rate that is too small crawls. One that is too large stays noisy, or diverges.",
-              .x = {.title = "Epoch"}};
+              .caption = "A rate that is too small crawls. One that is too large stays noisy, or diverges."};
+  std::vector<Series> stable;  // They set the scale, and a line that diverges leaves at the top.
   const auto add = [&](double rate, const std::vector<double>& losses, bool diverged) {
     const std::string name = "η = " + format_number(rate, 2) + (diverged ? " (diverged)" : "");
-    // Plotly leaves a line without points out of the legend.
     chart.series.push_back(
         loss_line(name, losses.empty() ? std::vector{std::nan("")} : losses, colour::nth(chart.series.size())));
+    chart.series.back().in_legend = false;
+    if (!diverged) stable.push_back(chart.series.back());
   };
   if (histories.empty()) fail("there are no descents to draw");
   if (search) {
@@ -94,7 +94,12 @@ Figure learning_rates_figure(std::span<const DescentHistory> histories) {
       add(history.learning_rate.at(0), history.training_loss, false);
     }
   }
-  chart.y = loss_axis(search ? "Validation loss" : "Training loss", chart.series);
+  chart.y = loss_axis(search ? "Validation loss" : "Training loss", stable.empty() ? chart.series : stable);
+  chart.x = epoch_axis(chart.series);
+  for (const Series& line : chart.series) {
+    const double end = std::fmax(std::fmin(line.y.back(), chart.y.range->high), chart.y.range->low);
+    chart.labels.push_back({.text = line.name, .place = Label::Place::right_margin, .y = end, .colour = line.colour});
+  }
   return draw(chart);
 }
 

@@ -137,7 +137,7 @@ Positions drawn_ranks(std::size_t count) {
 /// Cook's distance is D = r²·h / (k·(1 − h)) for a standardised residual r, a leverage h and k parameters.
 Series cook_contour(double distance, double parameters, const Range& leverages, std::string_view dash) {
   constexpr int points = 200;
-  Series contour{.name = fmt::format("Cook's distance {}", format_number(distance, 2)), .colour = colour::red};
+  Series contour{.name = fmt::format("Cook's D = {}", format_number(distance, 2)), .colour = colour::red};
   for (const double sign : {1.0, -1.0}) {
     // Squares crowd the points where the curve is steep. At h = 0 it is infinite, which parts the two branches.
     for (const double root : Range{0, std::sqrt(std::min(leverages.high, 1.0))}.steps(points)) {
@@ -147,7 +147,7 @@ Series cook_contour(double distance, double parameters, const Range& leverages, 
   }
   contour.size = 1.2;
   contour.dash = dash;
-  contour.in_legend = contour.guide = true;
+  contour.guide = true;
   return contour;
 }
 
@@ -213,7 +213,7 @@ Figure leverage_figure(const Diagnosis& diagnosis) {
   const Diagnosis::Rows& rows = diagnosis.rows;
   Chart chart{.name = "leverage",
               .title = "Residuals against leverage",
-              .caption = "A row beyond Cook's distance 0.5 moves the fit by itself.",
+              .caption = "Red contours mark Cook's distance D. A row with D above 0.5 moves the fit by itself.",
               .x = {.title = "Leverage"},
               .y = {.title = "Standardised residual", .zero_line = true}};
   if (!diagnosis.leverage_one.empty()) {
@@ -225,6 +225,11 @@ Figure leverage_figure(const Diagnosis& diagnosis) {
   chart.x.range = Range{0, chart.x.range->high};
   const auto add_contour = [&](double distance, std::string_view dash) {
     chart.series.push_back(cook_contour(distance, diagnosis.parameters, *chart.x.range, dash));
+    Series& contour = chart.series.back();
+    const auto in_view = [&](double residual) {
+      return residual > chart.y.range->low && residual < chart.y.range->high;
+    };
+    contour.in_legend = std::ranges::any_of(contour.y, in_view);
   };
   // Among many rows none comes near the usual marks, so a contour just above the worst shows the scale.
   const double worst = Range::of(rows.cooks_distance).high;

@@ -16,6 +16,7 @@ using Part = Report::Part;
 using Sections = std::vector<Summary::Section>;
 
 constexpr std::size_t long_table = 50;  // Rows. A longer table goes last in its part, where it buries nothing.
+constexpr Index trial_epochs = 10;      // Enough to tell a crawl from a good rate.
 
 Part part(std::string title, Sections sections, std::vector<Figure> figures = {}) {
   for (Summary::Section& section : sections) {
@@ -83,7 +84,7 @@ Part descent_part(const Fit& fit, const Dataset* data, Options options) {
     options.penalty.l1_ratio = fit.model.l1_ratio;
     options.descent.schedule = Schedule::search;
     options.descent.learning_rate.reset();
-    options.descent.epochs = 1;
+    options.descent.epochs = trial_epochs;
     history = fit_path(*data, options).solutions.at(0).history;
   }
   if (!history.trials.empty()) result.figures.push_back(learning_rates_figure({&history, 1}));
@@ -97,7 +98,8 @@ Part cost_part(const Dataset& data, const std::vector<std::string>& columns, con
   figures.insert(figures.end(), cost.surfaces.begin(), cost.surfaces.end());
   const std::string note = fmt::format(
       "How each penalty acts on a model of {} and {} alone. The axes are their standardised coefficients, and each λ "
-      "is set high enough for its effect to be seen. A gradient descent starts in a corner.",
+      "is set high enough for its effect to be seen. A gradient descent (red) runs from a corner to the optimum "
+      "(black). The ring is the optimum without a penalty.",
       in_quotes(columns[0]), in_quotes(columns[1]));
   return part("The cost in two terms", notes({note}), std::move(figures));
 }
