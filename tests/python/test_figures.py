@@ -189,6 +189,7 @@ def test_100_000_columns_are_thinned_and_keep_the_largest(rng, tmp_path):
     assert "x77777" in [label.text for label in figure.layout.annotations]
     fit.report(tmp_path / "wide.html")
     assert (tmp_path / "wide.html").stat().st_size < 10e6
+    assert "and 99,500 more" in (tmp_path / "wide.html").read_text()
 
 
 def test_a_pickled_fit_reports_what_needs_no_rows(regression, tmp_path):

@@ -20,9 +20,9 @@ using Point = Eigen::Vector2d;
 
 constexpr int grid_points = 41;
 constexpr int circle_points = 121;  // A multiple of 4, plus 1, so that the diamond's corners are among them.
-constexpr Index descent_steps = 30;
-constexpr double descent_rate =
-    0.25;  // Over the largest curvature. The usual rate would arrive in too few steps to see.
+constexpr Index descent_steps = 60;
+// Over the largest curvature. At the usual rate, a descent would arrive in too few steps to see.
+constexpr double descent_rate = 0.4;
 
 Index single_term(const Dataset& data, const std::string& name) {
   const std::vector<Index> terms = data.terms_named(name);

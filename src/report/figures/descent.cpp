@@ -62,6 +62,7 @@ Figure loss_figure(const DescentHistory& history) {
   }
   if (!history.objective.empty() && history.objective != history.training_loss) {
     chart.series.push_back(loss_line("Training + penalty", history.objective, colour::grey));
+    chart.series.back().dash = "dot";
   }
   chart.y = loss_axis("Loss", chart.series);
   if (!history.validation_loss.empty()) {

@@ -74,8 +74,8 @@ struct Cloud {
     chart.y.range = up.padded(0.07);
     for (const std::size_t row : std::span(rows).first(std::min(rows.size(), named_rows))) {
       const auto in_the_way = [&](const Label& label) {
-        return std::abs(label.x - x[row]) < label_width * across.width() &&
-               std::abs(label.y - y[row]) < label_height * up.width();
+        return std::abs(label.x - x[row]) <= label_width * across.width() &&
+               std::abs(label.y - y[row]) <= label_height * up.width();
       };
       if (std::ranges::any_of(chart.labels, in_the_way)) continue;
       const bool on_right = x[row] > across.low + across.width() / 2;

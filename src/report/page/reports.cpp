@@ -15,8 +15,9 @@ namespace {
 using Part = Report::Part;
 using Sections = std::vector<Summary::Section>;
 
-constexpr std::size_t long_table = 50;  // Rows. A longer table goes last in its part, where it buries nothing.
-constexpr Index trial_epochs = 10;      // Enough to tell a crawl from a good rate.
+constexpr std::size_t long_table = 50;      // Rows. A longer table goes last in its part, where it buries nothing.
+constexpr std::size_t longest_table = 500;  // Ten printed pages.
+constexpr Index trial_epochs = 10;          // Enough to tell a crawl from a good rate.
 
 Part part(std::string title, Sections sections, std::vector<Figure> figures = {}) {
   for (Summary::Section& section : sections) {
@@ -37,6 +38,22 @@ Sections take(Summary& summary, std::string_view key) {
   Sections sections(std::make_move_iterator(taken.begin()), std::make_move_iterator(taken.end()));
   summary.sections.erase(taken.begin(), taken.end());
   return sections;
+}
+
+Sections in_full(Sections sections) {
+  for (Summary::Section& section : sections) section.table.rows_shown = longest_table;
+  return sections;
+}
+
+/// An appendix, where the table beside the figure is cut short.
+Part all_coefficients(const Sections& coefficients) {
+  const Summary::Table& table = coefficients.at(0).table;
+  return part("All coefficients", table.rows.size() > table.rows_shown ? in_full({{.table = table}}) : Sections{});
+}
+
+Report without_empty_parts(Report report) {
+  std::erase_if(report.parts, [](const Part& each) { return each.sections.empty() && each.figures.empty(); });
+  return report;
 }
 
 Part findings_part(std::vector<Diagnosis::Finding> findings, Sections sections,
@@ -122,12 +139,11 @@ std::vector<std::string> leading_terms(const Fit& fit) {
 Report make_report(const Fit& fit, const Dataset* data, const Options& options, const FitReportOptions& contents) {
   const Run run(options.run);
   Summary model = contents.summary ? *contents.summary : summarize(fit);
-  Sections coefficients = take(model, "coefficients");
+  const Sections coefficients = take(model, "coefficients");
   Report report{.title = model.title, .subtitle = format_count(fit.rows) + " rows"};
   std::vector<Part>& parts = report.parts;
-  parts = {part("The model", std::move(model.sections)),
-           part("Coefficients", std::move(coefficients), {effects_figure(fit)}), penalty_part(fit, data, options),
-           descent_part(fit, data, options)};
+  parts = {part("The model", std::move(model.sections)), part("Coefficients", coefficients, {effects_figure(fit)}),
+           penalty_part(fit, data, options), descent_part(fit, data, options)};
   if (data == nullptr) {
     const Diagnosis::Finding unchecked{
         .problem = "The residuals and influential rows were not checked, because the rows were not held in memory.",
@@ -144,8 +160,8 @@ Report make_report(const Fit& fit, const Dataset* data, const Options& options, 
     parts.push_back(
         cost_part(*data, contents.cost_columns.empty() ? leading_terms(fit) : contents.cost_columns, options));
   }
-  std::erase_if(parts, [](const Part& each) { return each.sections.empty() && each.figures.empty(); });
-  return report;
+  parts.push_back(all_coefficients(coefficients));
+  return without_empty_parts(std::move(report));
 }
 
 Report make_report(const Diagnosis& diagnosis) {
@@ -158,14 +174,16 @@ Report make_report(const Diagnosis& diagnosis) {
 
 Report make_report(const Comparison& comparison) {
   Summary summary = summarize(comparison);
-  Sections coefficients = take(summary, "coefficients");
+  const Sections coefficients = take(summary, "coefficients");
   const Sections& sections = summary.sections;
-  return {.title = summary.title,
-          .subtitle = format_count(comparison.rows) + " rows",
-          .parts = {findings_part({}, {sections.at(0)}, comparison.notices),
-                    part("Held-out scores", {}, {mse_figure(comparison), r2_figure(comparison)}),
-                    part("Coefficients", std::move(coefficients), {coefficients_figure(comparison)}),
-                    part("In detail", {sections.begin() + 1, sections.end()})}};
+  Report report{
+      .title = summary.title,
+      .subtitle = format_count(comparison.rows) + " rows",
+      .parts = {findings_part({}, {sections.at(0)}, comparison.notices),
+                part("Held-out scores", {}, {mse_figure(comparison), r2_figure(comparison)}),
+                part("Coefficients", coefficients, {coefficients_figure(comparison)}),
+                part("In detail", in_full({sections.begin() + 1, sections.end()})), all_coefficients(coefficients)}};
+  return without_empty_parts(std::move(report));
 }
 
 }  // namespace riata
