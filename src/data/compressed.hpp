@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -16,19 +17,18 @@ struct SparseLine {
 
   /// Σ values[k]·dense[indices[k]]
   [[nodiscard]] double dot(const double* dense) const {
-    double even = 0;
-    double odd = 0;
+    std::array<double, 4> sums{};  // Independent, so that each need not wait for the last.
     Index k = 0;
-    for (; k + 1 < size; k += 2) {
-      even += values[k] * dense[indices[k]];
-      odd += values[k + 1] * dense[indices[k + 1]];
+    for (; k + 4 <= size; k += 4) {
+      for (int lane = 0; lane < 4; ++lane) sums[lane] += values[k + lane] * dense[indices[k + lane]];
     }
-    if (k < size) even += values[k] * dense[indices[k]];
-    return even + odd;
+    for (; k < size; ++k) sums[0] += values[k] * dense[indices[k]];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   /// dense += factor·line
   void add_to(double factor, double* dense) const {
+#pragma GCC unroll 4
     for (Index k = 0; k < size; ++k) dense[indices[k]] += factor * values[k];
   }
 };

@@ -56,7 +56,7 @@ class DenseDesign::Centred {
     operand_.rows.size = sample.size;
     operand_.rows.pick = sample.rows.empty() ? nullptr : sample.rows.data();
     operand_.rows.scale = data_or_null(roots_);
-    operand_.cols.shift = centre.data();
+    operand_.cols.shift = centre.isZero(0) ? nullptr : centre.data();
   }
 
   Centred(const DenseDesign& design, const Sample& sample, const Vector& centre, IndexSpan columns)
@@ -141,7 +141,7 @@ Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, const 
 
 Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const {
   // Reading whole columns, with zeros for the absent rows, beats picking most of their cells one by one.
-  if (whole().by_columns && !sample.rows.empty() && 2 * sample.size > rows()) {
+  if (whole().by_columns && (!sample.rows.empty() || sample.weights.size() > 0) && 2 * sample.size > rows()) {
     const Matrix spread = sample.spread(rows(), r);
     Matrix result = inner_product(Centred(*this, {.size = rows()}, centre, columns).operand(), Operand::of(spread));
     if (result.allFinite()) return result;  // Else an absent row holds a NaN, which it may.

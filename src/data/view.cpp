@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "linalg/product.hpp"
 
 namespace riata {
 namespace {
@@ -73,12 +74,22 @@ Vector DataView::centred_target(Index target) {
 Matrix DataView::correlate(const Matrix& r) {
   const Statistics& stats = statistics();
   count_pass();
-  return design().correlate(sample_, stats.centre, r / stats.weight);
+  // Where no offset is large enough to cancel, X is read as it lies and the centres come off afterwards.
+  constexpr double harmless_squared_offset = 64;
+  if (design().is_sparse() ||
+      (stats.centre.array().square() > harmless_squared_offset * stats.curvature.array()).any()) {
+    return design().correlate(sample_, stats.centre, r / stats.weight);
+  }
+  Matrix result = design().correlate(sample_, Vector::Zero(terms().count), r / stats.weight);
+  const Vector sums = inner_product(r, sample_.roots()) / stats.weight;
+  for (Index k = 0; k < result.cols(); ++k) result.col(k) -= sums[k] * stats.centre;
+  return result;
 }
 
 Matrix DataView::cross(IndexSpan left, IndexSpan right) {
   if (has_gram()) return gram()(left, right);
   const Statistics& stats = statistics();
+  count_pass(static_cast<double>(left.size()) / static_cast<double>(terms().count));
   return design().cross(sample_, stats.centre, left, right) / stats.weight;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/run.hpp"
 
 #ifdef RIATA_SCIPY_OPENBLAS
@@ -21,8 +22,13 @@ using Length = std::size_t;
 extern "C" {
 void RIATA_LAPACK(dtrsm)(Flag side, Flag uplo, Flag trans, Flag diag, In m, In n, const double& alpha, const double* a,
                          In lda, double* b, In ldb, Length, Length, Length, Length);
-void RIATA_LAPACK(dtrcon)(Flag norm, Flag uplo, Flag diag, In n, const double* a, In lda, double& rcond, double* work,
-                          int* iwork, int& info, Length, Length, Length);
+void RIATA_LAPACK(dtrsv)(Flag uplo, Flag trans, Flag diag, In n, const double* a, In lda, double* x, In step, Length,
+                         Length, Length);
+void RIATA_LAPACK(dtrmv)(Flag uplo, Flag trans, Flag diag, In n, const double* a, In lda, double* x, In step, Length,
+                         Length, Length);
+void RIATA_LAPACK(dgejsv)(Flag accuracy, Flag left, Flag right, Flag range, Flag transpose, Flag perturb, In m, In n,
+                          double* a, In lda, double* values, double* u, In ldu, double* v, In ldv, double* work,
+                          In lwork, int* iwork, int& info, Length, Length, Length, Length, Length, Length);
 void RIATA_LAPACK(dgeqrf)(In m, In n, double* a, In lda, double* tau, double* work, In lwork, int& info);
 void RIATA_LAPACK(dtpqrt)(In m, In n, In l, In nb, double* a, In lda, double* b, In ldb, double* t, In ldt,
                           double* work, int& info);
@@ -89,13 +95,19 @@ void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b) { solve_tr
 
 double lower_condition(const ConstMatrixRef& lower) {
   use_one_thread();
-  Vector work(3 * lower.rows() + 1);
-  std::vector<int> integers(lower.rows() + 1);
-  double reciprocal = 0;
-  int info = 0;
-  RIATA_LAPACK(dtrcon)("1", "L", "N", narrow(lower.rows()), lower.data(), stride(lower), reciprocal, work.data(),
-                       integers.data(), info, 1, 1, 1);
-  return 1 / reciprocal;
+  // The power method, for the norms of L and of its inverse. The start has no pattern that a matrix could share.
+  const auto norm = [&](const auto& apply) {
+    constexpr int steps = 6;
+    Vector x(lower.rows());
+    for (Index i = 0; i < x.size(); ++i) x[i] = 1 - static_cast<double>(stable_hash(i + 1) >> 11U) * 0x1p-52;
+    for (int step = 0; step < steps; ++step) {
+      x.normalize();
+      apply("L", step % 2 == 0 ? "N" : "T", "N", narrow(x.size()), lower.data(), stride(lower), x.data(), 1, 1, 1, 1);
+    }
+    return x.norm();
+  };
+  const double condition = norm(RIATA_LAPACK(dtrmv)) * norm(RIATA_LAPACK(dtrsv));
+  return std::isnan(condition) ? infinity : std::max(condition, 1.0);
 }
 
 void stack_triangular(Matrix& r, Matrix rows) {
@@ -161,6 +173,25 @@ Vector symmetric_eigen(Matrix& a) {
                          narrow(std::ssize(integers)), info, 1, 1);
   });
   return values;
+}
+
+Vector graded_svd(Matrix& a) {
+  checkpoint();
+  use_one_thread();
+  if (a.rows() < a.cols()) a.conservativeResizeLike(Matrix::Zero(a.cols(), a.cols()));
+  const int m = narrow(a.rows());
+  const int n = narrow(a.cols());
+  Vector values(n);
+  Matrix left(m, n);  // The right vectors are at their most accurate when both sets are asked for.
+  Matrix right(n, n);
+  Vector work(2 * a.rows() + 2 * a.cols() * a.cols() + 80 * a.cols() + 8);
+  std::vector<int> integers(a.rows() + 3 * a.cols() + 3);
+  int info = 0;
+  RIATA_LAPACK(dgejsv)("F", "U", "V", "R", "N", "N", m, n, a.data(), m, values.data(), left.data(), m, right.data(), n,
+                       work.data(), narrow(work.size()), integers.data(), info, 1, 1, 1, 1, 1, 1);
+  if (info != 0) fail("LAPACK's Jacobi SVD failed with code {}", info);
+  a = std::move(right);
+  return values * (work[0] / work[1]);
 }
 
 Vector singular_values(Matrix a) {

@@ -10,7 +10,7 @@ void solve_lower(const ConstMatrixRef& lower, MatrixRef b);
 /// B ← L⁻ᵀB, on all threads.
 void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b);
 
-/// An estimate of the 1-norm condition number of a lower triangular matrix.
+/// An estimate of the 2-norm condition number of a lower triangular matrix, seldom low by more than half.
 double lower_condition(const ConstMatrixRef& lower);
 
 /// Replaces R, which is upper triangular or has no rows yet, with the triangular factor of [R; rows].
@@ -24,6 +24,10 @@ Matrix least_norm_solution(Matrix a, const Matrix& b);
 
 /// Replaces a symmetric matrix with its eigenvectors, and returns the eigenvalues in ascending order.
 Vector symmetric_eigen(Matrix& a);
+
+/// Replaces A with its right singular vectors, and returns its singular values. By Jacobi rotations (Drmač and Veselić,
+/// 2008), so each value has its own relative accuracy, however the rows or columns are scaled.
+Vector graded_svd(Matrix& a);
 
 /// In descending order.
 Vector singular_values(Matrix a);

@@ -64,6 +64,16 @@ Operand Operand::of(const ConstMatrixRef& matrix) {
   return {matrix.data(), {.size = matrix.rows(), .stride = 1}, {.size = matrix.cols(), .stride = matrix.outerStride()}};
 }
 
+simd::Block Operand::in_place(Range row_range, Range col_range) const {
+  const auto plain = [](const Axis& axis) {
+    return axis.pick == nullptr && axis.fill == nullptr && axis.shift == nullptr && axis.scale == nullptr;
+  };
+  const Lines tile(*this, row_range, col_range);
+  const double* const* base = std::get_if<const double*>(&values);
+  if (base == nullptr || !plain(rows) || !plain(cols) || !tile.contiguous()) return {};
+  return {*base + rows.offset(row_range.begin) + cols.offset(col_range.begin), tile.across.stride};
+}
+
 void Operand::load(Range row_range, Range col_range, double* out, Index stride) const {
   const Lines tile(*this, row_range, col_range);
   if (tile.cells.size == 0) return;

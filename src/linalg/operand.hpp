@@ -38,6 +38,9 @@ struct Operand {
 
   [[nodiscard]] Operand transposed() const { return {values, cols, rows, !by_columns}; }
 
+  /// The tile in the storage itself, if loading it would change nothing; else null.
+  [[nodiscard]] simd::Block in_place(Range row_range, Range col_range) const;
+
   /// Writes line after line, `stride` apart.
   void load(Range row_range, Range col_range, double* out, Index stride) const;
 

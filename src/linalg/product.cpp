@@ -32,12 +32,15 @@ struct Plan {
 constexpr Index register_block = 24;  // A multiple of every kernel's block.
 constexpr Index thin = 48;            // With no more columns in B than this, reading A is a large part of the cost.
 
+constexpr Index brief = 8;
+
 Plan make_plan(const Operand& a, const Operand& b, bool symmetric) {
   const Index m = a.cols.size;
   const Index n = b.cols.size;
   const Index depth = a.rows.size;
   if (n <= thin && !symmetric) {
-    if (a.by_columns) return {{m, register_block, 4}, {n, thin, 1}, {depth, 512, 8}};
+    if (a.by_columns)
+      return {{m, n <= brief ? 8 : register_block, 4}, {n, thin, 1}, {depth, n <= brief ? 1024 : 512, 8}};
     return {{m, 16 * register_block, register_block}, {n, thin, 1}, {depth, 40, 1}};
   }
   const Index side = (a.by_columns ? 5 : 10) * register_block;
@@ -69,22 +72,34 @@ class Worker {
 
   void run(const Step& step, const Step& next, Matrix& c) {
     const bool diagonal = form_ == Form::symmetric && step.m.begin == step.n.begin;
-    a_.load(step.depth, step.m, a_tile_.data(), a_tile_.stride());
+    // Against few columns, each part of A is used too briefly for a copy in cache to pay.
+    simd::Block left =
+        form_ == Form::general && b_.cols.size <= brief ? a_.in_place(step.depth, step.m) : simd::Block();
+    const bool streams = left.data != nullptr && a_.by_columns;  // The processor fetches those ahead by itself.
+    if (left.data == nullptr) {
+      a_.load(step.depth, step.m, a_tile_.data(), a_tile_.stride());
+      left = a_tile_.block();
+    }
     if (!diagonal && (step.n.begin != loaded_n_ || step.depth.begin != loaded_depth_)) {
       b_.load(step.depth, step.n, b_tile_.data(), b_tile_.stride());
       loaded_n_ = step.n.begin;
       loaded_depth_ = step.depth.begin;
     }
     if (form_ == Form::with_squares && step.n.begin == 0) add_squares(step, &c(step.m.begin, c.cols() - 1));
-    const simd::Block right = diagonal ? a_tile_.block() : b_tile_.block();
-    const simd::Sum sum{&c(step.m.begin, step.n.begin), c.rows(), step.m.size, step.n.size, step.depth.size, diagonal,
-                        a_.locate(next.depth, next.m)};
+    const simd::Block right = diagonal ? left : b_tile_.block();
+    const simd::Sum sum{&c(step.m.begin, step.n.begin),
+                        c.rows(),
+                        step.m.size,
+                        step.n.size,
+                        step.depth.size,
+                        diagonal,
+                        streams ? simd::Upcoming() : a_.locate(next.depth, next.m)};
     if (a_.by_columns) {
-      simd::add_inner_products(a_tile_.block(), right, sum);
+      simd::add_inner_products(left, right, sum);
     } else if (b_.by_columns) {
-      simd::add_outer_products(a_tile_.block(), right.data, 1, right.stride, sum);
+      simd::add_outer_products(left, right.data, 1, right.stride, sum);
     } else {
-      simd::add_outer_products(a_tile_.block(), right.data, right.stride, 1, sum);
+      simd::add_outer_products(left, right.data, right.stride, 1, sum);
     }
   }
 

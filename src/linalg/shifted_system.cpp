@@ -15,8 +15,9 @@ double factor_shifted(const Matrix& a, const Vector& d, double lambda, Cholesky&
   const Vector shifts = lambda * d;
   if (!factor.append(a, index_range(0, a.rows()), {shifts.data(), shifts.data() + shifts.size()}).empty())
     return infinity;
-  Matrix scaled = factor.lower().triangularView<Eigen::Lower>();
-  scaled.array().colwise() /= (a.diagonal() + shifts).array().sqrt();
+  const Vector scale = (a.diagonal() + shifts).cwiseSqrt().cwiseInverse();
+  Matrix scaled(a.rows(), a.rows());
+  scaled.triangularView<Eigen::Lower>() = scale.asDiagonal() * factor.lower();
   return std::pow(lower_condition(scaled), 2);
 }
 
@@ -48,6 +49,18 @@ std::optional<Spectrum> Spectrum::of(Matrix a, const Vector& d, double anchor) {
   return result;
 }
 
+Spectrum Spectrum::of_root(Matrix root, const Vector& d) {
+  const Vector scale = d.cwiseSqrt().cwiseInverse();
+  Spectrum result;
+  result.basis_ = std::move(root);
+  result.basis_.array().rowwise() *= scale.transpose().array();
+  result.fixed_ = graded_svd(result.basis_).cwiseAbs2();
+  result.basis_.array().colwise() *= scale.array();
+  result.growing_.setOnes(d.size());
+  result.from_root_ = true;
+  return result;
+}
+
 double Spectrum::condition(double lambda) const {
   if (fixed_.size() == 0) return 1;
   const Vector values = fixed_ + lambda * growing_;
@@ -60,8 +73,7 @@ ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::s
   Matrix filtered = Matrix::Zero(b.rows(), count * b.cols());
   Vector condition(count);
   for (Index k = 0; k < count; ++k) {
-    condition[k] = spectrum.condition(lambdas[k]);
-    if (condition[k] * epsilon >= 1) condition[k] = infinity;
+    condition[k] = spectrum.resolves(lambdas[k]) ? spectrum.condition(lambdas[k]) : infinity;
     if (std::isinf(condition[k])) continue;
     filtered.middleCols(k * b.cols(), b.cols()) = spectrum.filter(lambdas[k]).asDiagonal() * rotated;
   }

@@ -13,10 +13,17 @@ class Spectrum {
   /// Most accurate near λ = `anchor`. Empty if the matrix is singular there.
   static std::optional<Spectrum> of(Matrix a, const Vector& d, double anchor);
 
+  /// For A = rootᵀ·root and positive d. It is slower, but serves where A itself has lost its small eigenvalues.
+  static Spectrum of_root(Matrix root, const Vector& d);
+
   [[nodiscard]] const Matrix& basis() const { return basis_; }
   [[nodiscard]] Vector filter(double lambda) const { return (fixed_ + lambda * growing_).cwiseInverse(); }
   /// Of the matrix at λ, as this decomposition sees it. Infinite where it is singular.
   [[nodiscard]] double condition(double lambda) const;
+  /// Some digits of the inverse are known at this λ.
+  [[nodiscard]] bool resolves(double lambda) const {
+    return (from_root_ && lambda > 0) || condition(lambda) * epsilon < 1;
+  }
   /// trace((A + λD)⁻¹A)
   [[nodiscard]] double degrees_of_freedom(double lambda) const { return fixed_.dot(filter(lambda)); }
 
@@ -25,6 +32,7 @@ class Spectrum {
   Vector fixed_;
   Vector growing_;
   double basis_condition_ = 1;
+  bool from_root_ = false;
 };
 
 /// The solutions of (A + λ·diag(d))·X = B along a grid.

@@ -24,14 +24,18 @@ class Freedom {
     const Index most = rows_.sample().size - (rows_.intercept() ? 1 : 0);
     if (penalty_.l1_ratio() == 1 || solution.lambda == 0 || free.empty())
       return static_cast<double>(std::min(std::ssize(free), most));
-    // Along a ridge path the terms stay the same, and one spectrum serves every λ.
-    if (free != terms_) decompose(std::move(free), solution.lambda);
+    // Along a ridge path the terms stay the same, and one spectrum serves many λ.
+    constexpr double widest_reach = 1e4;  // Of one spectrum from the λ that it was made for.
+    if (free != terms_ || std::max(anchor_ / solution.lambda, solution.lambda / anchor_) > widest_reach) {
+      decompose(std::move(free), solution.lambda);
+    }
     return spectrum_.basis().size() > 0 ? spectrum_.degrees_of_freedom(solution.lambda) : undefined;
   }
 
  private:
   void decompose(Indices terms, double lambda) {
     terms_ = std::move(terms);
+    anchor_ = lambda;
     const Index n = rows_.sample().size;
     const Vector ridge = penalty_.l2()(terms_);
     if (std::ssize(terms_) > n && ridge.minCoeff() > 0) {
@@ -52,6 +56,7 @@ class Freedom {
   DataView& rows_;
   const Penalty& penalty_;
   Indices terms_;
+  double anchor_ = 0;
   Spectrum spectrum_;
 };
 

@@ -11,8 +11,9 @@
 namespace riata {
 namespace {
 
-/// A row whose leverage is this near 1 is fitted by itself alone, so the others cannot predict it.
-constexpr double least_slack = 1e-11;
+/// With a leverage this near 1, the closed form has cancelled, and the row is left out in earnest. The leverages add
+/// up to at most the number of terms, so such rows are few.
+constexpr double least_slack = 1e-7;
 
 /// Adds up, for each λ and target, the errors e_i/(1 − h_i) of predicting each row from the others.
 class Tally {
@@ -60,18 +61,53 @@ Matrix filters_of(const Spectrum& spectrum, const std::vector<double>& lambdas) 
   return filters;
 }
 
-Spectrum spectrum_of(const Matrix& matrix, const Vector& diagonal, const Batch& batch) {
-  auto spectrum = Spectrum::of(matrix, diagonal, middle_of(batch.lambdas));
-  if (!spectrum)
-    fail("leave-one-out needs independent unpenalised terms and a lambda above rounding; use folds instead");
+/// From the side's matrix where that holds enough digits at every λ, and else from a root of it.
+template <class Side>
+Spectrum spectrum_of(Side& side, const std::vector<double>& lambdas) {
+  auto spectrum = Spectrum::of(side.matrix, side.diagonal, middle_of(lambdas));
+  const auto sound = [&](double lambda) {
+    return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
+  };
+  if (!(spectrum && std::ranges::all_of(lambdas, sound)) && (side.diagonal.array() > 0).all()) {
+    return Spectrum::of_root(*side.root(), side.diagonal);
+  }
+  if (!spectrum) fail("leave-one-out needs unpenalised terms that are independent; use folds instead");
   return std::move(*spectrum);
 }
 
+/// √w times the error at one row of fits to all the others, with the targets of each λ together.
+Vector refit_without(DataView& rows, Index position, const Options& options, const Batch& batch) {
+  const Dataset::Contents& data = rows.data();
+  const Index row = rows.sample().row(position);
+  Indices others = index_range(0, data.design->rows());
+  others.erase(others.begin() + row);
+  DataView rest(data, Sample::of(data.design->rows(), data.weights, &others), rows.intercept());
+  const std::vector<double> lambdas =
+      to_std(as_vector(batch.lambdas) * rows.statistics().weight / rest.sample().total_weight());
+  std::vector<Task> tasks;
+  for (const Index target : batch.targets) tasks.push_back({target, 0, lambdas});
+  Options exact = options;
+  exact.solver = {};
+  exact.penalty.l1_ratio = 0;
+  const std::vector<Path> paths = solve(rest, tasks, exact);
+  Vector x(batch.penalty.size());
+  rows.design().read_rows({&row, 1}, rest.statistics().centre, x);
+  Vector errors(lambdas.size() * paths.size());
+  for (Index c = 0; c < errors.size(); ++c) {
+    const Index t = c % std::ssize(paths);
+    const Solution& solution = paths[t].solutions[c / std::ssize(paths)];
+    errors[c] = data.y(row, batch.targets[t]) - rest.statistics().y_centre[batch.targets[t]] -
+                x(IndexSpan(solution.support)).dot(as_vector(solution.coefficients));
+  }
+  return errors * std::sqrt(rows.sample().weight(position));
+}
+
 /// With Z = X̃·basis, the leverage of row i is (w_i + Σ_k Z_ik²·filter_k)/W.
-Sums on_terms(DataView& rows, const SolverOptions& options, Batch& batch, const Tally& tally) {
+Sums on_terms(DataView& rows, const Options& options, Batch& batch, const Tally& tally) {
   PrimalRidge ridge(rows, batch);
-  const Spectrum spectrum = spectrum_of(ridge.matrix, ridge.diagonal, batch);
-  const ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.lambdas);
+  const Spectrum spectrum = spectrum_of(ridge, batch.lambdas);
+  ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.lambdas);
+  ridge.deliver(solved, options.solver, batch);
   const Source::Statistics& statistics = rows.statistics();
   const Design& design = rows.design();
   const Matrix filters = filters_of(spectrum, batch.lambdas) / statistics.weight;
@@ -80,6 +116,7 @@ Sums on_terms(DataView& rows, const SolverOptions& options, Batch& batch, const 
   Matrix factors(size, size + solved.x.cols());
   factors << spectrum.basis(), solved.x;
 
+  const bool solvable = solved.condition.allFinite();
   constexpr Index height = 480;
   const Index blocks = (rows.sample().size + height - 1) / height;
   Matrix squares(solved.x.cols(), blocks);
@@ -90,10 +127,14 @@ Sums on_terms(DataView& rows, const SolverOptions& options, Batch& batch, const 
     z.leftCols(size) = z.leftCols(size).cwiseAbs2();
     Matrix slack = -product(z.leftCols(size), filters);
     slack.colwise() += Vector(1 - block.roots().array().square() * (rows.intercept() ? 1 / statistics.weight : 0));
-    slack = (slack.array() > least_slack).select(slack, 0);
     const Matrix y = block.shifted(rows.data().y, statistics.y_centre);
     Matrix residuals(block.size, solved.x.cols());
     for (Index c = 0; c < residuals.cols(); ++c) residuals.col(c) = y.col(batch.targets[c % targets]) - z.col(size + c);
+    for (Index i = 0; solvable && i < block.size; ++i) {
+      if (slack.row(i).minCoeff() > least_slack) continue;
+      residuals.row(i) = refit_without(rows, b * height + i, options, batch);
+      slack.row(i).setOnes();
+    }
     squares.col(b) = tally.add(b * height, residuals, slack);
     stage.advance();
   });
@@ -102,14 +143,13 @@ Sums on_terms(DataView& rows, const SolverOptions& options, Batch& batch, const 
     sums.freedom[k] = spectrum.degrees_of_freedom(batch.lambdas[k]) + (rows.intercept() ? 1 : 0);
     if (std::isinf(solved.condition[k])) sums.squares.segment(k * targets, targets).fill(infinity);
   }
-  ridge.deliver(solved, options, batch);
   return sums;
 }
 
 /// The residual is λα and 1 − h is λ times the diagonal of (K + λ)⁻¹, so λ cancels and nothing else does.
-Sums on_rows(DataView& rows, const SolverOptions& options, Batch& batch, const Tally& tally) {
+Sums on_rows(DataView& rows, const Options& options, Batch& batch, const Tally& tally) {
   DualRidge ridge(rows, batch);
-  const Spectrum spectrum = spectrum_of(ridge.matrix, ridge.diagonal, batch);
+  const Spectrum spectrum = spectrum_of(ridge, batch.lambdas);
   const ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.lambdas);
   Matrix slack = product(spectrum.basis().cwiseAbs2(), filters_of(spectrum, batch.lambdas));
   const Vector shares = rows.sample().roots().cwiseAbs2() / rows.statistics().weight;
@@ -120,7 +160,7 @@ Sums on_rows(DataView& rows, const SolverOptions& options, Batch& batch, const T
     freedom[k] = static_cast<double>(slack.rows()) - batch.lambdas[k] * slack.col(k).sum();
   }
   const Vector squares = tally.add(0, solved.x, slack);
-  ridge.deliver(solved, options, batch);
+  ridge.deliver(solved, options.solver, batch);
   return {squares, freedom};
 }
 
@@ -131,8 +171,8 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
   validate(options, data.terms());
   DataView rows(data.contents(), options.fit_intercept);
   const auto n = static_cast<double>(rows.sample().size);
-  if (n < 2) fail("leave-one-out needs at least 2 rows (samples), and there is only 1");
-  if (data.terms() <= rows.sample().size) {
+  if (n < 2) fail("leave-one-out needs at least 2 rows, but the data has 1 sample");
+  if (data.terms() + 1 < rows.sample().size) {
     check_gram_size(data.terms(), "leave-one-out");
     rows.gram();
   }
@@ -146,7 +186,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
 
   std::vector<LeaveOneOut> results(data.targets());
   const Tally tally(rows, batch, keep_residuals, results);
-  const Sums sums = (DualRidge::applies(rows, penalty) ? on_rows : on_terms)(rows, options.solver, batch, tally);
+  const Sums sums = (DualRidge::applies(rows, penalty) ? on_rows : on_terms)(rows, options, batch, tally);
   for (Index t = 0; t < data.targets(); ++t) {
     LeaveOneOut& result = results[t];
     result.path = std::move(batch.paths[t]);
@@ -156,7 +196,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
     for (Index k = 0; k < sums.freedom.size(); ++k) {
       result.mse.push_back(sums.squares[k * data.targets() + t] / rows.statistics().weight);
       const double slack = 1 - sums.freedom[k] / n;
-      result.gcv.push_back(slack > least_slack ? result.path.solutions[k].training_mse / (slack * slack) : infinity);
+      result.gcv.push_back(slack > 0 ? result.path.solutions[k].training_mse / (slack * slack) : infinity);
     }
   }
   return results;

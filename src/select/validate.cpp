@@ -27,7 +27,8 @@ struct FoldErrors {
   Matrix training;
 };
 
-Curve summarise(const Task& task, const FoldErrors& errors, const Vector& variances) {
+/// Repeats see the same rows again, so they steady the standard error and do not shrink it.
+Curve summarise(const Task& task, const FoldErrors& errors, const Vector& variances, int repeats) {
   const auto folds = static_cast<double>(variances.size());
   Curve curve{task.l1_ratio, std::vector<Score>(task.lambdas.size())};
   for (Index k = 0; k < errors.held_out.cols(); ++k) {
@@ -39,7 +40,8 @@ Curve summarise(const Task& task, const FoldErrors& errors, const Vector& varian
     for (Index f = 0; f < variances.size(); ++f)
       score.fold_r2[f] = variances[f] > 0 ? 1 - mse[f] / variances[f] : undefined;
     score.mse = mse.mean();
-    score.standard_error = folds > 1 ? std::sqrt((mse - score.mse).square().sum() / (folds - 1) / folds) : undefined;
+    score.standard_error =
+        folds > 1 ? std::sqrt((mse - score.mse).square().sum() / (folds - 1) / folds * repeats) : undefined;
     score.r2 = mean_of(score.fold_r2);
     score.training_mse = errors.training.col(k).mean();
   }
@@ -79,7 +81,9 @@ CrossValidation validate_tasks(Source& all, const std::vector<Task>& tasks, Inde
     stage.advance();
   });
   if (folds > 0) {
-    for (std::size_t c = 0; c < tasks.size(); ++c) result.curves.push_back(summarise(tasks[c], errors[c], variances));
+    const int repeats = options.validation.splits.empty() ? options.validation.repeats : 1;
+    for (std::size_t c = 0; c < tasks.size(); ++c)
+      result.curves.push_back(summarise(tasks[c], errors[c], variances, repeats));
     choose(result, options.validation.rule);
   }
   if (early_refits == 0) result.path = std::move(solve(all, {&tasks[result.best_curve], 1}, options)[0]);

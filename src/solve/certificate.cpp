@@ -20,9 +20,8 @@ double duality_gap(const Point& point, const Penalty& penalty, double lambda, do
     double u = c * point.correlations[j];
     if (beta == 0 && std::abs(u) <= term.l1) continue;
     if (term.l1 == 0 && term.l2 == 0) {
-      // The solver has made the residual orthogonal to these. What is left counts to first order.
-      const double reach = point.deviations[j] > 0 ? point.y_deviation / point.deviations[j] : 0;
-      gap += std::max(std::abs(term.descent(beta, u)) - rounding * point.deviations[j], 0.0) * (std::abs(beta) + reach);
+      // Unless the solver has made the residual orthogonal to these, it is no dual point.
+      if (std::abs(term.descent(beta, point.correlations[j])) > rounding * point.deviations[j]) return infinity;
       continue;
     }
     const double error = 2 * rounding * point.deviations[j];
@@ -50,8 +49,9 @@ Certificate certify(const Point& point, const Penalty& penalty, double lambda, d
     const TermPenalty term = penalty.at(j, lambda);
     const double beta = point.beta[j];
     const double g = point.correlations[j];
-    if ((beta == 0 && std::abs(g) <= term.l1) || point.deviations[j] == 0) continue;
+    if (beta == 0 && std::abs(g) <= term.l1) continue;
     result.objective += term.value(beta);
+    if (point.deviations[j] == 0) continue;
     worst = std::max(worst, std::abs(term.descent(beta, g)) / point.deviations[j]);
     const double size = std::abs(g) - rounding * point.deviations[j];
     if (term.l1 > 0 && size > term.l1 && std::isinf(g > 0 ? term.upper : term.lower)) {
@@ -69,7 +69,8 @@ Certificate certify(const Point& point, const Penalty& penalty, double lambda, d
       result.gap = std::min(result.gap, duality_gap(point, penalty, lambda, rounding, helpful_scale));
     }
     met |= result.gap <= tolerance * result.objective;
-    result.gap = std::max(result.gap, epsilon * result.objective);  // Nothing finer can be known.
+    // Nothing finer than rounding can be known, and no objective is below 0.
+    result.gap = std::clamp(result.gap, epsilon * result.objective, result.objective);
   } else {
     result.kind = Certificate::Kind::optimality_residual;
     result.gap = point.y_deviation > 0 ? worst / point.y_deviation : worst;

@@ -37,12 +37,12 @@ Indices support_of(const Quadratic& quadratic, const Penalty& penalty, double la
   return support;
 }
 
-/// One inexact Newton step. The result is the number of products with the Hessian.
-Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, double accuracy, Index most_steps) {
-  const Indices support = support_of(quadratic, penalty, lambda);
+/// One inexact Newton step on some terms. The result is the number of products with the Hessian.
+Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support, double accuracy,
+                  Index most_steps) {
   Face face;
   face.open(quadratic, penalty, lambda, support);
-  const Vector inverse_diagonal = (quadratic.curvature()(IndexSpan(support)) + face.ridge()).cwiseInverse();
+  const Vector inverse_diagonal = (quadratic.curvature()(support) + face.ridge()).cwiseInverse();
   const auto size = [&](const Vector& r) { return r.cwiseAbs2().dot(inverse_diagonal); };
   Vector residual = face.pull();
   const double goal = accuracy * accuracy * size(residual);
@@ -56,6 +56,23 @@ Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, d
   face.advance(step, face.pull() - residual);
   face.close();
   return steps;
+}
+
+/// First fits the unpenalised terms exactly, which projects them out of the residual, as a dual point needs.
+bool is_certified(Quadratic& quadratic, const Penalty& penalty, double lambda, double tolerance) {
+  Indices unpenalised;
+  for (Index j = 0; lambda > 0 && j < quadratic.size(); ++j) {
+    const TermPenalty term = penalty.at(j, lambda);
+    if (term.l1 == 0 && term.l2 == 0 && term.smooth_at(quadratic.beta()[j])) unpenalised.push_back(j);
+  }
+  if (!unpenalised.empty()) {
+    const Point point = quadratic.point();
+    const IndexSpan terms = unpenalised;
+    const double worst = point.correlations(terms).cwiseQuotient(point.deviations(terms)).lpNorm<Eigen::Infinity>();
+    const double accuracy = point.rounding() / worst / 8 / std::sqrt(static_cast<double>(terms.size()));
+    if (worst > point.rounding()) newton_step(quadratic, penalty, lambda, terms, accuracy, 10 + 3 * std::ssize(terms));
+  }
+  return certify(quadratic.point(), penalty, lambda, tolerance).status == Status::converged;
 }
 
 /// The gap is about the objective times the worst slope as a share of its L1 threshold. This turns the tolerance into
@@ -87,8 +104,7 @@ Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double la
   constexpr Index sweeps_per_check = 5;
   const Indices all = index_range(0, quadratic.size());
   Index sweeps = 0;
-  while (sweeps < options.max_iterations &&
-         certify(quadratic.point(), penalty, lambda, options.tolerance).status != Status::converged) {
+  while (!is_certified(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
     for (const Index end = std::min(sweeps + sweeps_per_check, options.max_iterations); sweeps < end; ++sweeps) {
       sweep(quadratic, penalty, lambda, all);
     }
@@ -123,10 +139,10 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
         std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);
     const auto limit = static_cast<Index>(std::min(static_cast<double>(most_iterations), affordable + least_patience));
     if (slow)
-      iterations +=
-          newton_step(quadratic, penalty, lambda, std::max(goal / step, round < 2 ? 0.03 : 1e-3), limit - iterations);
+      iterations += newton_step(quadratic, penalty, lambda, support_of(quadratic, penalty, lambda),
+                                std::max(goal / step, round < 2 ? 0.03 : 1e-3), limit - iterations);
     if (step <= goal || slow || iterations >= limit) {
-      if (certify(quadratic.point(), penalty, lambda, tolerance).status == Status::converged) return {iterations, true};
+      if (is_certified(quadratic, penalty, lambda, tolerance)) return {iterations, true};
       if (iterations >= limit) return {iterations, limit == most_iterations};
       if (!slow) strictness /= 3;
     }

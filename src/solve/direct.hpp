@@ -16,6 +16,10 @@ struct Batch {
 /// OLS, for a batch whose one λ is 0.
 void solve_least_squares(Source& source, const SolverOptions& options, Batch& batch);
 
+/// OLS or ridge by conjugate gradients, which give up after `budget` products with X in all. The result tells whether
+/// they finished.
+bool solve_by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch, double budget = infinity);
+
 /// Whether a direct solve of ridge or OLS costs less than iterating.
 bool can_factorise(Source& source, const Penalty& penalty);
 
@@ -24,8 +28,10 @@ class PrimalRidge {
  public:
   PrimalRidge(Source& source, const Batch& batch);
 
-  /// Finishes by QR at each λ whose condition number has cost too many digits.
-  void deliver(ShiftedSolutions solved, const SolverOptions& options, Batch& batch);
+  /// A root of `matrix` that was not found by squaring, or nothing where the rows are out of reach.
+  std::optional<Matrix> root();
+  /// First solves by QR at each λ whose condition number has cost too many digits.
+  void deliver(ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
 
   Indices terms;
   Matrix matrix;
@@ -33,7 +39,10 @@ class PrimalRidge {
   Matrix right_sides;
 
  private:
+  const std::optional<Matrix>& triangular_factor();
+
   Source& source_;
+  std::optional<Matrix> factor_;
 };
 
 /// Ridge on the rows' side, for more terms than rows: (X̃D⁻¹X̃ᵀ/W + λ)·α = ỹ, and β = D⁻¹X̃ᵀα/W.
@@ -44,6 +53,8 @@ class DualRidge {
 
   DualRidge(DataView& rows, const Batch& batch);
 
+  /// A root of `matrix`. It is a copy of X.
+  std::optional<Matrix> root();
   /// Finishes by iteration at each λ whose condition number has cost too many digits.
   void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
 

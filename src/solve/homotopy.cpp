@@ -48,7 +48,7 @@ Homotopy::Event Homotopy::next_event(double lambda, double end) const {
     if (at > best.lambda * (1 + tie) || ties) best = {at, term, sign};
   };
   // A term must be past its limit by more than rounding at the end, or dependent terms would enter on noise.
-  const Vector last = coefficients(end);
+  const Vector last = line_at(end);
   const double rounding = rounding_level(y_deviation_, last, deviations_(IndexSpan(active())));
   for (Index k = 0; k < std::ssize(waiting_); ++k) {
     const Index j = waiting_[k];
@@ -64,6 +64,12 @@ Homotopy::Event Homotopy::next_event(double lambda, double end) const {
     offer(signs_[k] * direction_[k] < 0 ? base_[k] / direction_[k] : lambda, active()[k], 0);
   }
   return best;
+}
+
+Vector Homotopy::coefficients(double lambda) const {
+  Vector beta = line_at(lambda);
+  if (!drops_) return beta;
+  return (beta.cwiseProduct(as_vector(signs_)).array() < 0).select(0, beta);  // Only rounding can have the wrong sign.
 }
 
 bool Homotopy::apply(const Event& event) {

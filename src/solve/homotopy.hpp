@@ -29,9 +29,10 @@ class Homotopy {
 
   [[nodiscard]] const Indices& active() const { return factor_.members(); }
   /// Of the active terms, at a λ of the current stretch.
-  [[nodiscard]] Vector coefficients(double lambda) const { return as_vector(base_) - lambda * as_vector(direction_); }
+  [[nodiscard]] Vector coefficients(double lambda) const;
 
  private:
+  [[nodiscard]] Vector line_at(double lambda) const { return as_vector(base_) - lambda * as_vector(direction_); }
   bool enter(Index term, double sign);
   void leave(Index term);
   /// The term's column of the Gram matrix.

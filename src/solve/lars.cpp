@@ -56,7 +56,9 @@ Index step_limit(const Penalty& penalty) { return 1000 + 100 * penalty.size(); }
 }  // namespace
 
 Path lars_knots(Source& source, Index target, const Penalty& penalty, const LarsOptions& lars, double tolerance) {
-  if (!(lars.min_lambda >= 0)) fail("min_lambda is {}; it must not be negative", lars.min_lambda);
+  if (!(lars.min_lambda >= 0 && std::isfinite(lars.min_lambda))) {
+    fail("min_lambda is {}; it must be finite and not negative", lars.min_lambda);
+  }
   if (penalty.l1_ratio() == 0) fail("l1_ratio is 0; ridge has no knots, so use another solver");
   const bool lasso = lars.method == LarsMethod::lasso;
   Homotopy homotopy(source, target, penalty, lars.min_lambda, lasso || penalty.bounded());
@@ -66,16 +68,16 @@ Path lars_knots(Source& source, Index target, const Penalty& penalty, const Lars
   const Stage stage("following the path", static_cast<double>(std::min(penalty.size(), source.shape().rows)));
   double lambda = infinity;
   Index steps = 0;
-  for (Index events = 0; events < step_limit(penalty); ++events) {
+  bool last = false;
+  for (Index events = 0; !last && events < step_limit(penalty); ++events) {
     stage.advance();
     const Homotopy::Event event = homotopy.next_event(lambda, lars.min_lambda);
     Solution knot = bare_solution(homotopy, source.statistics(), target, event.lambda, steps);
     const bool full = event.sign != 0 && lars.max_terms >= 0 && std::ssize(homotopy.active()) >= lars.max_terms;
-    const bool last = event.term < 0 || full || steps == lars.max_steps;
+    last = event.term < 0 || full || steps == lars.max_steps;
     if (!last && !homotopy.apply(event)) continue;
     if (event.lambda < lambda) knots.push_back(std::move(knot));
     if (event.term >= 0 && event.sign == 0) remove_term(knots.back(), event.term);
-    if (last) break;
     lambda = event.lambda;
     ++steps;
   }
@@ -85,6 +87,7 @@ Path lars_knots(Source& source, Index target, const Penalty& penalty, const Lars
     if (!lasso || (penalty.l1_ratio() < 1 && knot.lambda > lars.min_lambda))
       knot.certificate.status = Status::converged;
   }
+  if (!last) knots.back().certificate.status = Status::iteration_limit;
   path.passes = source.passes();
   return path;
 }

@@ -98,6 +98,7 @@ bool dependences_hold(Source& source, const LeastSquares& fit, const RankRule& r
     null.topRows(fit.combination.rows()) = -fit.combination.middleCols(first, count);
     null.middleRows(fit.combination.rows() + first, count).setIdentity();
     const Matrix left = rows->design().multiply(rows->sample(), source.statistics().centre, columns, null);
+    source.count_pass();
     for (Index d = 0; d < count; ++d) {
       if (left.col(d).norm() > tolerance * null.col(d).cwiseAbs().dot(size)) return false;
     }

@@ -1,11 +1,10 @@
 #include "data/view.hpp"
-#include "linalg/conjugate_gradient.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "solve/certificate.hpp"
 #include "solve/direct.hpp"
 #include "solve/least_squares.hpp"
 #include "solve/precision.hpp"
-#include "solve/quadratic.hpp"
 
 namespace riata {
 namespace {
@@ -23,11 +22,6 @@ void by_factorisation(Source& source, const SolverOptions& options, Batch& batch
   const Index p = batch.penalty.size();
   const LeastSquares fit = least_squares(source, batch.penalty.free_terms());
   const Source::Statistics& statistics = source.statistics();
-  Indices dependent = fit.dependent;
-  for (Index j = 0; j < p; ++j) {
-    if (statistics.curvature[j] == 0) dependent.push_back(j);
-  }
-  std::ranges::sort(dependent);
   Matrix root(fit.lower.rows(), fit.lower.rows() + fit.combination.cols());
   root << fit.lower.transpose(), inner_product(fit.lower, fit.combination);
   const auto singular = lazy_singular_values(std::move(root), statistics.weight, std::min(source.shape().rows, p));
@@ -42,7 +36,7 @@ void by_factorisation(Source& source, const SolverOptions& options, Batch& batch
     solution.certificate.objective = fit.mse[target] / 2;
     path.method = fit.by_qr ? "pivoted QR" : "Cholesky";
     path.rank = std::ssize(fit.basis);
-    path.dependent_terms = dependent;
+    path.dependent_terms = fit.dependent;
     path.singular_values = singular;
     if (std::ssize(fit.basis) + std::ssize(fit.dependent) <= Precision::most_terms) {
       path.precision = std::make_shared<Precision>(Precision{source.shape().rows, statistics.weight, fit.mse[target],
@@ -70,33 +64,6 @@ bool by_rows(DataView& rows, const SolverOptions& options, Batch& batch) {
   return true;
 }
 
-/// Conjugate gradients from zero never leave the span of the rows, so they end at the answer of least norm.
-void by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch) {
-  const Indices terms = batch.penalty.free_terms();
-  const Indices slots = index_range(0, std::ssize(terms));
-  const Penalty penalty = batch.penalty.subset(terms);
-  for (std::size_t t = 0; t < batch.targets.size(); ++t) {
-    const auto quadratic = make_residual_quadratic(rows, batch.targets[t], terms);
-    const Vector scale = quadratic->deviations().cwiseInverse();
-    const double typical = quadratic->curvature().mean();
-    const double goal = std::max(options.tolerance / 2, 64 * epsilon) * quadratic->point().y_deviation;
-    Vector residual = quadratic->point().correlations;
-    Index steps = 0;
-    quadratic->assign(conjugate_gradient(
-        residual, [&](const Vector& r) -> Vector { return r / typical; },
-        [&](const Vector& p, const Vector&) { return quadratic->times(slots, slots, p); },
-        [&](const Vector& r, Index taken) {
-          return (steps = taken) == options.max_iterations || r.cwiseProduct(scale).lpNorm<Eigen::Infinity>() <= goal;
-        }));
-    const Point point = quadratic->point();
-    Solution& solution = batch.paths[t].solutions[0];
-    solution = make_solution(rows.statistics(), batch.targets[t], 0, terms, point.beta, point.loss,
-                             certify(point, penalty, 0, options.tolerance));
-    solution.iterations = steps;
-    batch.paths[t].method = "conjugate gradients";
-  }
-}
-
 }  // namespace
 
 void solve_least_squares(Source& source, const SolverOptions& options, Batch& batch) {
@@ -104,12 +71,21 @@ void solve_least_squares(Source& source, const SolverOptions& options, Batch& ba
   const auto p = static_cast<double>(batch.penalty.size());
   constexpr double cheap_qr = 3e8;
   DataView* rows = source.has_gram() ? nullptr : source.view();
-  if (rows != nullptr && !can_factorise(source, batch.penalty)) return by_conjugate_gradients(*rows, options, batch);
-  if (rows != nullptr && n <= p && n * n * p > cheap_qr) {
-    if (by_rows(*rows, options, batch)) return;
-    if (rows->design().is_sparse()) return by_conjugate_gradients(*rows, options, batch);
+  bool iterate = rows != nullptr && !can_factorise(source, batch.penalty);
+  const bool large_and_wide = rows != nullptr && n <= p && n * n * p > cheap_qr;
+  const bool solved = large_and_wide && !iterate && by_rows(*rows, options, batch);
+  iterate = iterate || (large_and_wide && !solved && rows->design().is_sparse());
+  if (iterate) {
+    solve_by_conjugate_gradients(*rows, options, batch);
+  } else if (!solved) {
+    by_factorisation(source, options, batch);
   }
-  by_factorisation(source, options, batch);
+  for (Path& path : batch.paths) {
+    for (Index j = 0; j < batch.penalty.size(); ++j) {
+      if (source.statistics().curvature[j] == 0) path.dependent_terms.push_back(j);
+    }
+    std::ranges::sort(path.dependent_terms);
+  }
 }
 
 }  // namespace riata

@@ -60,12 +60,22 @@ PrimalRidge::PrimalRidge(Source& source, const Batch& batch) : terms(batch.penal
   right_sides = source.statistics().correlations(terms, batch.targets);
 }
 
-void PrimalRidge::deliver(ShiftedSolutions solved, const SolverOptions& options, Batch& batch) {
+const std::optional<Matrix>& PrimalRidge::triangular_factor() {
+  if (!factor_) factor_ = source_.triangular_factor();
+  return factor_;
+}
+
+std::optional<Matrix> PrimalRidge::root() {
+  if (!triangular_factor()) return std::nullopt;
+  return Matrix((*factor_)(Eigen::all, IndexSpan(terms)));
+}
+
+void PrimalRidge::deliver(ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
   const Index count = std::ssize(batch.targets);
   const Source::Statistics& statistics = source_.statistics();
   const bool unsound = (solved.condition.array() > largest_sound_condition).any();
-  const std::optional<Matrix> r = unsound ? source_.triangular_factor() : std::nullopt;
-  for (Index k = 0; r && k < solved.condition.size(); ++k) {
+  const Matrix* r = unsound && triangular_factor() ? &*factor_ : nullptr;
+  for (Index k = 0; r != nullptr && k < solved.condition.size(); ++k) {
     if (solved.condition[k] <= largest_sound_condition) continue;
     solved.x.middleCols(k * count, count) =
         ridge_by_qr(*r, terms, batch.targets, batch.penalty.size(), batch.lambdas[k] * diagonal);
@@ -76,7 +86,7 @@ void PrimalRidge::deliver(ShiftedSolutions solved, const SolverOptions& options,
   const Vector deviations = matrix.diagonal().cwiseSqrt();
   for (Index t = 0; t < count; ++t) {
     const Index target = batch.targets[t];
-    batch.paths[t].method = r ? "QR of the rows" : "direct solve on the Gram matrix";
+    batch.paths[t].method = r != nullptr ? "QR of the rows" : "direct solve on the Gram matrix";
     for (Index k = 0; k < solved.condition.size(); ++k) {
       const Vector beta = solved.x.col(k * count + t);
       const Vector correlations = right_sides.col(t) - explained.col(k * count + t);
@@ -91,7 +101,7 @@ void PrimalRidge::deliver(ShiftedSolutions solved, const SolverOptions& options,
 }
 
 bool DualRidge::applies(Source& source, const Penalty& penalty) {
-  if (source.has_gram() || source.shape().rows >= penalty.size() || source.view() == nullptr) return false;
+  if (source.has_gram() || source.shape().rows > penalty.size() + 1 || source.view() == nullptr) return false;
   return std::ranges::all_of(penalty.free_terms(), [&](Index j) { return penalty.l2()[j] > 0; });
 }
 
@@ -104,12 +114,23 @@ DualRidge::DualRidge(DataView& rows, const Batch& batch)
   const Source::Statistics& statistics = rows.statistics();
   for (const Index j : batch.penalty.free_terms()) inverse_penalty_[j] = 1 / batch.penalty.l2()[j];
   matrix = rows.design().row_gram(rows.sample(), statistics.centre, (inverse_penalty_ / statistics.weight).cwiseSqrt());
+  rows.count_pass();
   if (rows.intercept()) {
     lift = matrix.diagonal().mean();
     const Vector null = rows.sample().roots() * std::sqrt(lift / statistics.weight);
     for (Index i = 0; i < null.size(); ++i) matrix.col(i) += null[i] * null;
   }
   for (Index t = 0; t < right_sides.cols(); ++t) right_sides.col(t) = rows.centred_target(batch.targets[t]);
+}
+
+std::optional<Matrix> DualRidge::root() {
+  const Source::Statistics& statistics = rows_.statistics();
+  const Index p = inverse_penalty_.size();
+  Matrix columns(matrix.rows(), p + 1);
+  rows_.design().read_columns(rows_.sample(), statistics.centre, index_range(0, p), columns.leftCols(p));
+  columns.leftCols(p).array().rowwise() *= inverse_penalty_.transpose().array().sqrt();
+  columns.col(p) = rows_.sample().roots() * std::sqrt(lift);
+  return Matrix(columns.transpose() / std::sqrt(statistics.weight));
 }
 
 void DualRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
@@ -143,8 +164,25 @@ void DualRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& opt
 }
 
 void solve_ridge(Source& source, const SolverOptions& options, Batch& batch) {
+  if (DataView* rows = source.has_gram() ? nullptr : source.view()) {
+    const bool dual = DualRidge::applies(source, batch.penalty);
+    const bool affordable =
+        can_factorise(source, batch.penalty) && (dual || batch.penalty.size() <= 2 * source.shape().rows + 2000);
+    // Sparse data is often well conditioned. Iteration gets as much work as the direct solve would take.
+    const auto side = static_cast<double>(dual ? source.shape().rows : batch.penalty.size());
+    const double direct_cost =
+        side * side * (20 + side / 30 * std::min(static_cast<double>(batch.lambdas.size()), 20.0));
+    const double budget =
+        affordable ? direct_cost / (8 * (source.shape().stored + 8 * static_cast<double>(batch.penalty.size())))
+                   : infinity;
+    constexpr double usual_steps = 20;
+    const bool promising = rows->design().is_sparse() &&
+                           budget > usual_steps * static_cast<double>(batch.lambdas.size() * batch.targets.size());
+    if ((promising || !affordable) && solve_by_conjugate_gradients(*rows, options, batch, budget)) return;
+  }
   const auto solve_with = [&](auto side) {
-    side.deliver(solve_shifted(side.matrix, side.diagonal, side.right_sides, batch.lambdas), options, batch);
+    ShiftedSolutions solved = solve_shifted(side.matrix, side.diagonal, side.right_sides, batch.lambdas);
+    side.deliver(solved, options, batch);
   };
   if (DualRidge::applies(source, batch.penalty)) {
     solve_with(DualRidge(*source.view(), batch));

@@ -119,10 +119,12 @@ void Screen::renew_basis(const Solved& solved) {
     return directions;
   };
   // The bound holds whether or not the basis is exactly orthonormal, since what is left out is measured.
-  const Matrix unit = solved.residuals.colwise().normalized();
+  Matrix unit = solved.residuals;
+  for (Index k = 0; k < unit.cols(); ++k) unit.col(k).normalize();
   const Matrix rotation = directions_of(inner_product(basis_, unit), kept_directions);
   const Matrix kept = product(basis_, rotation);
   const Matrix fresh = directions_of(unit - product(kept, inner_product(kept, unit)), directions_per_pass);
+  if (fresh.cols() == 0) return;
   Matrix images(images_.rows(), kept.cols() + fresh.cols());
   images << product(images_, rotation), source_.view()->correlate(fresh);
   images_ = std::move(images);

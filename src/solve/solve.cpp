@@ -25,9 +25,7 @@ void solve_batch(Source& source, const Options& options, Batch& batch) {
   const SolverOptions& solver = options.solver;
   if (solver.method == Solver::automatic && !penalty.bounded()) {
     if (batch.lambdas[0] == 0) return solve_least_squares(source, solver, batch);
-    const bool has_side = DualRidge::applies(source, penalty) || source.has_gram() || source.view() == nullptr;
-    if (penalty.l1_ratio() == 0 && has_side && can_factorise(source, penalty))
-      return solve_ridge(source, solver, batch);
+    if (penalty.l1_ratio() == 0) return solve_ridge(source, solver, batch);
   }
   const auto method = solver.method == Solver::lars ? solve_by_lars
                       : source.has_gram()           ? solve_on_gram
@@ -89,8 +87,10 @@ bool prefers_gram(const Source::Shape& shape, Index terms, const Options& option
   if (p <= always) return true;
   if (p > n) return false;
   const std::vector<double>& given = options.grid.lambdas;
-  const bool direct = options.penalty.l1_ratio == 0 || std::ranges::count(given, 0.0) > 0;
+  const bool ols = std::ranges::count(given, 0.0) > 0;
+  const bool direct = ols || options.penalty.l1_ratio == 0;
   const bool sparse = shape.stored < n * p / 2;
+  if (sparse && !ols && direct && given.size() == 1 && p * p > shape.stored) return false;  // Iteration is tried first.
   if (direct) return !sparse || p <= 2000 || p * p * p / 6 <= 20'000 * shape.stored;
   if (sparse) return p <= 700 || p * p <= 8 * shape.stored;
   // A pass costs as much as some 12 multiply-adds a cell, a working set takes 6 to 12 passes and its own Gram matrix,
