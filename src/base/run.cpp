@@ -119,6 +119,8 @@ void checkpoint() {
 
 int thread_count() { return current != nullptr ? current->threads : omp_get_max_threads(); }
 
+int free_thread_count() { return in_team ? 1 : thread_count(); }
+
 Index task_count(double work) {
   return static_cast<Index>(std::clamp(work / least_work_per_task, 1.0, static_cast<double>(thread_count())));
 }

@@ -41,6 +41,8 @@ class Stage {
 void checkpoint();
 
 int thread_count();
+/// The same, but 1 inside a parallel loop, where the other threads have work of their own.
+int free_thread_count();
 
 /// How many tasks a job of this many multiply-adds deserves: 1 where threads would cost more than they save.
 Index task_count(double work);

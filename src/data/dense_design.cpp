@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/run.hpp"
+#include "data/row_marginals.hpp"
 #include "linalg/product.hpp"
 
 namespace riata {
@@ -114,6 +115,7 @@ Moments DenseDesign::wide_moments(const Sample& sample, const Matrix& y) const {
 }
 
 Marginals DenseDesign::marginals(const Sample& sample, const Matrix& y) const {
+  if (y.cols() == 1 && has_plain_rows(whole())) return row_marginals(whole(), sample, y);
   const Index p = cols();
   const Index targets = y.cols();
   Marginals result = sample.marginals_of_targets(p, y);

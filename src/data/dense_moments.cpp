@@ -140,7 +140,10 @@ std::vector<Moments> narrow_moments(const Operand& x, std::span<const Sample> sa
   double rows = 0;
   for (const Sample& sample : samples) rows += static_cast<double>(sample.size);
   const auto width = static_cast<double>(x.cols.size + y.cols());
-  const Index tasks = task_count(rows * width * (1 + width / 16));
+  // Several shares for each thread even out their speeds, where the rows far outnumber the sums.
+  const bool plenty = rows > 100 * width * thread_count() * static_cast<double>(samples.size());
+  const Index threads = task_count(rows * width * (1 + width / 16));
+  const Index tasks = plenty && threads > 1 ? 6 * threads : threads;
   std::vector<std::vector<Moments>> shares(tasks);
   parallel_for(tasks, [&](Index task) { shares[task] = sum_share(x, samples, y, task, tasks); });
   for (Index task = 1; task < tasks; ++task) {

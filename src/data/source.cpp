@@ -1,5 +1,7 @@
 #include "data/source.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "linalg/product.hpp"
 
@@ -22,6 +24,30 @@ const Matrix& Source::gram() {
   return gram_;
 }
 
+Source::Errors Source::held_out_errors(Path path, Index target) {
+  const auto unseen = [&](const Terms::Levels& levels) {
+    return std::count(path.means.begin() + levels.begin, path.means.begin() + levels.end, 0.0) > 0;
+  };
+  if (std::ranges::none_of(terms_.text_columns, unseen)) return errors(path, target);
+  for (Solution& solution : path.solutions) {
+    std::vector<double> beta = solution.dense(path.terms);
+    for (const auto& [begin, end] : terms_.text_columns) {
+      const double average =
+          as_vector(path.means).segment(begin, end - begin).dot(as_vector(beta).segment(begin, end - begin));
+      for (Index level = begin; level < end; ++level) {
+        if (path.means[level] == 0) beta[level] = average;
+      }
+    }
+    solution.support.clear();
+    for (Index j = 0; j < path.terms; ++j) {
+      if (beta[j] != 0) solution.support.push_back(j);
+    }
+    std::erase(beta, 0.0);
+    solution.coefficients = std::move(beta);
+  }
+  return errors(path, target);
+}
+
 Matrix Source::correlations_from_gram(Index target, IndexSpan columns, const Matrix& b) {
   Operand used = Operand::of(gram().topRows(terms_.count));
   used.cols.size = std::ssize(columns);
@@ -33,6 +59,16 @@ void Source::set_statistics(const Marginals& marginals) {
   if (marginals.rows == 0) fail("there are no rows of positive weight to fit");
   const Index p = terms_.count;
   const Index targets = shape_.targets;
+  // Squares of such values underflow, and the column would pass for a constant.
+  constexpr double smallest_value = 1e-140;
+  for (Index j = 0; j < p + targets; ++j) {
+    if (marginals.squares[j] >= smallest_value * smallest_value * marginals.weight) continue;
+    if (const double size = std::abs(marginals.mean[j]);
+        size < smallest_value && (size > 0 || marginals.squares[j] > 0)) {
+      fail("{} holds only values below {:g} in size, which is the limit; rescale it",
+           j < p ? fmt::format("column {} of X (counted from 0)", j) : "the target", smallest_value);
+    }
+  }
   const Vector centre = intercept_ ? marginals.mean : Vector::Zero(p + targets);
   const Vector offset = marginals.mean - centre;
   const Vector squares = marginals.squares * (1 / marginals.weight) + offset.cwiseAbs2();

@@ -73,6 +73,9 @@ class Source {
   /// Weighted errors on these rows of a path that was fitted to others, whose means fill the missing cells.
   virtual Errors errors(const Path& path, Index target) = 0;
 
+  /// The same as a Model would predict: a level that the path's rows lacked gets its column's average effect.
+  Errors held_out_errors(Path path, Index target);
+
   /// R, of at most as many rows as columns, with RᵀR = `gram()`: found by QR, so with twice the digits.
   /// Empty where the rows cannot be read again.
   virtual std::optional<Matrix> triangular_factor() { return std::nullopt; }

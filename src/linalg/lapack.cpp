@@ -22,6 +22,8 @@ using Length = std::size_t;
 extern "C" {
 void RIATA_LAPACK(dtrsm)(Flag side, Flag uplo, Flag trans, Flag diag, In m, In n, const double& alpha, const double* a,
                          In lda, double* b, In ldb, Length, Length, Length, Length);
+void RIATA_LAPACK(dsyrk)(Flag uplo, Flag trans, In n, In k, const double& alpha, const double* a, In lda,
+                         const double& beta, double* c, In ldc, Length, Length);
 void RIATA_LAPACK(dtrsv)(Flag uplo, Flag trans, Flag diag, In n, const double* a, In lda, double* x, In step, Length,
                          Length, Length);
 void RIATA_LAPACK(dtrmv)(Flag uplo, Flag trans, Flag diag, In n, const double* a, In lda, double* x, In step, Length,
@@ -88,6 +90,12 @@ void solve_triangular(const ConstMatrixRef& lower, Flag transposed, MatrixRef b)
 }
 
 }  // namespace
+
+void add_lower_gram(const double* a, Index stride, Index depth, bool by_columns, Matrix& c) {
+  use_one_thread();
+  RIATA_LAPACK(dsyrk)("L", by_columns ? "T" : "N", narrow(c.rows()), narrow(depth), 1, a, narrow(stride), 1, c.data(),
+                      narrow(c.rows()), 1, 1);
+}
 
 void solve_lower(const ConstMatrixRef& lower, MatrixRef b) { solve_triangular(lower, "N", b); }
 

@@ -5,6 +5,9 @@
 /// The LAPACK routines in use. Each call runs on one thread, so that they can be made from riata's own.
 namespace riata {
 
+/// The lower triangle of C gains AᵀA, for A of `depth` rows, whose columns (or else rows) lie `stride` apart.
+void add_lower_gram(const double* a, Index stride, Index depth, bool by_columns, Matrix& c);
+
 /// B ← L⁻¹B, on all threads.
 void solve_lower(const ConstMatrixRef& lower, MatrixRef b);
 /// B ← L⁻ᵀB, on all threads.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/memory.hpp"
 #include "base/run.hpp"
+#include "linalg/lapack.hpp"
 #include "simd/vectors.hpp"
 
 namespace riata {
@@ -75,7 +77,8 @@ class Worker {
     // Against few columns, each part of A is used too briefly for a copy in cache to pay.
     simd::Block left =
         form_ == Form::general && b_.cols.size <= brief ? a_.in_place(step.depth, step.m) : simd::Block();
-    const bool streams = left.data != nullptr && a_.by_columns;  // The processor fetches those ahead by itself.
+    // In a single sweep over long lines, the processor fetches ahead well enough by itself.
+    const bool streams = left.data != nullptr && a_.by_columns && b_.cols.size <= 3;
     if (left.data == nullptr) {
       a_.load(step.depth, step.m, a_tile_.data(), a_tile_.stride());
       left = a_tile_.block();
@@ -200,7 +203,35 @@ Matrix inner_product(const ConstMatrixRef& a, const ConstMatrixRef& b) {
   return inner_product(Operand::of(a), Operand::of(b));
 }
 
-Matrix gram(const Operand& a) { return blocked_product(a, a, Form::symmetric); }
+Matrix gram(const Operand& a) {
+  // BLAS packs large panels better than tiles can be cut, but each thread then needs a whole sum of its own.
+  constexpr Index large = 400;
+  constexpr Index panel_depth = 384;
+  constexpr Index always_small = 10'000'000;
+  const Index m = a.cols.size;
+  const Index tasks = thread_count();
+  if (m < large || a.rows.size < tasks * panel_depth ||
+      (tasks - 1) * m * m > std::max(always_small, a.rows.size * m / 8)) {
+    return blocked_product(a, a, Form::symmetric);
+  }
+  std::vector<Matrix> sums(tasks);
+  parallel_ranges(a.rows.size, tasks, [&](Index task, Index begin, Index end) {
+    Matrix& sum = sums[task] = Matrix(m, m);
+    prefer_huge_pages(sum.data(), sum.size() * sizeof(double));
+    sum.triangularView<Eigen::Lower>().setZero();
+    const Blocks panels(end - begin, panel_depth, 8);
+    const Tile tile = a.by_columns ? Tile(m, panels.size) : Tile(panels.size, m);
+    for (Index k = 0; k < panels.count(); ++k) {
+      checkpoint();
+      const Range panel = panels.at(k);
+      a.load({begin + panel.begin, panel.size}, {0, m}, tile.data(), tile.stride());
+      add_lower_gram(tile.data(), tile.stride(), panel.size, a.by_columns, sum);
+    }
+  });
+  for (Index task = 1; task < tasks; ++task) sums[0].triangularView<Eigen::Lower>() += sums[task];
+  mirror_lower(sums[0]);
+  return std::move(sums[0]);
+}
 
 Matrix product(const ConstMatrixRef& a, const ConstMatrixRef& b) {
   return inner_product(Operand::of(a).transposed(), Operand::of(b));

@@ -71,7 +71,7 @@ CrossValidation validate_tasks(Source& all, const std::vector<Task>& tasks, Inde
           task.lambdas = make_grid(*fold.train, 0, task.l1_ratio, options);
         }
         const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
-        const Source::Errors held_out = fold.test->errors(path, 0);
+        const Source::Errors held_out = fold.test->held_out_errors(path, 0);
         errors[c].held_out.row(f) = held_out.mse;
         for (Index k = 0; k < held_out.mse.size(); ++k) errors[c].training(f, k) = path.solutions[k].training_mse;
         variances[f] = held_out.variance;

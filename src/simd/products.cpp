@@ -1,6 +1,7 @@
 #include "simd/products.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/products.cpp"
@@ -24,27 +25,53 @@ constexpr int outer_columns = lanes >= 8 ? 8 : 4;
 constexpr int inner_rows = 4;
 constexpr int inner_columns = lanes >= 8 ? 6 : 3;
 
-/// Spreads the fetching of upcoming memory evenly over the steps of a product.
+/// Addresses for a kernel's loop to fetch, one in each turn.
+struct Trickle {
+  std::uintptr_t address = 0;
+  Index stride = 0;
+
+  HWY_INLINE void fetch() {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+    address += stride;
+  }
+};
+
+/// Spreads the fetching of upcoming memory evenly over the blocks of a product. A burst would only stall.
 class Prefetcher {
  public:
-  Prefetcher(const Upcoming& upcoming, Index steps)
+  Prefetcher(const Upcoming& upcoming, Index blocks, Index turns_per_block, const double* in_cache)
       : upcoming_(upcoming),
-        lines_per_step_(upcoming.count * (upcoming.bytes / cache_line + 1) / std::max<Index>(steps, 1) + 1) {}
+        idle_{reinterpret_cast<std::uintptr_t>(in_cache), 0},
+        turns_(std::max<Index>(turns_per_block, 1)),
+        bytes_per_block_(upcoming.count * upcoming.bytes / std::max<Index>(blocks, 1) + cache_line) {}
 
-  HWY_INLINE void step() {
-    for (Index k = 0; k < lines_per_step_ && stretch_ < upcoming_.count; ++k) {
-      __builtin_prefetch(upcoming_.starts[stretch_] + offset_, 0, 2);
-      offset_ += cache_line;
-      if (offset_ >= upcoming_.bytes) {
+  /// The next block's share. What one trickle cannot cover is fetched at once.
+  HWY_INLINE Trickle next() {
+    Trickle trickle = idle_;
+    for (Index left = bytes_per_block_; left > 0 && stretch_ < upcoming_.count;) {
+      const char* start = upcoming_.starts[stretch_] + offset_;
+      Index bytes = std::min(left, upcoming_.bytes - offset_);
+      if (trickle.stride == 0) {
+        bytes = std::min(bytes, turns_ * cache_line);
+        trickle = {reinterpret_cast<std::uintptr_t>(start), bytes / turns_ + (bytes % turns_ != 0 ? 1 : 0)};
+      } else {
+        for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(start + at, 0, 2);
+      }
+      left -= bytes;
+      offset_ += bytes;
+      if (offset_ == upcoming_.bytes) {
         offset_ = 0;
         ++stretch_;
       }
     }
+    return trickle;
   }
 
  private:
   Upcoming upcoming_;
-  Index lines_per_step_;
+  Trickle idle_;
+  Index turns_;
+  Index bytes_per_block_;
   Index stretch_ = 0;
   Index offset_ = 0;
 };
@@ -57,7 +84,7 @@ struct OuterOperands {
 };
 
 template <int Vectors, int Columns, class D>
-HWY_NOINLINE void outer_block(D d, const OuterOperands& in, const Sum& c, Index i, Index j) {
+HWY_NOINLINE void outer_block(D d, const OuterOperands& in, const Sum& c, Index i, Index j, Trickle ahead) {
   constexpr Index width = hn::MaxLanes(D());
   hn::Vec<D> sum[Columns][Vectors];
   for (auto& column : sum) {
@@ -70,6 +97,7 @@ HWY_NOINLINE void outer_block(D d, const OuterOperands& in, const Sum& c, Index 
   const Index b_across = in.b_col_stride;
 #pragma GCC unroll 2
   for (Index k = c.depth; k > 0; --k, a += a_step, b += b_step) {
+    ahead.fetch();
     hn::Vec<D> left[Vectors];
     for (int v = 0; v < Vectors; ++v) left[v] = hn::LoadU(d, a + v * width);
     for (int col = 0; col < Columns; ++col) {
@@ -90,21 +118,21 @@ HWY_NOINLINE void outer_block(D d, const OuterOperands& in, const Sum& c, Index 
 
 /// Rows [i, end) of some columns, in the widest vectors that fit.
 template <int Columns, Index Width = lanes>
-void outer_rows(const OuterOperands& in, const Sum& c, Index i, Index end, Index j) {
+void outer_rows(const OuterOperands& in, const Sum& c, Index i, Index end, Index j, Trickle ahead) {
   const hn::CappedTag<double, Width> d;
   if constexpr (Width == lanes) {
-    if (end - i >= 3 * Width) return outer_block<3, Columns>(d, in, c, i, j);
+    if (end - i >= 3 * Width) return outer_block<3, Columns>(d, in, c, i, j, ahead);
     if (end - i >= 2 * Width) {
-      outer_block<2, Columns>(d, in, c, i, j);
+      outer_block<2, Columns>(d, in, c, i, j, ahead);
       i += 2 * Width;
     }
   }
   if (end - i >= Width) {
-    outer_block<1, Columns>(d, in, c, i, j);
+    outer_block<1, Columns>(d, in, c, i, j, ahead);
     i += Width;
   }
   if constexpr (Width > 1) {
-    if (i < end) outer_rows<Columns, Width / 2>(in, c, i, end, j);
+    if (i < end) outer_rows<Columns, Width / 2>(in, c, i, end, j, ahead);
   }
 }
 
@@ -112,8 +140,7 @@ void outer_rows(const OuterOperands& in, const Sum& c, Index i, Index end, Index
 template <int Columns>
 void outer_strip(const OuterOperands& in, const Sum& c, Index i, Index end, Index j, Index j_end, Prefetcher& ahead) {
   for (; j + Columns <= j_end; j += Columns) {
-    ahead.step();
-    outer_rows<Columns>(in, c, c.lower ? std::max(i, j / lanes * lanes) : i, end, j);
+    outer_rows<Columns>(in, c, c.lower ? std::max(i, j / lanes * lanes) : i, end, j, ahead.next());
   }
   if constexpr (Columns > 1) outer_strip<Columns / 2>(in, c, i, end, j, j_end, ahead);
 }
@@ -121,7 +148,8 @@ void outer_strip(const OuterOperands& in, const Sum& c, Index i, Index end, Inde
 void outer_products(Block a, const double* b, Index b_row_stride, Index b_col_stride, const Sum& c) {
   constexpr Index height = outer_vectors * lanes;
   const OuterOperands in{a, b, b_row_stride, b_col_stride};
-  Prefetcher ahead(c.upcoming, (c.m + height - 1) / height * ((c.n - 1) / outer_columns + 1) / (c.lower ? 2 : 1));
+  Prefetcher ahead(c.upcoming, (c.m + height - 1) / height * ((c.n - 1) / outer_columns + 1) / (c.lower ? 2 : 1),
+                   c.depth, a.data);
   for (Index i = 0; i < c.m; i += height) {
     const Index end = std::min(i + height, c.m);
     outer_strip<outer_columns>(in, c, i, end, 0, c.lower ? std::min(end, c.n) : c.n, ahead);
@@ -129,7 +157,7 @@ void outer_products(Block a, const double* b, Index b_row_stride, Index b_col_st
 }
 
 template <int Rows, int Columns>
-HWY_NOINLINE void inner_block(Block a, Block b, const Sum& c, Index i, Index j) {
+HWY_NOINLINE void inner_block(Block a, Block b, const Sum& c, Index i, Index j, Trickle ahead) {
   const Full d;
   hn::Vec<Full> sum[Rows][Columns];
   for (auto& row : sum) {
@@ -139,6 +167,7 @@ HWY_NOINLINE void inner_block(Block a, Block b, const Sum& c, Index i, Index j) 
   const double* right = b.data + j * b.stride;
   const Index whole = c.depth / lanes * lanes;
   for (Index k = 0; k < whole; k += lanes) {
+    ahead.fetch();
     hn::Vec<Full> y[Columns];
     for (int col = 0; col < Columns; ++col) y[col] = hn::LoadU(d, right + col * b.stride + k);
     for (int row = 0; row < Rows; ++row) {
@@ -166,8 +195,7 @@ HWY_NOINLINE void inner_block(Block a, Block b, const Sum& c, Index i, Index j) 
 template <int Rows, int Columns>
 void inner_strip(Block a, Block b, const Sum& c, Index i, Index j, Index j_end, Prefetcher& ahead) {
   for (; j + Columns <= j_end; j += Columns) {
-    ahead.step();
-    inner_block<Rows, Columns>(a, b, c, i, j);
+    inner_block<Rows, Columns>(a, b, c, i, j, ahead.next());
   }
   if constexpr (Columns > 1) inner_strip<Rows, (Columns + 1) / 2>(a, b, c, i, j, j_end, ahead);
 }
@@ -181,7 +209,8 @@ void inner_strips(Block a, Block b, const Sum& c, Index i, Prefetcher& ahead) {
 }
 
 void inner_products(Block a, Block b, const Sum& c) {
-  Prefetcher ahead(c.upcoming, ((c.m - 1) / inner_rows + 1) * ((c.n - 1) / inner_columns + 1) / (c.lower ? 2 : 1));
+  Prefetcher ahead(c.upcoming, ((c.m - 1) / inner_rows + 1) * ((c.n - 1) / inner_columns + 1) / (c.lower ? 2 : 1),
+                   c.depth / lanes, a.data);
   inner_strips<inner_rows>(a, b, c, 0, ahead);
 }
 

@@ -78,6 +78,7 @@ SparseColumns::SparseColumns(DataView& rows, IndexSpan terms)
 double SparseColumns::add(IndexSpan columns, const double* factors, double* r) const {
   double offset = 0;
   for (Index k = 0; k < std::ssize(columns); ++k) {
+    if (k + 1 < std::ssize(columns)) fetch(columns[k + 1]);
     lines_[columns[k]].add_to(factors[k], r);
     offset += factors[k] * offsets_[columns[k]];
   }

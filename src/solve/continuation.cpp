@@ -15,15 +15,20 @@ std::vector<Stop> plan_stops(Source& source, const Task& task, const Penalty& pe
   std::ranges::stable_sort(asked, std::greater(), &Stop::lambda);
 
   // A long jump lets in far more terms than will stay, and with more terms than rows, a singular support.
-  // Sweeps over sparse columns mind that less, and there a pass to check each waypoint costs more than it saves.
+  // Sweeps over many sparse rows mind that less: one rough solve just short of the goal is enough to find its terms.
   const bool sparse = !source.has_gram() && source.view() != nullptr && source.view()->design().is_sparse();
-  const double longest_jump = sparse && source.shape().rows > 5000 ? 1000 : 2.5;
+  const bool leaps = sparse && source.shape().rows > 5000;
+  constexpr double longest_jump = 2.5;
+  constexpr double just_short = 1.01;
   constexpr double most_waypoints = 24;
   double previous =
       options.start.empty() ? entry_lambda(penalty, source.statistics().correlations.col(task.target)) : 0;
   std::vector<Stop> stops;
   for (const Stop& stop : asked) {
-    if (stop.lambda > 0 && previous > longest_jump * stop.lambda) {
+    const bool far = stop.lambda > 0 && previous > longest_jump * stop.lambda;
+    if (far && leaps) {
+      stops.push_back({just_short * stop.lambda});
+    } else if (far) {
       const double fall = std::log(stop.lambda) - std::log(previous);
       const auto jumps = static_cast<int>(std::min(std::ceil(-fall / std::log(longest_jump)), most_waypoints));
       for (int k = 1; k < jumps; ++k) stops.push_back({previous * std::exp(fall * k / jumps)});
@@ -66,7 +71,7 @@ void solve_on_gram(Source& source, const Task& task, const Penalty& penalty, con
   const std::vector<Stop> stops = plan_stops(source, task, penalty, options);
   const Stage stage("fitting", static_cast<double>(stops.size()));
   for (const auto& [lambda, position] : stops) {
-    const Index iterations = minimiser.minimise(quadratic, penalty, lambda);
+    const Index iterations = minimiser.minimise(quadratic, penalty, lambda, position < 0);
     if (penalty.size() > 100) stage.advance();  // A smaller path is over before anyone could look.
     if (position < 0) continue;
     const Point point = quadratic.point();

@@ -18,7 +18,9 @@ constexpr double slowest_sweep = 0.65;
 double sweep(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms) {
   checkpoint();
   double largest = 0;
-  for (const Index j : terms) {
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    if (k + 1 < terms.size()) quadratic.foresee(terms[k + 1]);
+    const Index j = terms[k];
     const double old = quadratic.beta()[j];
     const double curvature = quadratic.curvature()[j];
     const double best = penalty.at(j, lambda).minimiser(quadratic.correlation(j) + curvature * old, curvature);
@@ -130,7 +132,8 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
                                  rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
     // The first round only settles which terms are in, since the next full sweep will bring in a few more.
     const double enough = round == 0 ? std::max(goal, step / 30) : goal;
-    bool slow = false;
+    // A sweep runs on one thread, and conjugate gradients on all.
+    bool slow = round > 0 && step > goal && free_thread_count() > 1 && costs.product > 20 * cheap_product;
     for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
       const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
       slow = sweeps > 0 && step > slowest_sweep * previous;
@@ -140,7 +143,7 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
     const auto limit = static_cast<Index>(std::min(static_cast<double>(most_iterations), affordable + least_patience));
     if (slow)
       iterations += newton_step(quadratic, penalty, lambda, support_of(quadratic, penalty, lambda),
-                                std::max(goal / step, round < 2 ? 0.03 : 1e-3), limit - iterations);
+                                std::max(goal / step, round == 0 ? 0.03 : 1e-3), limit - iterations);
     if (step <= goal || slow || iterations >= limit) {
       if (is_certified(quadratic, penalty, lambda, tolerance)) return {iterations, true};
       if (iterations >= limit) return {iterations, limit == most_iterations};

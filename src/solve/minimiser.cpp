@@ -5,8 +5,10 @@
 
 namespace riata {
 
-Index Minimiser::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda) {
-  if (options_.method == Solver::coordinate_descent) return coordinate_descent(quadratic, penalty, lambda, options_);
+Index Minimiser::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, bool rough) {
+  constexpr double rough_tolerance = 1e-2;
+  const SolverOptions options{options_.method, rough ? rough_tolerance : options_.tolerance, options_.max_iterations};
+  if (options_.method == Solver::coordinate_descent) return coordinate_descent(quadratic, penalty, lambda, options);
   Index iterations = 0;
   if (!iteration_is_slow_) {
     // Without a factor yet, any of the terms may end up in it.
@@ -20,7 +22,7 @@ Index Minimiser::minimise(Quadratic& quadratic, const Penalty& penalty, double l
     }
     iterates_ = true;
     const Progress iterated =
-        sweeps_with_newton(quadratic, penalty, lambda, options_, options_.max_iterations - iterations);
+        sweeps_with_newton(quadratic, penalty, lambda, options, options_.max_iterations - iterations);
     iterations += iterated.iterations;
     if (iterated.finished) return iterations;
     // Iteration has now cost as much as a factor, so with one from here on, at most half of the work is lost.

@@ -12,8 +12,8 @@ class Minimiser {
  public:
   explicit Minimiser(const SolverOptions& options) : options_(options) {}
 
-  /// The result is the number of iterations.
-  Index minimise(Quadratic& quadratic, const Penalty& penalty, double lambda);
+  /// The result is the number of iterations. A `rough` answer is enough on the way to another λ.
+  Index minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, bool rough);
 
   /// The last solve kept nothing for the next, so several λ can be solved at once.
   [[nodiscard]] bool iterates() const { return iterates_; }

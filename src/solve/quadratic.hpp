@@ -21,6 +21,8 @@ class Quadratic {
   Point point() { return {beta_, correlations(), loss(), deviations_, y_deviation_}; }
 
   [[nodiscard]] virtual double correlation(Index j) const = 0;
+  /// A hint that term j comes next.
+  virtual void foresee(Index /*j*/) const {}
   virtual void set(Index j, double value) = 0;
   /// Starts afresh from β, which also sheds the rounding of earlier steps.
   virtual void assign(const Vector& beta) = 0;

@@ -29,6 +29,8 @@ class ResidualQuadratic final : public Quadratic {
 
   [[nodiscard]] double correlation(Index j) const override { return column_times(j, residual_); }
 
+  void foresee(Index j) const override { columns_->fetch(j); }
+
   void set(Index j, double value) override {
     const double step = beta_[j] - value;
     residual_.level -= columns_->add({&j, 1}, &step, residual_.values.data());
@@ -104,7 +106,10 @@ class ResidualQuadratic final : public Quadratic {
     const Indices bounds = share_out(terms);
     Vector result(terms.size());
     parallel_for(std::ssize(bounds) - 1, [&](Index task) {
-      for (Index k = bounds[task]; k < bounds[task + 1]; ++k) result[k] = column_times(terms[k], r);
+      for (Index k = bounds[task]; k < bounds[task + 1]; ++k) {
+        if (k + 1 < bounds[task + 1]) columns_->fetch(terms[k + 1]);
+        result[k] = column_times(terms[k], r);
+      }
     });
     return result;
   }

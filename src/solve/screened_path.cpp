@@ -76,6 +76,7 @@ class ScreenedPath {
     const double top = batch_.empty() ? stops_[next_].lambda : batch_.front().stop.lambda;
     while (next_ < stops_.size() && std::ssize(batch_) < most_in_batch && stops_[next_].lambda * widest_batch >= top) {
       batch_.push_back({stops_[next_++]});
+      if (batch_.back().stop.position < 0) break;  // A waypoint is there to inform the next working set.
     }
   }
 
@@ -150,7 +151,8 @@ class ScreenedPath {
     } else if (minimiser.iterates() && trail_.size() == 2) {
       quadratic.assign(extrapolate(stop.lambda));
     }
-    const Index iterations = solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda);
+    const Index iterations =
+        solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda, stop.position < 0);
     const Point point = quadratic.point();
     solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
                              certify(point, set_.penalty(), stop.lambda, options_.tolerance));
