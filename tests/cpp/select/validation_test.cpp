@@ -229,6 +229,14 @@ TEST(CrossValidation, BothRulesChooseAsDefined) {
   EXPECT_EQ(fit(problem.data(), options).model.lambda, best.lambda);
 }
 
+TEST(CrossValidation, RepeatsDoNotShrinkTheStandardError) {
+  const Options options = with_folds({.folds = 4, .repeats = 3}, options_for(1, {0.1}));
+  const Score score = cross_validate(random_problem(40, 5, 14).data(), options).score();
+  double variance = 0;
+  for (const double mse : score.fold_mse) variance += (mse - score.mse) * (mse - score.mse) / 11;
+  EXPECT_NEAR(score.standard_error, std::sqrt(variance / 4), 1e-14);
+}
+
 TEST(CrossValidation, AFoldThatRunsOutOfIterationsIsReported) {
   Options options = options_for(1, {1e-3}, Solver::coordinate_descent);
   options.solver.max_iterations = 1;
