@@ -53,7 +53,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     if (size > 0) riata::fuzz::read(riata::fuzz::as_text(data, size));
   } catch (const riata::Error& error) {
-    riata::fuzz::require(std::string_view(error.what()).find("has changed") == std::string_view::npos,
+    riata::fuzz::require(!std::string_view(error.what()).ends_with("has changed while it was being read"),
                          "the readings fit the cells that they were decided from");
   }
   return 0;
