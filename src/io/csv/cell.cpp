@@ -69,7 +69,7 @@ std::optional<double> take_magnitude(std::string_view& text, char mark) {
   if (std::string_view rest = text; !take_prefix(rest, {"e", "E", "D"}).empty()) {
     const std::string_view sign = take_prefix(rest, {"+", "-"});
     // Fortran's D always has a sign after it, and codes such as 1D4 have none.
-    if (const std::string_view digits = take_digits(rest); !digits.empty() && !(sign.empty() && text.front() == 'D')) {
+    if (const std::string_view digits = take_digits(rest); !digits.empty() && (!sign.empty() || text.front() != 'D')) {
       plain.append("e").append(sign).append(digits);
       tiny = sign == "-";
       text = rest;
