@@ -33,6 +33,7 @@ class OnlineDescent {
   [[nodiscard]] std::vector<double> save() const;
   static OnlineDescent load(std::span<const double> saved);
 
+  /// For the engine's own use.
   struct State;
 
  private:

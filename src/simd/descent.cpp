@@ -29,23 +29,41 @@ HWY_INLINE hn::Vec<D> widened(D d, const float* from) {
   return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), from));
 }
 
-/// Rows that share each visit to the arrays of the columns, and those that will follow them.
+/// Rows that share each visit to the arrays of the columns.
 template <class T, int Count>
 struct Band {
   const T* x[Count];
-  const T* upcoming[Count];
   const double* weights;
   const double* targets;
 
   HWY_INLINE Band(const DenseRows& rows, const T* values, Index first)
-      : weights(rows.weights + first), targets(rows.targets + first) {
+      : weights(rows.weights + first), targets(rows.targets + first), length_(rows.length) {
     const Index ahead = rows.length <= longest_fetched_row ? rows_ahead : 0;
     for (int r = 0; r < Count; ++r) {
       x[r] = values + rows.picks[first + r] * rows.stride;
-      upcoming[r] = values + rows.picks[first + r + ahead] * rows.stride;
-      __builtin_prefetch(upcoming[r] + rows.length - 1);
+      upcoming_[r] = values + rows.picks[first + r + ahead] * rows.stride;
     }
   }
+
+  /// Fetches the next few cache lines of the rows that will follow, for a kernel that goes over the band's vectors
+  /// `Loops` times. Memory streams faster in the order of its addresses than across the rows.
+  template <int Loops>
+  HWY_INLINE void fetch() {
+    constexpr Index line = 64 / sizeof(T);
+    for (Index covered = 0; covered * Loops < Count * lanes; covered += line) {
+      __builtin_prefetch(upcoming_[row_] + offset_);
+      offset_ += line;
+      if (offset_ < length_) continue;
+      offset_ = 0;
+      row_ += static_cast<int>(row_ + 1 < Count);
+    }
+  }
+
+ private:
+  const T* upcoming_[Count];
+  Index length_;
+  Index offset_ = 0;
+  int row_ = 0;
 };
 
 template <class T, class Visit>
@@ -66,29 +84,27 @@ HWY_INLINE void for_each_band(const DenseRows& rows, const Visit& visit) {
 }
 
 template <class T, int Count>
-HWY_INLINE double add_gradient(const Band<T, Count>& band, const DenseRows& rows, const double* beta,
-                               double* gradient) {
+HWY_INLINE double add_gradient(Band<T, Count>& band, const DenseRows& rows, const double* beta, double* gradient) {
   const Full d;
   const Index length = rows.length;
   const Index whole = length / lanes * lanes;
   const double* centre = rows.centre;
-  const auto [x, upcoming, weights, targets] = band;
+  const T* const* x = band.x;
   hn::Vec<Full> lanewise[Count];
   for (auto& sum : lanewise) sum = hn::Zero(d);
   for (Index j = 0; j < whole; j += lanes) {
     const auto shift = hn::LoadU(d, centre + j);
     const auto b = hn::LoadU(d, beta + j);
     for (int r = 0; r < Count; ++r) lanewise[r] = hn::MulAdd(hn::Sub(widened(d, x[r] + j), shift), b, lanewise[r]);
-    // Half of the rows are fetched here and half below, so that memory is never idle.
-    for (int r = 0; r < Count; r += 2) __builtin_prefetch(upcoming[r] + j);
+    band.template fetch<2>();
   }
 
   double squares = 0;
   double factor[Count];
   for (int r = 0; r < Count; ++r) {
-    double residual = hn::GetLane(hn::SumOfLanes(d, lanewise[r])) - targets[r];
+    double residual = hn::GetLane(hn::SumOfLanes(d, lanewise[r])) - band.targets[r];
     for (Index j = whole; j < length; ++j) residual += (x[r][j] - centre[j]) * beta[j];
-    factor[r] = weights[r] * residual;
+    factor[r] = band.weights[r] * residual;
     squares += factor[r] * residual;
     lanewise[r] = hn::Set(d, factor[r]);
   }
@@ -98,7 +114,7 @@ HWY_INLINE double add_gradient(const Band<T, Count>& band, const DenseRows& rows
     auto sum = hn::LoadU(d, gradient + j);
     for (int r = 0; r < Count; ++r) sum = hn::MulAdd(hn::Sub(widened(d, x[r] + j), shift), lanewise[r], sum);
     hn::StoreU(sum, d, gradient + j);
-    for (int r = 1; r < Count; r += 2) __builtin_prefetch(upcoming[r] + j);
+    band.template fetch<2>();
   }
   for (Index j = whole; j < length; ++j) {
     for (int r = 0; r < Count; ++r) gradient[j] += (x[r][j] - centre[j]) * factor[r];
@@ -108,7 +124,7 @@ HWY_INLINE double add_gradient(const Band<T, Count>& band, const DenseRows& rows
 
 double row_gradients_kernel(const DenseRows& rows, const double* beta, double* gradient) {
   double squares = 0;
-  for_each_band(rows, [&](const auto& band) HWY_ATTR { squares += add_gradient(band, rows, beta, gradient); });
+  for_each_band(rows, [&](auto band) HWY_ATTR { squares += add_gradient(band, rows, beta, gradient); });
   return squares;
 }
 
@@ -131,7 +147,6 @@ HWY_INLINE void add_sums_at(D d, const Band<T, Count>& band, const ColumnSums& o
     sum = hn::Add(sum, weighted);
     square = hn::MulAdd(weighted, u, square);
     product = hn::MulAdd(weighted, hn::Set(d, band.targets[r]), product);
-    __builtin_prefetch(band.upcoming[r] + j);
   }
   hn::StoreU(sum, d, out.sums + j);
   hn::StoreU(square, d, out.squares + j);
@@ -140,9 +155,12 @@ HWY_INLINE void add_sums_at(D d, const Band<T, Count>& band, const ColumnSums& o
 
 void row_sums_kernel(const DenseRows& rows, double* sums, double* squares, double* products) {
   const ColumnSums out{rows.centre, sums, squares, products};
-  for_each_band(rows, [out, length = rows.length](const auto& band) HWY_ATTR {
+  for_each_band(rows, [out, length = rows.length](auto band) HWY_ATTR {
     Index j = 0;
-    for (; j + lanes <= length; j += lanes) add_sums_at(Full(), band, out, j);
+    for (; j + lanes <= length; j += lanes) {
+      add_sums_at(Full(), band, out, j);
+      band.template fetch<1>();
+    }
     for (; j < length; ++j) add_sums_at(Single(), band, out, j);
   });
 }

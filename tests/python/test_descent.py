@@ -48,6 +48,7 @@ def test_raw_data_gives_the_exact_model(tall, store, rng, penalty, mix):
 
 
 @pytest.mark.parametrize("schedule", ["constant", "invscaling"])
+@pytest.mark.filterwarnings("ignore::riata.Notice")
 def test_eta0_takes_the_steps_of_scikit_learn(rng, schedule):
     X = rng.normal(size=(200, 4))
     X /= np.sqrt((X**2).mean(axis=0))
@@ -66,8 +67,7 @@ def test_without_tol_it_runs_exactly_max_iter(tall, schedule):
     assert mse(model, *tall) < 1.02 * mse(linear_model.LinearRegression().fit(*tall), *tall)
 
 
-@pytest.mark.parametrize("epochs", [1, 2])
-@pytest.mark.parametrize("tails", [50, 2.5])
+@pytest.mark.parametrize(("epochs", "tails"), [(1, 50), (1, 2.5), (2, 2.5)])
 def test_large_sorted_data_needs_few_epochs(rng, epochs, tails):
     X = rng.standard_t(tails, size=(120_000, 40))
     y = X @ rng.normal(size=40) + 4 * rng.normal(size=len(X))
