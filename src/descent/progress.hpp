@@ -30,7 +30,7 @@ class Progress {
   [[nodiscard]] bool finished() const;
 
   /// The best coefficients; or the last, where a number of epochs alone was asked for.
-  [[nodiscard]] const Evaluation& chosen(const Evaluation& last) const { return keeps_best() ? best_ : last; }
+  [[nodiscard]] const Evaluation& chosen() const { return keeps_best() ? best_ : last_; }
   [[nodiscard]] DescentHistory history() const;
   [[nodiscard]] std::string advice(const Symptoms& symptoms) const;
 

@@ -163,7 +163,7 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
     if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
   }
 
-  Outcome outcome{.point = progress.chosen(current), .history = progress.history()};
+  Outcome outcome{.point = progress.chosen(), .history = progress.history()};
   if (descent_.learning_rate && (diverged || objective(current) > unfit * baseline)) {
     outcome.safe_rate = batcher_.safe_rate(*stepper_);
     return outcome;
