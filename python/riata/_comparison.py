@@ -38,8 +38,8 @@ class Scores:
 
     @classmethod
     def _of(cls, native: _core.ComparisonEntry) -> "Scores":
-        fields = {name: getattr(native, name) for name in cls.__dataclass_fields__}
-        return cls(**fields | {"model": Model(native.model)})
+        fields = {name: getattr(native, name) for name in cls.__dataclass_fields__ if name != "model"}
+        return cls(model=Model(native.model), **fields)
 
 
 class Comparison(Summarized, ComparisonPlots):

@@ -132,8 +132,9 @@ def _estimator_subject(estimator: Any, X: Data, y: Any, keywords: dict[str, Any]
 
     weights = row_roles(data.rows, **keywords)[0]
     strength, mix = _penalty(estimator, float(weights.sum()) or data.rows)
-    own = {name: getattr(estimator, name, None) for name in ("fit_intercept", *_PENALTY)}
-    found = options(data, **own | {"l1_ratio": mix, "standardize": getattr(estimator, "standardize", False)} | keywords)
+    own: dict[str, Any] = {name: getattr(estimator, name, None) for name in ("fit_intercept", *_PENALTY)}
+    own |= {"l1_ratio": mix, "standardize": getattr(estimator, "standardize", False)}
+    found = options(data, **own | keywords)
     intercept = float(np.ravel(estimator.intercept_)[0])
     return _Subject(data, found, _core.model_of(data, coefficients, intercept, strength, found))
 

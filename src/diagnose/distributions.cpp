@@ -46,14 +46,14 @@ Diagnosis::Test chi_squared_test(double statistic, double df) {
 }
 
 Diagnosis::Test f_test(double statistic, double df, double df_denominator) {
-  if (!(df > 0 && df_denominator > 0) || std::isnan(statistic)) return {};
+  if (!(df > 0) || !(df_denominator > 0) || std::isnan(statistic)) return {};
   statistic = std::max(statistic, 0.0);
   const math::fisher_f_distribution<double, Quiet> distribution(df, df_denominator);
   return {statistic, upper_tail(distribution, statistic), df, df_denominator};
 }
 
 void check_confidence(double confidence) {
-  if (!(confidence > 0 && confidence < 1)) {
+  if (std::isnan(confidence) || confidence <= 0 || confidence >= 1) {
     fail("confidence is {}; it must be between 0 and 1, such as 0.95", confidence);
   }
 }

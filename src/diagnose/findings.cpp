@@ -135,7 +135,9 @@ void Examiner::check_bias() {
   const double mean = fit_.residuals.dot(fit_.view.sample().roots()) / weight;
   const double share = mean * mean * weight / fit_.squares;
   const double df = fit_.rows() - 1;
-  if (!(share > least_share && t_p_value(std::sqrt(df * share / std::max(1 - share, 0.0)), df) < alarm_level)) return;
+  const double t = std::sqrt(df * share / std::max(1 - share, 0.0));
+  const bool biased = share > least_share && t_p_value(t, df) < alarm_level;
+  if (!biased) return;
   add(Severity::warning, "bias",
       fmt::format("The predictions are too {} by {:.3g} on average.", mean > 0 ? "low" : "high", std::abs(mean)),
       found_.intercept ? "These rows differ from those that the model was fitted to: fit it again."
@@ -157,7 +159,8 @@ void Examiner::check_size() {
 }
 
 void Examiner::check_curvature() {
-  if (!(found_.reset.p_value < alarm_level && evidence_.curvature > least_curvature)) return;
+  const bool curved = found_.reset.p_value < alarm_level && evidence_.curvature > least_curvature;
+  if (!curved) return;
   std::vector<std::string_view> options;
   if (log_may_help()) options.push_back(use_log);
   if (!encoding_.transforms.squares) options.emplace_back("squares (--squares, squares=True)");
@@ -255,7 +258,8 @@ void Examiner::check_normality() {
   if (follows_leverage()) return;
   const bool skewed = std::abs(found_.skewness) > high_skewness;
   // The test's χ² law is far too lenient in small samples, hence the stricter level.
-  if (!(found_.jarque_bera.p_value < alarm_level * alarm_level && (skewed || found_.kurtosis > high_kurtosis))) return;
+  const bool certain = found_.jarque_bera.p_value < alarm_level * alarm_level;
+  if (!certain || (!skewed && found_.kurtosis <= high_kurtosis)) return;
   add(Severity::note, "not_normal",
       fmt::format("The residuals are {} (skewness {:.1f}, kurtosis {:.1f}), so prediction intervals are inexact.",
                   skewed ? "skewed" : "heavy-tailed", found_.skewness, found_.kurtosis),
@@ -293,8 +297,8 @@ void Examiner::check_collinearity() {
   // A product is collinear with its own factors by construction, which harms nothing.
   if (!encoding_.products.empty()) return;
   Indices high = index_range(0, std::ssize(found_.terms));
-  std::erase_if(high,
-                [&](Index term) { return !(found_.terms[term].vif > high_vif && found_.terms[term].vif < infinity); });
+  std::erase_if(
+      high, [&](Index term) { return !std::isfinite(found_.terms[term].vif) || found_.terms[term].vif <= high_vif; });
   // Without an intercept the VIFs are uncentred, and are high for any columns with large means.
   if (high.empty() || !found_.intercept) return;
   std::ranges::stable_sort(high, std::greater(), [&](Index term) { return found_.terms[term].vif; });

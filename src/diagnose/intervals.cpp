@@ -43,7 +43,7 @@ void check_weights(std::span<const double> weights, Index rows) {
     fail("weights has {}, but there are {}", count_of(std::ssize(weights), "value"), count_of(rows, "row"));
   }
   for (const double weight : weights) {
-    if (!(weight >= 0 && weight < infinity)) fail("a weight is {}; each must be finite and not negative", weight);
+    if (weight < 0 || !std::isfinite(weight)) fail("a weight is {}; each must be finite and not negative", weight);
   }
 }
 

@@ -118,7 +118,7 @@ ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByF
   ByFamily<Outcome> outcomes;
   for (std::size_t k = 0; k < family_count; ++k) {
     Path& path = tuned[k].path;
-    const Source::Errors errors = test->errors(path, 0);
+    const Source::Errors errors = test->held_out_errors(path, 0);
     outcomes[k] = {.mse = errors.mse[0],
                    .r2 = errors.variance > 0 ? 1 - errors.mse[0] / errors.variance : undefined,
                    .lambda = path.solutions[0].lambda,
