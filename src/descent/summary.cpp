@@ -7,7 +7,7 @@ namespace riata {
 Summary::Section descent_section(const DescentHistory& history) {
   const Index epochs = std::ssize(history.objective);
   Summary::Section section{.title = "Gradient descent"};
-  const std::string kept = history.best_epoch < epochs ? fmt::format("epoch {} was kept", history.best_epoch) : "";
+  const std::string kept = history.best_epoch < epochs ? fmt::format("(epoch {} was kept)", history.best_epoch) : "";
   section.facts.push_back({.key = "epochs", .label = "Epochs", .value = epochs, .remark = kept});
   section.facts.push_back({.key = "best_epoch", .value = history.best_epoch});
   if (epochs > 0) section.facts.push_back({"learning_rate", "Learning rate", history.learning_rate.back()});
