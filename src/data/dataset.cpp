@@ -29,7 +29,7 @@ Vector per_row(std::span<const double> values, Index rows, std::string_view fiel
 Vector checked_weights(std::span<const double> values, Index rows) {
   Vector weights = per_row(values, rows, "weights");
   for (Index row = 0; row < weights.size(); ++row) {
-    if (!(weights[row] >= 0 && weights[row] < infinity)) {
+    if (weights[row] < 0 || !std::isfinite(weights[row])) {
       fail("weights[{}] is {}; a weight must be finite and not negative", row, spelt(weights[row]));
     }
   }

@@ -55,9 +55,10 @@ std::optional<double> parse_date(std::string_view text) {
   std::uint8_t hours = 0;
   std::uint8_t minutes = 0;
   double seconds = 0;
-  if (!text.empty() && !(take(text, hours, ":") && take(text, minutes, ":Z"))) return std::nullopt;
+  if (!text.empty() && (!take(text, hours, ":") || !take(text, minutes, ":Z"))) return std::nullopt;
   if (!text.empty() && !take(text, seconds, "Z")) return std::nullopt;
-  if (!text.empty() || !date.ok() || hours > 24 || minutes > 59 || !(seconds >= 0 && seconds < 61)) return std::nullopt;
+  if (!text.empty() || !date.ok() || hours > 24 || minutes > 59 || std::isnan(seconds) || seconds < 0 || seconds >= 61)
+    return std::nullopt;
   const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
   return days + (hours * 3600 + minutes * 60 + seconds) / seconds_per_day;
 }

@@ -109,7 +109,7 @@ Indices select_rows(Observations& found, std::string_view weights_name) {
       ++found.rows_without_target;
       continue;
     }
-    if (!(weight > 0 && weight < infinity)) {
+    if (weight < 0 || !std::isfinite(weight)) {
       fail("the weight in row {} of column {} is {}; it must be a finite number, 0 or more",
            found.row_numbers().of(row), in_quotes(weights_name),
            std::isnan(weight) ? "missing" : fmt::format("{}", weight));
