@@ -59,6 +59,9 @@ Progress ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, doubl
       for (const Index position : stopped) in_factor_[factor_.members()[position]] = false;
       factor_.remove(stopped);
     }
+    // Along a dependence among unpenalised terms, a step can bring in more rounding than the slope that it removes.
+    if (!(rounding_level(point.y_deviation, face_.beta(), point.deviations) <= 16 * found.worst))
+      return {iteration, true};
     face_.close();
   }
 }

@@ -13,6 +13,8 @@ class Face {
 
   [[nodiscard]] Index size() const { return std::ssize(terms_); }
   [[nodiscard]] const Indices& terms() const { return terms_; }
+  /// Of all the quadratic's terms.
+  [[nodiscard]] const Vector& beta() const { return beta_; }
   /// Minus the slope of the objective, so that a Newton step d solves Ad = pull.
   [[nodiscard]] auto pull() const { return pull_.head(size()); }
   [[nodiscard]] auto ridge() const { return ridge_.head(size()); }
@@ -42,8 +44,8 @@ class Face {
   Quadratic* quadratic_ = nullptr;
   Indices terms_;
   Indices stopped_;
-  Vector beta_;  ///< Of all the quadratic's terms. The rest have an entry per position, and room to spare.
-  Vector pull_;
+  Vector beta_;
+  Vector pull_;  ///< This and the rest have an entry per position, and room to spare.
   Vector ridge_;
   Vector low_;
   Vector high_;
