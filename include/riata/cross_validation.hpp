@@ -26,12 +26,12 @@ struct Curve {
 
 struct CrossValidation {
   std::vector<Curve> curves;
-  std::size_t best_curve = 0;          ///< The mix with the least error.
-  std::size_t minimum = 0;             ///< Each rule's choice, as a position on that curve.
+  std::size_t best_curve = 0;  ///< The mix with the least error.
+  std::size_t minimum = 0;     ///< Each rule's choice, as a position on that curve.
   std::size_t one_standard_error = 0;
-  std::size_t chosen = 0;              ///< That of the rule asked for.
-  Path path;                           ///< The best mix refitted on all rows, along the same grid.
-  bool converged = true;               ///< Every fit in every fold.
+  std::size_t chosen = 0;  ///< That of the rule asked for.
+  Path path;               ///< The best mix refitted on all rows, along the same grid.
+  bool converged = true;   ///< Every fit in every fold.
 
   /// The tuning score: it is a little optimistic, because λ was chosen on the same folds.
   [[nodiscard]] const Score& score() const { return curves[best_curve].scores[chosen]; }

@@ -10,8 +10,8 @@ struct Marginals {
   Index rows = 0;
   double weight = 0;
   Vector mean;
-  Vector squares;   ///< Σ w (z_j − mean_j)²
-  Matrix products;  ///< Σ w (z_j − mean_j)(y_t − mean_t), a column per target.
+  Vector squares;     ///< Σ w (z_j − mean_j)²
+  Matrix products;    ///< Σ w (z_j − mean_j)(y_t − mean_t), a column per target.
   Vector mean_error;  ///< What rounding took from `mean`, or empty.
 };
 

@@ -57,8 +57,11 @@ void add_held_out_error(Section& section, const CrossValidation& validation) {
   if (validation.curves.empty()) return;
   const Score& score = validation.score();
   const bool tuned = validation.curves.size() > 1 || validation.curves.front().scores.size() > 1;
-  const std::string spread = fmt::format("± {} (standard error, {} folds){}", format_number(score.standard_error, 3),
-                                         score.fold_mse.size(), tuned ? "; tuning score, a little optimistic" : "");
+  std::string spread = "(one fold)";
+  if (const std::size_t folds = score.fold_mse.size(); folds > 1) {
+    spread = fmt::format("± {} (standard error, {} folds)", format_number(score.standard_error, 3), folds);
+  }
+  if (tuned) spread += "; tuning score, a little optimistic";
   section.facts.push_back({"cv_mse", "Held-out MSE", score.mse, spread});
   section.facts.push_back({"cv_standard_error", "", score.standard_error});
   section.facts.push_back({"cv_is_tuning_score", "", tuned});
