@@ -69,9 +69,9 @@ void Source::set_statistics(const Marginals& marginals) {
            j < p ? fmt::format("column {} of X (counted from 0)", j) : "the target", smallest_value);
     }
   }
-  const Vector centre = intercept_ ? marginals.mean : Vector::Zero(p + targets);
-  const Vector offset = marginals.mean - centre;
-  const Vector squares = marginals.squares * (1 / marginals.weight) + offset.cwiseAbs2();
+  const auto centre = (intercept_ ? 1.0 : 0.0) * marginals.mean;
+  const auto offset = (intercept_ ? 0.0 : 1.0) * marginals.mean;
+  const auto squares = marginals.squares * (1 / marginals.weight) + offset.cwiseAbs2();
   Matrix correlations = marginals.products.topRows(p) * (1 / marginals.weight);
   for (Index t = 0; t < targets; ++t) correlations.col(t) += offset[p + t] * offset.head(p);
   statistics_ = {.weight = marginals.weight,

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/run.hpp"
+#include "linalg/product.hpp"
 
 #ifdef RIATA_SCIPY_OPENBLAS
 #define RIATA_LAPACK(name) scipy_##name##_
@@ -39,8 +40,12 @@ void RIATA_LAPACK(dormqr)(Flag side, Flag trans, In m, In n, In k, const double*
                           double* c, In ldc, double* work, In lwork, int& info, Length, Length);
 void RIATA_LAPACK(dgels)(Flag trans, In m, In n, In nrhs, double* a, In lda, double* b, In ldb, double* work, In lwork,
                          int& info, Length);
-void RIATA_LAPACK(dsyevd)(Flag job, Flag uplo, In n, double* a, In lda, double* w, double* work, In lwork, int* iwork,
-                          In liwork, int& info, Length, Length);
+void RIATA_LAPACK(dsytrd)(Flag uplo, In n, double* a, In lda, double* diagonal, double* beside, double* tau,
+                          double* work, In lwork, int& info, Length);
+void RIATA_LAPACK(dorgtr)(Flag uplo, In n, double* a, In lda, const double* tau, double* work, In lwork, int& info,
+                          Length);
+void RIATA_LAPACK(dstedc)(Flag job, In n, double* diagonal, double* beside, double* z, In ldz, double* work, In lwork,
+                          int* iwork, In liwork, int& info, Length);
 void RIATA_LAPACK(dgesdd)(Flag job, In m, In n, double* a, In lda, double* s, double* u, In ldu, double* vt, In ldvt,
                           double* work, In lwork, int* iwork, int& info, Length);
 }
@@ -173,13 +178,27 @@ Matrix least_norm_solution(Matrix a, const Matrix& b) {
 }
 
 Vector symmetric_eigen(Matrix& a) {
+  // The steps of dsyevd, taken apart so that threads can share them: A = QTQᵀ with T tridiagonal, and T = ZΛZᵀ.
   const int n = narrow(a.rows());
   Vector values(n);
-  std::vector<int> integers(3 + 5 * a.rows());
-  with_workspace("eigendecomposition", [&](double* work, int size, int& info) {
-    RIATA_LAPACK(dsyevd)("V", "L", n, a.data(), stride(a), values.data(), work, size, integers.data(),
-                         narrow(std::ssize(integers)), info, 1, 1);
+  Vector beside(n);
+  Vector tau(n);
+  with_workspace("reduction to tridiagonal form", [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dsytrd)("L", n, a.data(), stride(a), values.data(), beside.data(), tau.data(), work, size, info, 1);
   });
+  Matrix z(n, n);
+  std::vector<int> integers(3 + 5 * a.rows());
+  const auto form_q = [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dorgtr)("L", n, a.data(), stride(a), tau.data(), work, size, info, 1);
+  };
+  const auto form_z = [&](double* work, int size, int& info) {
+    RIATA_LAPACK(dstedc)("I", n, values.data(), beside.data(), z.data(), stride(z), work, size, integers.data(),
+                         narrow(std::ssize(integers)), info, 1);
+  };
+  parallel_for(2, [&](Index step) {
+    step == 0 ? with_workspace("eigendecomposition", form_z) : with_workspace("product of reflections", form_q);
+  });
+  a = product(a, z);
   return values;
 }
 

@@ -32,7 +32,8 @@ Screen::Screen(Source& source, Index target, const Penalty& penalty)
   }
   latest_.correlations = source.statistics().correlations.col(target);
   latest_.lambda = entry_lambda(penalty, latest_.correlations);
-  if (DataView* rows = source.view(); rows != nullptr && source.statistics().y_squares[target] > 0) {
+  if (DataView* rows = source.view();
+      rows != nullptr && !rows->design().is_sparse() && source.statistics().y_squares[target] > 0) {
     basis_ = rows->centred_target(target);
     images_ = latest_.correlations / basis_.norm();
     basis_.normalize();

@@ -20,6 +20,24 @@ Index least_candidates(const Source& source) {
   return std::max<Index>(200, sparse ? source.shape().rows / 12 : 0);
 }
 
+/// Up to `count` terms with the best finite outlook, in ascending order. Ties go to the first.
+Indices likeliest(const Vector& outlook, Index count) {
+  Indices terms;
+  double bar = least_outlook;
+  const auto cut = [&] {
+    std::ranges::nth_element(terms, terms.begin() + count - 1, {}, [&](Index j) { return std::pair(-outlook[j], j); });
+    terms.resize(count);
+    bar = outlook[terms.back()];
+  };
+  for (Index j = 0; j < outlook.size(); ++j) {
+    if (outlook[j] > bar && outlook[j] < infinity) terms.push_back(j);
+    if (std::ssize(terms) == 4 * count) cut();
+  }
+  if (std::ssize(terms) > count) cut();
+  std::ranges::sort(terms);
+  return terms;
+}
+
 /// Solves a batch of λ on the working set, checks them all against the other terms at once, and solves again those
 /// that left a term out. A solution that no outside term objects to has the working set's certificate.
 class ScreenedPath {
@@ -98,19 +116,11 @@ class ScreenedPath {
     constexpr double precedence = 1e6;
     for (const Index term : violators_) outlook[term] += precedence;
 
-    std::vector<std::pair<double, Index>> ranked;
-    for (Index j = 0; j < outlook.size(); ++j) {
-      if (outlook[j] > least_outlook && outlook[j] < infinity) ranked.emplace_back(outlook[j], -j);
-    }
-    const auto wanted = std::min(std::ssize(ranked), least_candidates_ + 2 * in_use);
-    std::ranges::nth_element(ranked, ranked.begin() + wanted, std::greater());
     Indices newcomers;
-    for (Index k = 0; k < wanted; ++k) {
-      const Index term = -ranked[k].second;
+    for (const Index term : likeliest(outlook, least_candidates_ + 2 * in_use)) {
       outlook[term] = infinity;
       if (set_.slot(term) < 0) newcomers.push_back(term);
     }
-    std::ranges::sort(newcomers);
     // While a λ is being solved again, no term leaves: so the set grows, and the checks must end.
     const bool repeating = batch_.front().solved && batch_.front().stop.lambda == repeated_lambda_;
     repeated_lambda_ = batch_.front().solved ? batch_.front().stop.lambda : undefined;

@@ -105,10 +105,12 @@ void prepare(Source& source, const Options& options, Index fits) {
 
 Path empty_path(Source& source, Index target, double l1_ratio) {
   const Source::Statistics& statistics = source.statistics();
+  std::vector<double> deviations = to_std(statistics.curvature);
+  for (double& deviation : deviations) deviation = std::sqrt(deviation);
   return {.l1_ratio = l1_ratio,
           .terms = source.terms().count,
           .means = to_std(statistics.mean),
-          .deviations = to_std(statistics.curvature.cwiseSqrt()),
+          .deviations = std::move(deviations),
           .target_variance = statistics.y_squares[target]};
 }
 
