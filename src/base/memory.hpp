@@ -8,10 +8,12 @@
 
 namespace riata {
 
-/// First touching memory in 4 KB pages takes several times as long as writing it.
+inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+/// First touching memory in 4 KB pages takes several times as long as writing it. The engine's matrices and vectors get
+/// this by themselves.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
     ::madvise(memory, bytes - bytes % huge_page, MADV_HUGEPAGE);
   }

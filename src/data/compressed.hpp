@@ -18,18 +18,29 @@ struct SparseLine {
   /// Σ values[k]·dense[indices[k]]
   [[nodiscard]] double dot(const double* dense) const {
     std::array<double, 4> sums{};  // Independent, so that each need not wait for the last.
-    Index k = 0;
-    for (; k + 4 <= size; k += 4) {
-      for (int lane = 0; lane < 4; ++lane) sums[lane] += values[k + lane] * dense[indices[k + lane]];
-    }
-    for (; k < size; ++k) sums[0] += values[k] * dense[indices[k]];
+    for_each_entry([&](Index k, int lane) { sums[lane % 4] += values[k] * dense[indices[k]]; });
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   /// dense += factor·line
   void add_to(double factor, double* dense) const {
-#pragma GCC unroll 4
-    for (Index k = 0; k < size; ++k) dense[indices[k]] += factor * values[k];
+    for_each_entry([&](Index k, int) { dense[indices[k]] += factor * values[k]; });
+  }
+
+  /// Calls visit(k, lane). The scattered reads that go with a line keep the processor from fetching the line itself in
+  /// time, so that is asked for here. It runs on into the lines that follow.
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    constexpr int cache_line = 8;
+    constexpr Index ahead = 512;
+    Index k = 0;
+    for (; k + cache_line <= size; k += cache_line) {
+      __builtin_prefetch(values + k + ahead);
+      __builtin_prefetch(indices + k + ahead);
+#pragma GCC unroll 8
+      for (int lane = 0; lane < cache_line; ++lane) visit(k + lane, lane);
+    }
+    for (; k < size; ++k) visit(k, 0);
   }
 };
 

@@ -67,7 +67,7 @@ bool CentredColumns::is_heavy(const SparseLine& raw) const {
 CentredColumn CentredColumns::column(Index j, Scratch& scratch) const {
   const SparseLine raw = columns_.line(j, scratch.raw);
   const bool heavy = centre_[j] != 0 && is_heavy(raw);
-  if (!heavy && positions_.empty() && sample_.weights.size() == 0) return {raw, centre_[j]};
+  if (!heavy && is_plain()) return {raw, centre_[j]};
   SparseLines& out = scratch.centred;
   out.clear();
   if (heavy) {
@@ -103,20 +103,32 @@ Marginals SparseDesign::marginals(const Sample& sample, const Matrix& y) const {
   const Vector y_sums = inner_product(centred_y, x.roots());
   const auto anchor = static_cast<std::int32_t>(sample.row(sample.heaviest(0, sample.size)));
   const bool weighted = sample.weights.size() > 0;
-  for_column_runs(by_columns(), [&](Index begin, Index end) {
+  const double* first_y = y.cols() > 0 ? centred_y.data() : x.roots().data();
+  const Compressed& columns = by_columns();
+  for_column_runs(columns, [&](Index begin, Index end) {
     CentredColumns::Scratch scratch;
     for (Index j = begin; j < end; ++j) {
-      if (const SparseLine raw = by_columns().line(j, scratch.raw); x.is_heavy(raw)) {
-        const auto* found = std::lower_bound(raw.indices, raw.indices + raw.size - 1, anchor);
-        shift[j] = raw.values[found - raw.indices];
+      SparseLine line = columns.line(j, scratch.raw);
+      if (x.is_heavy(line)) {
+        const auto* found = std::lower_bound(line.indices, line.indices + line.size - 1, anchor);
+        shift[j] = line.values[found - line.indices];
       }
-      const SparseLine line = x.column(j, scratch).entries;
-      const Eigen::Map<const Vector> values(line.values, line.size);
-      const double sum = weighted ? line.dot(x.roots().data()) : values.sum();
+      if (shift[j] != 0 || !x.is_plain()) line = x.column(j, scratch).entries;
+      std::array<double, 2> sums{};
+      std::array<double, 2> squares{};
+      std::array<double, 2> products{};
+      line.for_each_entry([&](Index k, int lane) {
+        sums[lane % 2] += line.values[k];
+        squares[lane % 2] += line.values[k] * line.values[k];
+        products[lane % 2] += line.values[k] * first_y[line.indices[k]];
+      });
+      const double sum = weighted ? line.dot(x.roots().data()) : sums[0] + sums[1];
       const double step = sum / result.weight;
       result.mean[j] = shift[j] + step;
-      result.squares[j] = std::abs(values.squaredNorm() - step * sum);
-      for (Index t = 0; t < y.cols(); ++t) result.products(j, t) = line.dot(centred_y.col(t).data()) - step * y_sums[t];
+      result.squares[j] = std::abs(squares[0] + squares[1] - step * sum);
+      for (Index t = 0; t < y.cols(); ++t) {
+        result.products(j, t) = (t == 0 ? products[0] + products[1] : line.dot(&centred_y(0, t))) - step * y_sums[t];
+      }
     }
   });
   return result;

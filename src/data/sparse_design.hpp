@@ -68,6 +68,8 @@ class CentredColumns {
 
   [[nodiscard]] CentredColumn column(Index j, Scratch& scratch) const;
   [[nodiscard]] bool is_heavy(const SparseLine& raw) const;
+  /// The sample is all rows, without weights.
+  [[nodiscard]] bool is_plain() const { return positions_.empty() && sample_.weights.size() == 0; }
   [[nodiscard]] const Vector& roots() const { return roots_; }
 
  private:

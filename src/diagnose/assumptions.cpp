@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/memory.hpp"
 #include "diagnose/distributions.hpp"
 #include "diagnose/regression.hpp"
 #include "linalg/lapack.hpp"
@@ -32,7 +31,6 @@ Matrix make_probes(const Regression& fit, Vector& fitted) {
   const double noise = std::sqrt(fit.squares / fit.rows());
   const double spread = fit.explained.norm() / std::sqrt(fit.view.statistics().weight);
   Matrix probes(sample.size, probe_count);
-  prefer_huge_pages(probes.data(), probes.size() * sizeof(double));
   fitted.resize(sample.size);
   for_rows(sample.size, [&](Index i) {
     const double weighted = spread > 0 ? fit.explained[i] / spread : 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/memory.hpp"
 #include "base/run.hpp"
 #include "linalg/lapack.hpp"
 #include "simd/vectors.hpp"
@@ -217,7 +216,6 @@ Matrix gram(const Operand& a) {
   std::vector<Matrix> sums(tasks);
   parallel_ranges(a.rows.size, tasks, [&](Index task, Index begin, Index end) {
     Matrix& sum = sums[task] = Matrix(m, m);
-    prefer_huge_pages(sum.data(), sum.size() * sizeof(double));
     sum.triangularView<Eigen::Lower>().setZero();
     const Blocks panels(end - begin, panel_depth, 8);
     const Tile tile = a.by_columns ? Tile(m, panels.size) : Tile(panels.size, m);

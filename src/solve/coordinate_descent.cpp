@@ -11,7 +11,7 @@ namespace {
 
 /// With products this cheap, it costs little to go on to the level of rounding, as a factorisation would.
 constexpr double cheap_product = 1e6;
-/// Conjugate gradients do better than sweeps that each leave more than this share of the error.
+/// On one thread, conjugate gradients do better than sweeps that each leave more than this share of the error.
 constexpr double slowest_sweep = 0.65;
 
 /// One cycle over some terms. The result is the largest step, as the scaled slope that it removed.
@@ -116,7 +116,7 @@ Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double la
 }
 
 Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
-                            Index most_iterations) {
+                            Index most_iterations, bool rough) {
   constexpr Index rounds_for_polish = 20;
   constexpr Index least_patience = 100;
   const Indices all = index_range(0, quadratic.size());
@@ -133,10 +133,11 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
     // The first round only settles which terms are in, since the next full sweep will bring in a few more.
     const double enough = round == 0 ? std::max(goal, step / 30) : goal;
     // A sweep runs on one thread, and conjugate gradients on all.
-    bool slow = round > 0 && step > goal && free_thread_count() > 1 && costs.product > 20 * cheap_product;
+    const int threads = costs.product > 20 * cheap_product ? free_thread_count() : 1;
+    bool slow = false;
     for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
       const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
-      slow = sweeps > 0 && step > slowest_sweep * previous;
+      slow = sweeps > 0 && step > std::pow(slowest_sweep, threads * threads) * previous;
     }
     const double affordable =
         std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);
@@ -144,6 +145,7 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
     if (slow)
       iterations += newton_step(quadratic, penalty, lambda, support_of(quadratic, penalty, lambda),
                                 std::max(goal / step, round == 0 ? 0.03 : 1e-3), limit - iterations);
+    if (rough && round == 0 && step <= enough) return {iterations, true};
     if (step <= goal || slow || iterations >= limit) {
       if (is_certified(quadratic, penalty, lambda, tolerance)) return {iterations, true};
       if (iterations >= limit) return {iterations, limit == most_iterations};

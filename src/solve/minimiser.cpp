@@ -22,7 +22,7 @@ Index Minimiser::minimise(Quadratic& quadratic, const Penalty& penalty, double l
     }
     iterates_ = true;
     const Progress iterated =
-        sweeps_with_newton(quadratic, penalty, lambda, options, options_.max_iterations - iterations);
+        sweeps_with_newton(quadratic, penalty, lambda, options, options_.max_iterations - iterations, rough);
     iterations += iterated.iterations;
     if (iterated.finished) return iterations;
     // Iteration has now cost as much as a factor, so with one from here on, at most half of the work is lost.

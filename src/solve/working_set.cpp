@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/memory.hpp"
 #include "data/view.hpp"
 #include "solve/solve.hpp"
 
@@ -12,7 +11,6 @@ namespace {
 /// Gives a matrix a larger size, and keeps its leading block.
 void grow(Matrix& matrix, Index used_rows, Index used_cols, Index rows, Index cols) {
   Matrix larger(rows, cols);
-  prefer_huge_pages(larger.data(), larger.size() * sizeof(double));
   larger.topLeftCorner(used_rows, used_cols) = matrix.topLeftCorner(used_rows, used_cols);
   matrix = std::move(larger);
 }
