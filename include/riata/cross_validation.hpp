@@ -54,8 +54,12 @@ struct LeaveOneOut {
   bool approximate = false;       ///< Scales or fill values had to come from all rows.
 };
 
+/// Given the scores of every target, gives each one's position on the grid.
+using LambdaChooser = std::function<std::vector<Index>(const std::vector<LeaveOneOut>& scores)>;
+
 /// One result per target. The mix is taken as 0, and the penalty λW stays fixed as a row is left out.
+/// With `choose`, each path holds only the chosen solution, which saves time and memory where there are many targets.
 std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options& options = {},
-                                             bool keep_residuals = false);
+                                             bool keep_residuals = false, const LambdaChooser& choose = nullptr);
 
 }  // namespace riata

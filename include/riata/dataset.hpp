@@ -22,6 +22,7 @@ struct Arrays {
   std::vector<std::string> names;  ///< Of X's columns. Empty means x0, x1, ...
   /// Without names: the number of the first column, as in a file that counts from 1. A model remembers it.
   std::optional<int> first_index;
+  bool y_by_rows = false;  ///< y holds each row's targets together, one row after another.
 };
 
 /// What each column of a table is for. Columns that are not named here are predictors.

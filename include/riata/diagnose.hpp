@@ -139,7 +139,7 @@ struct Diagnosis {
 Diagnosis diagnose(const Dataset& data, const Options& options = {}, const DiagnoseOptions& checks = {});
 
 /// Checks a model as it is. The data has the model's terms: it is what the model was fitted to, or comes from
-/// `Model::dataset`. Of the options, `penalty.factors`, the bounds and `run` are used.
+/// `Model::dataset`. Of the options, only `run` is used.
 Diagnosis diagnose(const Dataset& data, const Model& model, const Options& options = {},
                    const DiagnoseOptions& checks = {});
 

@@ -36,6 +36,9 @@ struct Model {
   double l1_ratio = 1;
   bool fit_intercept = true;
   bool standardize = true;
+  std::vector<double> penalty_factors;  ///< This and the bounds are those of `PenaltyOptions`.
+  std::vector<double> lower;
+  std::vector<double> upper;
   double intercept = 0;
   std::vector<double> coefficients;  ///< One per term.
   std::vector<double> fills;         ///< One per term: what stands in for a missing cell.

@@ -25,6 +25,7 @@ struct GridOptions {
   int count = 100;                  ///< Size of the automatic grid.
   std::optional<double> min_ratio;  ///< Its smallest λ over its largest. By default it follows the data's shape.
   bool per_total_weight = false;    ///< The values are λW, which penalise the sum of squares and not its mean.
+  bool per_target = false;          ///< `lambdas` is no grid, but holds the one λ of each target.
 };
 
 enum class Solver : std::uint8_t { automatic, coordinate_descent, lars, gradient_descent, minibatch, sgd };

@@ -62,7 +62,7 @@ struct Path {
   std::vector<Index> dependent_terms;  ///< Each is a combination of other terms, or constant.
   /// Computes those of √w·(centred X) from the factor, in descending order. Null where there is no factor.
   std::function<std::vector<double>()> singular_values;
-  std::shared_ptr<const Precision> precision;  ///< What a model needs for intervals. Null where there is no factor.
+  std::shared_ptr<const Precision> precision;  ///< For intervals. Null without a factor, or with several targets.
 
   [[nodiscard]] bool converged() const;
 };
@@ -85,6 +85,9 @@ struct LarsOptions {
 /// The exact piecewise-linear path: a solution per knot, from all zeros to the end. The grid is not used.
 /// With l1_ratio below 1, the ridge term is held at its value for `min_lambda`, so that the path ends at that fit.
 Path lars_path(const Dataset& data, const Options& options = {}, const LarsOptions& lars = {});
+
+/// The same for each target.
+std::vector<Path> lars_paths(const Dataset& data, const Options& options = {}, const LarsOptions& lars = {});
 
 struct Criteria {
   double degrees_of_freedom = 0;  ///< The trace of the hat matrix, intercept included.

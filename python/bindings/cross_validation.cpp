@@ -1,5 +1,7 @@
 #include "riata/cross_validation.hpp"
 
+#include <nanobind/stl/function.h>
+
 #include "binding.hpp"
 #include "riata/fit.hpp"
 
@@ -63,7 +65,8 @@ const Feature feature([](nb::module_& module) {
       .def_rw("degrees_of_freedom", &LeaveOneOut::degrees_of_freedom)
       .def_rw("residuals", &LeaveOneOut::residuals)
       .def_rw("approximate", &LeaveOneOut::approximate);
-  module.def("ridge_leave_one_out", &ridge_leave_one_out, ReleaseGil());
+  module.def("ridge_leave_one_out", &ridge_leave_one_out, nb::arg("data"), nb::arg("options"),
+             nb::arg("keep_residuals"), nb::arg("choose") = nb::none(), ReleaseGil());
 
   record<Effect>(module, "Effect")
       .def_rw("term", &Effect::term)

@@ -9,7 +9,7 @@ namespace {
 
 template <class T>
 using Strided = nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>;
-using Targets = nb::ndarray<const double, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
+using Targets = nb::ndarray<const double, nb::ndim<2>, nb::any_contig, nb::device::cpu>;
 using Models = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
 template <class T>
@@ -94,7 +94,8 @@ Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Borrowed<do
                       .targets = static_cast<Index>(y.shape(1)),
                       .groups = to_span(groups),
                       .times = to_span(times),
-                      .names = std::move(names)};
+                      .names = std::move(names),
+                      .y_by_rows = y.stride(1) == 1};
   return Dataset(arrays, transforms);
 }
 

@@ -16,7 +16,10 @@ std::vector<std::string> term_names(const Model& model) {
 
 /// The model at a position of the path that `sibling` came from. It needs no data.
 Model along_path(const Model& sibling, const Path& path, std::size_t position) {
-  const Options options{.fit_intercept = sibling.fit_intercept, .standardize = sibling.standardize};
+  const Options options{
+      .fit_intercept = sibling.fit_intercept,
+      .standardize = sibling.standardize,
+      .penalty = {.factors = sibling.penalty_factors, .lower = sibling.lower, .upper = sibling.upper}};
   return make_model(sibling.encoding, path, position, options);
 }
 

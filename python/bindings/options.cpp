@@ -43,7 +43,8 @@ void bind_problem(nb::module_& module) {
       .def_rw("lambdas", &GridOptions::lambdas)
       .def_rw("count", &GridOptions::count)
       .def_rw("min_ratio", &GridOptions::min_ratio)
-      .def_rw("per_total_weight", &GridOptions::per_total_weight);
+      .def_rw("per_total_weight", &GridOptions::per_total_weight)
+      .def_rw("per_target", &GridOptions::per_target);
 
   nb::enum_<Solver>(module, "Solver")
       .value("auto", Solver::automatic)

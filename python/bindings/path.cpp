@@ -94,6 +94,7 @@ const Feature feature([](nb::module_& module) {
       .def_rw("max_terms", &LarsOptions::max_terms)
       .def_rw("max_steps", &LarsOptions::max_steps);
   module.def("lars_path", &lars_path, ReleaseGil());
+  module.def("lars_paths", &lars_paths, ReleaseGil());
 
   record<Criteria>(module, "Criteria")
       .def_rw("degrees_of_freedom", &Criteria::degrees_of_freedom)

@@ -22,7 +22,7 @@ from riata._inputs import (
 )
 from riata._messages import show_notices
 from riata._model import Model
-from riata._options import PerTerm, Progress, assign, check_keywords, choose, options
+from riata._options import Progress, assign, check_keywords, choose, options
 from riata._results import Problem
 
 # In any letter case, and also by statsmodels' names.
@@ -33,9 +33,6 @@ _PENALTY = ("penalty_factor", "lower", "upper")
 
 class DiagnoseKeywords(DataKeywords, total=False):
     fit_intercept: bool
-    penalty_factor: PerTerm
-    lower: PerTerm
-    upper: PerTerm
     n_jobs: int | None
     progress: Progress | None
 
@@ -71,7 +68,6 @@ def diagnose(
             unless they are cheap.
         groups: The cluster of each row.
         time: The order of the rows for Durbin-Watson.
-        penalty_factor, lower, upper: Those that a `Model` was fitted with, which it does not record.
     """
     check_keywords(keywords, DiagnoseKeywords)
     checks = _core.DiagnoseOptions()
@@ -88,15 +84,12 @@ def diagnose(
 
 
 def _subject(X: Data, y: Any, model: Any, keywords: dict[str, Any]) -> _Subject:
-    unused = _PENALTY if model is None else ("fit_intercept", "log_target", "squares", "interactions")
-    for name in unused:
-        if name in keywords:
-            raise TypeError(
-                f"{name} has no effect " + ("without a model" if model is None else "with a model, which has its own")
-            )
     if model is None:
         data = dataset(X, y, **keywords)
         return _Subject(data, options(data, **keywords))
+    for name in ("fit_intercept", "log_target", "squares", "interactions"):
+        if name in keywords:
+            raise TypeError(f"{name} has no effect with a model, which has its own")
     if isinstance(model, str | PathLike):
         model = Model.load(model)
     if isinstance(model, Model):

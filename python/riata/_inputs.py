@@ -93,7 +93,8 @@ def targets(y: Any, rows: int) -> Floats:
     array = numbers(y, "y")
     if array.ndim not in (1, 2) or len(array) != rows:
         raise ValueError(f"y has shape {array.shape}; it must have a row for each of the {rows} rows of X")
-    return np.asfortranarray(array[:, None] if array.ndim == 1 else array, dtype=np.float64)
+    columns = array[:, None] if array.ndim == 1 else array
+    return np.asarray(columns, dtype=np.float64, order="F" if columns.flags.f_contiguous else "C")
 
 
 def matrix(X: Data) -> _core.Matrix:

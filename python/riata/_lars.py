@@ -51,7 +51,7 @@ class _AlongKnots(Penalized, ABC):
             y = (y.T + check_random_state(self.random_state).uniform(high=self.jitter, size=len(y))).T
         data = self._dataset(x, y)
         options = self._options(data, max_iter=None)
-        paths = [_core.lars_path(data.target(target), options, self._limits()) for target in range(data.targets)]
+        paths = _core.lars_paths(data, options, self._limits())
         warn_unless_converged(all(path.converged for path in paths))
 
         knots = [path.lambdas() for path in paths]

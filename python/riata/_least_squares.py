@@ -109,11 +109,10 @@ class Ridge(Penalized, Bounded):
         alphas = np.ravel(self.alpha)
         if len(alphas) not in (1, data.targets):
             raise ValueError(f"alpha has {len(alphas)} values; it must have one, or one for each target in y")
-        grid, places = np.unique(alphas, return_inverse=True)
-        options = self._options(data, lambdas=grid, l1_ratio=0)
-        options.grid.per_total_weight = True
+        options = self._options(data, lambdas=alphas, l1_ratio=0)
+        options.grid.per_total_weight, options.grid.per_target = True, len(alphas) > 1
         paths = _core.fit_paths(data, options)
-        solutions = [path.solution(int(at)) for path, at in zip(paths, np.resize(places, len(paths)), strict=True)]
+        solutions = [path.solution(0) for path in paths]
         warn_unless_converged(all(each.certificate.status == _core.Status.converged for each in solutions))
         self._store(solutions, y)
         self.n_iter_ = np.array([iterations(solution) for solution in solutions])

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from functools import partial
-from itertools import cycle
 from typing import Any, Self
 
 import numpy as np
@@ -115,30 +114,42 @@ class RidgeCV(Penalized, Bounded):
         if self.select == "1se" and self.scoring is not None:
             raise ValueError('select="1se" with scoring needs cv: one score over all rows has no standard error')
         keep_rows = self.scoring is not None or self.store_cv_results or self.select == "1se"
-        found = _core.ridge_leave_one_out(data, self._ridge_options(data, alphas), bool(keep_rows))
+        choose = partial(self._choose_by_rows, alphas, y, weights, score_params)
+        found = _core.ridge_leave_one_out(data, self._ridge_options(data, alphas), bool(keep_rows), choose)
+        self._store([each.path.solution(0) for each in found], y)
+        self.approximate_ = found[0].approximate
+
+    def _choose_by_rows(
+        self,
+        alphas: Floats,
+        y: Floats,
+        weights: Floats | None,
+        params: dict[str, Any],
+        found: Sequence[_core.LeaveOneOut],
+    ) -> Integers:
+        """Sets the attributes that describe the choice, and gives each target's position among the alphas."""
         # A result for each alpha, row and target: weighted squared errors, or for a scorer predictions.
         rows = np.stack([each.residuals.reshape(len(alphas), -1) for each in found], axis=2)
-        per_target = bool(self.alpha_per_target) and data.targets > 1
-        groups = [slice(target, target + 1) for target in range(data.targets)] if per_target else [slice(None)]
+        per_target = bool(self.alpha_per_target) and len(found) > 1
+        groups = [slice(target, target + 1) for target in range(len(found))] if per_target else [slice(None)]
         if self.scoring is None:
             mse = np.array([each.mse for each in found]) * (1 if weights is None else weights.mean())
             scores = [-mse[group].mean(axis=0) for group in groups]
-            rows = rows**2 * (weights[:, None] if keep_rows and weights is not None else 1)
+            rows = rows**2 * (weights[:, None] if rows.size and weights is not None else 1)
         else:
             rows = y.reshape(len(y), -1) - rows
-            scores = [self._score(rows[..., group], y.reshape(len(y), -1)[:, group], score_params) for group in groups]
+            scores = [self._score(rows[..., group], y.reshape(len(y), -1)[:, group], params) for group in groups]
 
         present = slice(None) if weights is None else weights > 0
         chosen = [
             self._choose(alphas, score, partial(_mean_over_targets, rows[..., group], present))
             for score, group in zip(scores, groups, strict=True)
         ]
-        self._store([each.path.solution(at) for each, at in zip(found, cycle(chosen), strict=False)], y)
         self.alpha_ = one_or_all([float(alphas[at]) for at in chosen], np.array)
         self.best_score_ = one_or_all([score[at] for score, at in zip(scores, chosen, strict=True)], np.array)
-        self.approximate_ = found[0].approximate
         if self.store_cv_results:
             self.cv_results_ = np.moveaxis(rows, 0, -1).reshape(*y.shape, len(alphas))
+        return np.resize(chosen, len(found))
 
     def _score(self, predictions: Floats, y: Floats, params: dict[str, Any]) -> Floats:
         if y.shape[1] == 1:

@@ -10,6 +10,7 @@
 #include "data/table/encode.hpp"
 #include "data/table/plan.hpp"
 #include "data/table/products.hpp"
+#include "linalg/operand.hpp"
 
 namespace riata {
 namespace {
@@ -84,7 +85,11 @@ Dataset::Contents contents_of(const Arrays& arrays, const Transforms& transforms
   contents.times = per_row(arrays.times, rows, "times");
   require_finite(contents.groups, contents.weights, "groups");
   require_finite(contents.times, contents.weights, "times");
-  contents.y = Eigen::Map<const Matrix>(arrays.y.data(), rows, arrays.targets);
+  contents.y.resize(rows, arrays.targets);
+  const bool by_rows = arrays.y_by_rows && arrays.targets > 1;
+  const Operand y = Operand::of(
+      Eigen::Map<const Matrix>(arrays.y.data(), by_rows ? arrays.targets : rows, by_rows ? rows : arrays.targets));
+  load_whole(by_rows ? y.transposed() : y, contents.y);
   for (Index target = 0; target < arrays.targets; ++target) {
     require_finite(contents.y.col(target), contents.weights, "y");
     if (transforms.log_target) take_logs(contents.y.col(target), contents.weights);
@@ -120,7 +125,10 @@ Dataset::Dataset(const Arrays& arrays, const Transforms& transforms) : Dataset(c
 Dataset::Dataset(Table table, const Roles& roles, const Transforms& transforms)
     : Dataset(contents_of(std::move(table), roles, transforms)) {}
 
-Dataset::Dataset(Contents&& contents) : contents_(std::make_shared<const Contents>(std::move(contents))) {}
+Dataset::Dataset(Contents&& contents) {
+  contents.terms.names = contents.encoding;
+  contents_ = std::make_shared<const Contents>(std::move(contents));
+}
 
 Index Dataset::rows() const { return contents_->y.rows(); }
 

@@ -21,32 +21,6 @@ bool is_run(IndexSpan indices) {
   return true;
 }
 
-/// Writes a whole operand to a column-major matrix.
-void copy(const Operand& from, MatrixRef out) {
-  const Index rows = from.rows.size;
-  const Index cols = from.cols.size;
-  const Index tasks = task_count(static_cast<double>(rows * cols));
-  if (from.by_columns) {
-    parallel_ranges(cols, tasks, [&](Index, Index begin, Index end) {
-      from.load({0, rows}, {begin, end - begin}, out.data() + begin * out.outerStride(), out.outerStride());
-    });
-    return;
-  }
-  static constexpr Index height = 32;
-  static constexpr Index width = 128;
-  parallel_ranges(rows, tasks, [&](Index, Index begin, Index end) {
-    Eigen::Matrix<double, height, width, Eigen::RowMajor> tile;
-    for (Index i = begin; i < end; i += height) {
-      for (Index j = 0; j < cols; j += width) {
-        const Index m = std::min(height, end - i);
-        const Index n = std::min(width, cols - j);
-        from.load({i, m}, {j, n}, tile.data(), width);
-        out.block(i, j, m, n) = tile.topLeftCorner(m, n);
-      }
-    }
-  });
-}
-
 }  // namespace
 
 /// X̃, or some of its columns, as an Operand together with the arrays that it points to.
@@ -103,15 +77,15 @@ std::vector<Moments> DenseDesign::moments(std::span<const Sample> samples, const
 
 Moments DenseDesign::wide_moments(const Sample& sample, const Matrix& y) const {
   const Index p = cols();
-  const Index extra = y.cols() + 1;
+  const Index targets = y.cols();
   const Vector shift = marginals(sample, y).mean;
-  const Matrix others = sample.shifted_with_ones(y, shift.tail(y.cols()));
+  const Matrix others = sample.shifted_with_ones(y, shift.tail(targets));
   const Centred x(*this, sample, shift);
-  Matrix sums(p + extra, p + extra);
-  sums.topLeftCorner(p, p) = gram(x.operand());
-  sums.bottomLeftCorner(extra, p) = inner_product(x.operand(), Operand::of(others)).transpose();
-  sums.bottomRightCorner(extra, extra) = inner_product(others, others);
-  return Moments::from_shifted(sample.size, shift, sums);
+  Matrix border(p + targets + 1, targets + 1);
+  border << inner_product(x.operand(), Operand::of(others)), inner_product(others, others);
+  Matrix sums = gram(x.operand(), targets);
+  sums.bottomRows(targets) = border.topLeftCorner(p + targets, targets).transpose();
+  return Moments::from_shifted(sample.size, shift, std::move(sums), border.col(targets));
 }
 
 Marginals DenseDesign::marginals(const Sample& sample, const Matrix& y) const {
@@ -132,7 +106,7 @@ Marginals DenseDesign::marginals(const Sample& sample, const Matrix& y) const {
   result.mean.head(p) = shift + step;
   result.squares.head(p) = (squares - step.cwiseProduct(sums.col(targets))).cwiseAbs();
   for (Index t = 0; t < targets; ++t) {
-    result.products.col(t).head(p) = sums.col(t) - step * others.col(t).dot(others.col(targets));
+    result.products.col(t) = sums.col(t) - step * others.col(t).dot(others.col(targets));
   }
   return result;
 }
@@ -169,7 +143,7 @@ Matrix DenseDesign::row_gram(const Sample& sample, const Vector& centre, const V
 }
 
 void DenseDesign::read_columns(const Sample& sample, const Vector& centre, IndexSpan columns, MatrixRef out) const {
-  copy(Centred(*this, sample, centre, columns).operand(), out);
+  load_whole(Centred(*this, sample, centre, columns).operand(), out);
 }
 
 void DenseDesign::read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const {
@@ -177,7 +151,7 @@ void DenseDesign::read_rows(IndexSpan rows, const Vector& centre, MatrixRef out)
   x.rows.size = std::ssize(rows);
   x.rows.pick = rows.data();
   x.cols.shift = centre.data();
-  copy(x.transposed(), out);
+  load_whole(x.transposed(), out);
 }
 
 std::shared_ptr<const Design> DenseDesign::filled(const Vector& fill) const {

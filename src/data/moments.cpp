@@ -20,15 +20,19 @@ Moments::Moments(Index columns)
 
 Moments Moments::from_shifted(Index rows, const Vector& shift, const ConstMatrixRef& sums) {
   const Index q = shift.size();
+  return from_shifted(rows, shift, sums.topLeftCorner(q, q), sums.row(q).head(q + 1));
+}
+
+Moments Moments::from_shifted(Index rows, const Vector& shift, Matrix sums, const Vector& totals) {
+  const Index q = shift.size();
   Moments moments;
   moments.rows = rows;
-  moments.weight = sums(q, q);
-  const Vector total = sums.row(q).head(q);
-  const Vector step = total / moments.weight;
+  moments.weight = totals[q];
+  const Vector step = totals.head(q) / moments.weight;
   add_exactly(shift, step, moments.mean, moments.mean_error);
-  moments.scatter.resize(q, q);
+  moments.scatter = std::move(sums);
   for (Index j = 0; j < q; ++j) {
-    moments.scatter.col(j).tail(q - j) = sums.col(j).segment(j, q - j) - step[j] * total.tail(q - j);
+    moments.scatter.col(j).tail(q - j) -= step[j] * totals.segment(j, q - j);
     if (moments.scatter(j, j) < 0) moments.scatter(j, j) = 0;
   }
   mirror_lower(moments.scatter);
@@ -53,7 +57,7 @@ Moments& Moments::operator+=(const Moments& other) {
 }
 
 Marginals Moments::marginals(Index targets) const {
-  return {rows, weight, mean, scatter.diagonal(), scatter.rightCols(targets), mean_error};
+  return {rows, weight, mean, scatter.diagonal(), scatter.topRightCorner(columns() - targets, targets), mean_error};
 }
 
 Vector placeholders(const Terms& terms) {

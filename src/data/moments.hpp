@@ -11,7 +11,7 @@ struct Marginals {
   double weight = 0;
   Vector mean;
   Vector squares;     ///< Σ w (z_j − mean_j)²
-  Matrix products;    ///< Σ w (z_j − mean_j)(y_t − mean_t), a column per target.
+  Matrix products;    ///< Σ w (x_j − mean_j)(y_t − mean_t), a row per column of X and a column per target.
   Vector mean_error;  ///< What rounding took from `mean`, or empty.
 };
 
@@ -29,6 +29,8 @@ struct Moments {
 
   /// From the lower triangle of Σ w u uᵀ, where u is z − shift followed by a 1. The shift must be near the mean.
   static Moments from_shifted(Index rows, const Vector& shift, const ConstMatrixRef& sums);
+  /// The same without the 1, whose row is `totals`.
+  static Moments from_shifted(Index rows, const Vector& shift, Matrix sums, const Vector& totals);
 
   [[nodiscard]] Index columns() const { return mean.size(); }
   /// The pairwise update of Chan, Golub and LeVeque (1979).

@@ -148,7 +148,7 @@ Marginals row_marginals(const Operand& x, const Sample& sample, const Matrix& y)
   const double weight = sample.total_weight();
   const Vector step = sums.col(sum) / weight;
   return {sample.size, weight, shift + step, (sums.col(squares) - step.cwiseProduct(sums.col(sum))).cwiseAbs(),
-          sums.col(products) - step * sums(p, sum)};
+          (sums.col(products) - step * sums(p, sum)).head(p)};
 }
 
 }  // namespace riata

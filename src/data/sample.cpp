@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "linalg/product.hpp"
+#include "base/run.hpp"
+#include "linalg/operand.hpp"
 
 namespace riata {
 
@@ -44,18 +45,24 @@ Index Sample::heaviest(Index begin, Index end) const {
   return std::max_element(weights.data() + begin, weights.data() + end) - weights.data();
 }
 
+void Sample::write_shifted(const ConstMatrixRef& y, const ConstVectorRef& shift, MatrixRef out) const {
+  const Vector root = weights.cwiseSqrt();
+  Operand source = Operand::of(y);
+  source.rows = {.size = size, .stride = 1, .pick = rows.empty() ? nullptr : rows.data()};
+  if (root.size() > 0) source.rows.scale = root.data();
+  source.cols.shift = shift.data();
+  load_whole(source, out);
+}
+
 Matrix Sample::shifted(const ConstMatrixRef& y, const ConstVectorRef& shift) const {
   Matrix result(size, y.cols());
-  for (Index t = 0; t < y.cols(); ++t) {
-    for (Index i = 0; i < size; ++i) result(i, t) = y(row(i), t) - shift[t];
-    if (weights.size() > 0) result.col(t).array() *= weights.array().sqrt();
-  }
+  write_shifted(y, shift, result);
   return result;
 }
 
 Matrix Sample::shifted_with_ones(const ConstMatrixRef& y, const ConstVectorRef& shift) const {
-  Matrix result = shifted(y, shift);
-  result.conservativeResize(size, y.cols() + 1);
+  Matrix result(size, y.cols() + 1);
+  write_shifted(y, shift, result.leftCols(y.cols()));
   result.col(y.cols()) = roots();
   return result;
 }
@@ -72,17 +79,19 @@ Matrix Sample::spread(Index design_rows, const Matrix& r) const {
 Marginals Sample::marginals_of_targets(Index columns, const Matrix& y) const {
   const Index targets = y.cols();
   Marginals result{size, total_weight(), Vector(columns + targets), Vector(columns + targets),
-                   Matrix(columns + targets, targets)};
+                   Matrix(columns, targets)};
   const Vector anchor = y.row(row(heaviest(0, size)));
   const Vector root = roots();
-  Matrix centred = shifted(y, anchor);
-  for (Index t = 0; t < targets; ++t) {
-    const double step = centred.col(t).dot(root) / result.weight;
-    centred.col(t) -= step * root;
-    result.mean[columns + t] = anchor[t] + step;
-  }
-  result.products.bottomRows(targets) = gram(Operand::of(centred));
-  result.squares.tail(targets) = result.products.bottomRows(targets).diagonal();
+  const Index tasks = std::min(targets, task_count(static_cast<double>(size * targets)));
+  parallel_ranges(targets, tasks, [&](Index, Index begin, Index end) {
+    Vector centred(size);
+    for (Index t = begin; t < end; ++t) {
+      write_shifted(y.col(t), anchor.segment(t, 1), centred);
+      const double step = centred.dot(root) / result.weight;
+      result.mean[columns + t] = anchor[t] + step;
+      result.squares[columns + t] = (centred - step * root).squaredNorm();
+    }
+  });
   return result;
 }
 

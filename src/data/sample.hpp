@@ -33,6 +33,9 @@ struct Sample {
   [[nodiscard]] Matrix spread(Index design_rows, const Matrix& r) const;
   /// Marginals of [X y] for X of `columns`, with only y's part filled in.
   [[nodiscard]] Marginals marginals_of_targets(Index columns, const Matrix& y) const;
+
+ private:
+  void write_shifted(const ConstMatrixRef& y, const ConstVectorRef& shift, MatrixRef out) const;
 };
 
 }  // namespace riata

@@ -15,7 +15,8 @@ const Source::Statistics& Source::statistics() {
 const Matrix& Source::gram() {
   if (gram_.size() > 0) return gram_;
   Moments moments = read_moments();
-  if (!statistics_) set_statistics(moments.marginals(shape_.targets));
+  if (!statistics_ && moments.columns() == terms_.count + shape_.targets)
+    set_statistics(moments.marginals(shape_.targets));
   gram_ = std::move(moments.scatter);
   gram_ *= 1 / moments.weight;
   if (!intercept_) {
@@ -55,7 +56,7 @@ Matrix Source::correlations_from_gram(Index target, IndexSpan columns, const Mat
   return (-inner_product(used.transposed(), Operand::of(b))).colwise() + statistics().correlations.col(target);
 }
 
-void Source::set_statistics(const Marginals& marginals) {
+void Source::set_statistics(Marginals marginals) {
   if (marginals.rows == 0) fail("there are no rows of positive weight to fit");
   const Index p = terms_.count;
   const Index targets = shape_.targets;
@@ -66,23 +67,29 @@ void Source::set_statistics(const Marginals& marginals) {
     if (const double size = std::abs(marginals.mean[j]);
         size < smallest_value && (size > 0 || marginals.squares[j] > 0)) {
       fail("{} holds only values below {:g} in size, which is the limit; rescale it",
-           j < p ? fmt::format("column {} of X (counted from 0)", j) : "the target", smallest_value);
+           j < p ? "term " + terms_.label(j) : "the target", smallest_value);
     }
   }
-  const auto centre = (intercept_ ? 1.0 : 0.0) * marginals.mean;
-  const auto offset = (intercept_ ? 0.0 : 1.0) * marginals.mean;
-  const auto squares = marginals.squares * (1 / marginals.weight) + offset.cwiseAbs2();
-  Matrix correlations = marginals.products.topRows(p) * (1 / marginals.weight);
-  for (Index t = 0; t < targets; ++t) correlations.col(t) += offset[p + t] * offset.head(p);
-  statistics_ = {.weight = marginals.weight,
-                 .mean = marginals.mean.head(p),
-                 .centre = centre.head(p),
-                 .centre_error = intercept_ && marginals.mean_error.size() > 0 ? Vector(marginals.mean_error.head(p))
-                                                                               : Vector::Zero(p),
-                 .curvature = squares.head(p),
-                 .correlations = std::move(correlations),
-                 .y_centre = centre.tail(targets),
-                 .y_squares = squares.tail(targets)};
+  // With many terms these are a large part of a fit's memory, so the marginals' own vectors are kept.
+  Statistics& made = statistics_.emplace(Statistics{.weight = marginals.weight,
+                                                    .mean = std::move(marginals.mean),
+                                                    .curvature = std::move(marginals.squares),
+                                                    .correlations = std::move(marginals.products)});
+  made.curvature *= 1 / made.weight;
+  made.correlations *= 1 / made.weight;
+  if (intercept_) {
+    made.centre = made.mean.head(p);
+    if (marginals.mean_error.size() > 0) made.centre_error = marginals.mean_error.head(p);
+    made.y_centre = made.mean.tail(targets);
+  } else {
+    made.centre.setZero(p);
+    made.y_centre.setZero(targets);
+    made.curvature += made.mean.cwiseAbs2();
+    for (Index t = 0; t < targets; ++t) made.correlations.col(t) += made.mean[p + t] * made.mean.head(p);
+  }
+  made.y_squares = made.curvature.tail(targets);
+  made.mean.conservativeResize(p);
+  made.curvature.conservativeResize(p);
 }
 
 MomentsSource::MomentsSource(Moments moments, const Terms& terms, bool intercept, Reopen reopen)

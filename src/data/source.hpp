@@ -29,7 +29,7 @@ class Source {
     double weight = 0;    ///< W
     Vector mean;          ///< Of each term.
     Vector centre;        ///< The mean, or 0.
-    Vector centre_error;  ///< What rounding took from it, where that is known.
+    Vector centre_error;  ///< What rounding took from it, or empty.
     Vector curvature;     ///< diag(X̃ᵀX̃)/W. Exactly 0 for a term that can explain nothing.
     Matrix correlations;  ///< X̃ᵀỹ/W, a column per target.
     Vector y_centre;
@@ -61,7 +61,7 @@ class Source {
 
   /// One pass, unless `gram` came first.
   const Statistics& statistics();
-  /// [X̃ ỹ]ᵀ[X̃ ỹ]/W, from one pass.
+  /// X̃ᵀX̃/W in its leading rows and columns, from one pass.
   const Matrix& gram();
   /// The Gram matrix costs no further pass.
   [[nodiscard]] virtual bool has_gram() const { return gram_.size() > 0; }
@@ -76,7 +76,7 @@ class Source {
   /// The same as a Model would predict: a level that the path's rows lacked gets its column's average effect.
   Errors held_out_errors(Path path, Index target);
 
-  /// R, of at most as many rows as columns, with RᵀR = `gram()`: found by QR, so with twice the digits.
+  /// R, of at most as many rows as columns, with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ]/W: found by QR, so with twice the digits.
   /// Empty where the rows cannot be read again.
   virtual std::optional<Matrix> triangular_factor() { return std::nullopt; }
   /// In doubled precision. Empty where the rows cannot be read again.
@@ -87,13 +87,13 @@ class Source {
   virtual DataView* view() { return nullptr; }
 
  protected:
-  /// Of the terms and targets, with missing cells filled.
+  /// Of the terms and targets, with missing cells filled. The moments may leave out all the targets.
   virtual Marginals read_marginals() = 0;
   virtual Moments read_moments() = 0;
   Matrix correlations_from_gram(Index target, IndexSpan columns, const Matrix& b);
 
  private:
-  void set_statistics(const Marginals& marginals);
+  void set_statistics(Marginals marginals);
 
   const Terms& terms_;
   Shape shape_;

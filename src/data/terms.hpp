@@ -1,10 +1,14 @@
 #pragma once
 
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "riata/matrix.hpp"
 
 namespace riata {
+
+struct Encoding;
 
 /// What the solvers need to know of the columns of a design.
 struct Terms {
@@ -24,6 +28,10 @@ struct Terms {
   Index count = 0;
   std::vector<Levels> text_columns;
   std::vector<Incomplete> incomplete;
+  std::shared_ptr<const Encoding> names;  ///< May be null.
+
+  /// For a message: a term's name in quotes or, where columns have no names, its number.
+  [[nodiscard]] std::string label(Index term) const;
 };
 
 }  // namespace riata

@@ -20,9 +20,10 @@ std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const
   return data.terms.incomplete.empty() ? data.design : data.design->filled(fill);
 }
 
-std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples) {
+std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples, bool with_targets) {
   const auto design = filled_design(data, placeholders(data.terms));
-  std::vector<Moments> moments = design->moments(samples, data.y);
+  const Matrix none(data.y.rows(), 0);
+  std::vector<Moments> moments = design->moments(samples, with_targets ? data.y : none);
   for (std::size_t s = 0; s < samples.size(); ++s) {
     const bool finite = moments[s].scatter.diagonal().allFinite() && moments[s].mean.cwiseAbs2().allFinite();
     if (!finite) reject_values(*design, samples[s]);
@@ -62,7 +63,8 @@ Marginals DataView::read_marginals() {
 }
 
 Moments DataView::read_moments() {
-  Moments raw = std::move(raw_moments(data_, {&sample_, 1})[0]);
+  constexpr Index few_targets = 16;  // Moments hold the product of each target with every other, which no fit needs.
+  Moments raw = std::move(raw_moments(data_, {&sample_, 1}, shape().targets <= few_targets)[0]);
   count_pass();
   return terms().incomplete.empty() ? std::move(raw) : refill(raw, terms(), observed_means(raw.mean, terms()));
 }
@@ -71,13 +73,16 @@ Vector DataView::centred_target(Index target) {
   return sample_.shifted(data_.y.col(target), statistics().y_centre.segment(target, 1));
 }
 
+bool DataView::has_large_offsets() {
+  constexpr double harmless_squared_offset = 64;
+  return (statistics().centre.array().square() > harmless_squared_offset * statistics().curvature.array()).any();
+}
+
 Matrix DataView::correlate(const Matrix& r) {
   const Statistics& stats = statistics();
   count_pass();
-  // Where no offset is large enough to cancel, X is read as it lies and the centres come off afterwards.
-  constexpr double harmless_squared_offset = 64;
-  if (design().is_sparse() ||
-      (stats.centre.array().square() > harmless_squared_offset * stats.curvature.array()).any()) {
+  // Where it can be, dense X is read as it lies and the centres come off afterwards.
+  if (design().is_sparse() || has_large_offsets()) {
     return design().correlate(sample_, stats.centre, r / stats.weight);
   }
   Matrix result = design().correlate(sample_, Vector::Zero(terms().count), r / stats.weight);

@@ -18,6 +18,8 @@ class DataView final : public Source {
   [[nodiscard]] const Dataset::Contents& data() const { return data_; }
   /// ỹ
   Vector centred_target(Index target);
+  /// Some centre is so large beside its spread that taking it off a sum, and not off each cell, would lose digits.
+  bool has_large_offsets();
   /// X̃ᵀ·R/W, in one pass.
   Matrix correlate(const Matrix& r);
 
@@ -38,7 +40,8 @@ class DataView final : public Source {
 };
 
 /// The moments over each sample that `MomentsSource` takes. NaN and infinite values are refused here.
-std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples);
+std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples,
+                                 bool with_targets = true);
 
 /// The design of the terms alone, with missing cells at `fill`.
 std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const Vector& fill);

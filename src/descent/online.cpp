@@ -26,7 +26,7 @@ class PastRows final : public Source {
   [[noreturn]] static void refuse() { fail("online descent does not keep its rows"); }
   Moments read_moments() override { refuse(); }
   Marginals read_marginals() override {
-    return {state_.rows, state_.weight, state_.mean, state_.squares, Matrix::Zero(state_.mean.size(), 1)};
+    return {state_.rows, state_.weight, state_.mean, state_.squares, Matrix::Zero(terms().count, 1)};
   }
 
   const State& state_;

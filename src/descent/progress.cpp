@@ -121,9 +121,9 @@ std::string Progress::collinearity(const Symptoms& symptoms) const {
   lengths[first] = -1;
   lengths.maxCoeff(&second);
   return fmt::format(
-      "Collinear columns make the coefficients unstable, above all those of terms {} and {} (counted from 0); add a "
+      "Collinear columns make the coefficients unstable, above all those of terms {} and {}; add a "
       "ridge penalty or drop one.",
-      std::min(first, second), std::max(first, second));
+      symptoms.terms.label(std::min(first, second)), symptoms.terms.label(std::max(first, second)));
 }
 
 }  // namespace riata::descent

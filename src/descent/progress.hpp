@@ -1,12 +1,13 @@
 #pragma once
 
-#include "descent/rows.hpp"
+#include "data/rows.hpp"
 #include "riata/options.hpp"
 
 namespace riata::descent {
 
 /// What only the optimiser can tell of a descent that has ended.
 struct Symptoms {
+  const Terms& terms;
   int cuts = 0;             ///< Times that an automatic rate diverged.
   double within_reach = 0;  ///< A lower bound on the objective's excess over its minimum.
   double rate = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "descent/rows.hpp"
+#include "data/rows.hpp"
 #include "simd/descent.hpp"
 #include "solve/penalty.hpp"
 

@@ -193,7 +193,8 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
     within_reach +=
         term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
   }
-  return {.cuts = cuts_,
+  return {.terms = training_.source.terms(),
+          .cuts = cuts_,
           .within_reach = estimated_ ? 0 : within_reach,
           .rate = pace_.current(),
           .automatic_rate = batcher_.automatic_rate(*stepper_),

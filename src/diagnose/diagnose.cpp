@@ -10,6 +10,7 @@
 #include "diagnose/regression.hpp"
 #include "model/model.hpp"
 #include "solve/penalty.hpp"
+#include "solve/solve.hpp"
 
 namespace riata {
 namespace {
@@ -162,8 +163,7 @@ Indices without_redundant_levels(Indices terms, DataView& view) {
   return terms;
 }
 
-Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model, Options options,
-                         const DiagnoseOptions& checks) {
+Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model, const DiagnoseOptions& checks) {
   if (checks.covariance != Covariance::automatic && checks.covariance != Covariance::classical) {
     fail(
         "covariance has no effect: only the exact OLS fit of these rows has standard errors, and this model is not it");
@@ -175,7 +175,9 @@ Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model
   found.model = model.lambda > 0 ? model_name(model.lambda, model.l1_ratio) : "unpenalised";
 
   // Near the solution, the terms that are free to move respond to y as those of a ridge regression do.
-  options.standardize = model.standardize;
+  const Options options{.standardize = model.standardize,
+                        .penalty = {.factors = model.penalty_factors, .lower = model.lower, .upper = model.upper}};
+  validate(options, fit.view.terms());
   const Penalty penalty(fit.view, options, model.l1_ratio);
   Indices free = penalty.free_terms();
   std::erase_if(free,
@@ -216,14 +218,13 @@ Diagnosis diagnose(const Dataset& data, const Model& model, const Options& optio
   const Run run(options.run);
   check_request(data, checks);
   check_terms(*data.contents().encoding, checked_encoding(model));
-  validate(options, data.terms());
   DataView view(data.contents(), model.fit_intercept);
   Regression given = apply_model(view, model);
   if (model.lambda == 0 && can_factor(view) && (model.precision || leverage_is_affordable(view, data.terms()))) {
     const Regression exact = fit_least_squares(view);
     if (predicts_alike(given, exact)) return diagnose_least_squares(data, exact, checks);
   }
-  return diagnose_given(data, std::move(given), model, options, checks);
+  return diagnose_given(data, std::move(given), model, checks);
 }
 
 }  // namespace riata

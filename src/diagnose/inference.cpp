@@ -114,7 +114,7 @@ Diagnosis::Test Estimates::test(Index begin, Index end) const {
   const Index count = values.size();
   Cholesky factor;
   const bool singular =
-      count == 0 || !factor.append(covariance, index_range(0, count), std::vector<double>(count)).empty();
+      count == 0 || !factor.append_from(covariance, index_range(0, count), std::vector<double>(count)).empty();
   if (singular) return {};
   factor.forward(values.data());
   return f_test(values.squaredNorm() / static_cast<double>(count), static_cast<double>(count), df_);

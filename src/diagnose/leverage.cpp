@@ -112,7 +112,7 @@ Sweep sweep_by_clusters(const Regression& fit, const RowMap& map) {
 
 Cholesky factor_with_shifts(const Matrix& h, const Vector& shifts) {
   Cholesky factor;
-  factor.append(h, index_range(0, h.rows()), to_std(shifts), true);
+  factor.append_from(h, index_range(0, h.rows()), to_std(shifts), true);
   return factor;
 }
 

@@ -24,8 +24,10 @@ void Cholesky::reserve(Index capacity) {
   storage_ = std::move(larger);
 }
 
-Indices Cholesky::append(const Matrix& h, IndexSpan candidates, std::span<const double> shifts) {
-  return append([&](IndexSpan rows, IndexSpan columns) -> Matrix { return h(rows, columns); }, candidates, shifts);
+Indices Cholesky::append_from(const ConstMatrixRef& h, IndexSpan candidates, std::span<const double> shifts,
+                              bool force) {
+  return append([&](IndexSpan rows, IndexSpan columns) -> Matrix { return h(rows, columns); }, candidates, shifts,
+                force);
 }
 
 Indices Cholesky::append(const Entries& h, IndexSpan candidates, std::span<const double> shifts, bool force) {

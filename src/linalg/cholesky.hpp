@@ -24,7 +24,8 @@ class Cholesky {
   /// Adds the candidates in order, each with its shift, and returns those that were refused as dependent.
   /// With `force`, a dependent one joins with its shift raised just enough.
   Indices append(const Entries& h, IndexSpan candidates, std::span<const double> shifts, bool force = false);
-  Indices append(const Matrix& h, IndexSpan candidates, std::span<const double> shifts);
+  Indices append_from(const ConstMatrixRef& h, IndexSpan candidates, std::span<const double> shifts,
+                      bool force = false);
   /// Removes the members at some ascending positions, by Givens rotations.
   void remove(IndexSpan positions);
   void clear();

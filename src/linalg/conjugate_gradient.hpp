@@ -14,10 +14,11 @@ Vector conjugate_gradient(Vector& residual, const Precondition& precondition, co
   Vector x = Vector::Zero(residual.size());
   Vector p = x;
   Vector mp = x;
+  Vector z;
   double previous = infinity;
   for (Index step = 0; !done(residual, step); ++step) {
     checkpoint();
-    const Vector z = precondition(residual);
+    z = precondition(residual);
     const double rz = residual.dot(z);
     p = z + rz / previous * p;
     mp = residual + rz / previous * mp;

@@ -96,30 +96,34 @@ void solve_triangular(const ConstMatrixRef& lower, Flag transposed, MatrixRef b)
 
 }  // namespace
 
-void add_lower_gram(const double* a, Index stride, Index depth, bool by_columns, Matrix& c) {
+void add_lower_gram(const double* a, Index a_stride, Index depth, bool by_columns, MatrixRef c) {
   use_one_thread();
-  RIATA_LAPACK(dsyrk)("L", by_columns ? "T" : "N", narrow(c.rows()), narrow(depth), 1, a, narrow(stride), 1, c.data(),
-                      narrow(c.rows()), 1, 1);
+  RIATA_LAPACK(dsyrk)("L", by_columns ? "T" : "N", narrow(c.rows()), narrow(depth), 1, a, narrow(a_stride), 1, c.data(),
+                      stride(c), 1, 1);
 }
 
 void solve_lower(const ConstMatrixRef& lower, MatrixRef b) { solve_triangular(lower, "N", b); }
 
 void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b) { solve_triangular(lower, "T", b); }
 
-double lower_condition(const ConstMatrixRef& lower) {
+double lower_condition(const ConstMatrixRef& lower, const Vector& sizes) {
   use_one_thread();
-  // The power method, for the norms of L and of its inverse. The start has no pattern that a matrix could share.
-  const auto norm = [&](const auto& apply) {
-    constexpr int steps = 6;
+  // The power method, for the norms of S⁻¹L and of SL⁻ᵀ. The start has no pattern that a matrix could
+  // share.
+  const auto norm = [&](const auto& apply, Flag out, Flag back, const Vector& factors) {
+    constexpr int rounds = 3;
     Vector x(lower.rows());
     for (Index i = 0; i < x.size(); ++i) x[i] = 1 - static_cast<double>(stable_hash(i + 1) >> 11U) * 0x1p-52;
-    for (int step = 0; step < steps; ++step) {
+    for (int round = 0; round < rounds; ++round) {
       x.normalize();
-      apply("L", step % 2 == 0 ? "N" : "T", "N", narrow(x.size()), lower.data(), stride(lower), x.data(), 1, 1, 1, 1);
+      apply("L", out, "N", narrow(x.size()), lower.data(), stride(lower), x.data(), 1, 1, 1, 1);
+      x = x.cwiseProduct(factors).normalized().cwiseProduct(factors);
+      apply("L", back, "N", narrow(x.size()), lower.data(), stride(lower), x.data(), 1, 1, 1, 1);
     }
     return x.norm();
   };
-  const double condition = norm(RIATA_LAPACK(dtrmv)) * norm(RIATA_LAPACK(dtrsv));
+  const double condition =
+      norm(RIATA_LAPACK(dtrmv), "N", "T", sizes.cwiseInverse()) * norm(RIATA_LAPACK(dtrsv), "T", "N", sizes);
   return std::isnan(condition) ? infinity : std::max(condition, 1.0);
 }
 

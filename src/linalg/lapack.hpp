@@ -6,15 +6,16 @@
 namespace riata {
 
 /// The lower triangle of C gains AᵀA, for A of `depth` rows, whose columns (or else rows) lie `stride` apart.
-void add_lower_gram(const double* a, Index stride, Index depth, bool by_columns, Matrix& c);
+void add_lower_gram(const double* a, Index stride, Index depth, bool by_columns, MatrixRef c);
 
 /// B ← L⁻¹B, on all threads.
 void solve_lower(const ConstMatrixRef& lower, MatrixRef b);
 /// B ← L⁻ᵀB, on all threads.
 void solve_lower_transposed(const ConstMatrixRef& lower, MatrixRef b);
 
-/// An estimate of the 2-norm condition number of a lower triangular matrix, seldom low by more than half.
-double lower_condition(const ConstMatrixRef& lower);
+/// An estimate of the 2-norm condition number of a lower triangular matrix whose rows are divided by `sizes`. It is
+/// seldom low by more than half.
+double lower_condition(const ConstMatrixRef& lower, const Vector& sizes);
 
 /// Replaces R, which is upper triangular or has no rows yet, with the triangular factor of [R; rows].
 void stack_triangular(Matrix& r, Matrix rows);

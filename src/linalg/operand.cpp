@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/run.hpp"
 #include "simd/vectors.hpp"
 
 namespace riata {
@@ -113,6 +114,31 @@ simd::Upcoming Operand::locate(Range row_range, Range col_range) const {
   if (one_stretch) first.lines.size = 1;
   find_starts(*this, first, starts);
   return {starts.data(), first.lines.size, one_stretch ? bytes * tile.lines.size : bytes};
+}
+
+void load_whole(const Operand& from, MatrixRef out) {
+  const Index rows = from.rows.size;
+  const Index cols = from.cols.size;
+  const Index tasks = task_count(static_cast<double>(rows * cols));
+  if (from.by_columns) {
+    parallel_ranges(cols, tasks, [&](Index, Index begin, Index end) {
+      from.load({0, rows}, {begin, end - begin}, out.data() + begin * out.outerStride(), out.outerStride());
+    });
+    return;
+  }
+  static constexpr Index height = 32;
+  static constexpr Index width = 128;
+  parallel_ranges(rows, tasks, [&](Index, Index begin, Index end) {
+    Eigen::Matrix<double, height, width, Eigen::RowMajor> tile;
+    for (Index i = begin; i < end; i += height) {
+      for (Index j = 0; j < cols; j += width) {
+        const Index m = std::min(height, end - i);
+        const Index n = std::min(width, cols - j);
+        from.load({i, m}, {j, n}, tile.data(), width);
+        out.block(i, j, m, n) = tile.topLeftCorner(m, n);
+      }
+    }
+  });
 }
 
 // An odd number of cache lines per line keeps successive lines in different cache sets.

@@ -48,6 +48,9 @@ struct Operand {
   [[nodiscard]] simd::Upcoming locate(Range row_range, Range col_range) const;
 };
 
+/// Writes all of an operand to a column-major matrix, on all threads.
+void load_whole(const Operand& from, MatrixRef out);
+
 /// Scratch memory for a tile, aligned to cache lines.
 class Tile {
  public:

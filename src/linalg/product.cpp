@@ -156,10 +156,11 @@ void add_blocks(Worker& worker, const Plan& plan, std::span<const Step> blocks, 
   if (pending.m.size > 0) worker.run(pending, {}, c);
 }
 
-Matrix blocked_product(const Operand& a, const Operand& b, Form form) {
+/// `border` is a number of further rows and columns, which stay 0.
+Matrix blocked_product(const Operand& a, const Operand& b, Form form, Index border = 0) {
   const bool symmetric = form == Form::symmetric;
-  Matrix c = Matrix::Zero(a.cols.size, b.cols.size + (form == Form::with_squares ? 1 : 0));
-  if (c.size() == 0 || a.rows.size == 0) return c;
+  Matrix c = Matrix::Zero(a.cols.size + border, b.cols.size + (form == Form::with_squares ? 1 : border));
+  if (a.cols.size == 0 || b.cols.size == 0 || a.rows.size == 0) return c;
   const Plan plan = make_plan(a, b, symmetric);
   const std::vector<Step> blocks = output_blocks(plan, symmetric);
   constexpr double reading_cost = 8;  // Of an element of A, in multiply-adds.
@@ -202,20 +203,20 @@ Matrix inner_product(const ConstMatrixRef& a, const ConstMatrixRef& b) {
   return inner_product(Operand::of(a), Operand::of(b));
 }
 
-Matrix gram(const Operand& a) {
+Matrix gram(const Operand& a, Index border) {
   // BLAS packs large panels better than tiles can be cut, but each thread then needs a whole sum of its own.
   constexpr Index large = 400;
   constexpr Index panel_depth = 384;
-  constexpr Index always_small = 10'000'000;
+  constexpr Index always_small = 4'000'000;
   const Index m = a.cols.size;
   const Index tasks = thread_count();
   if (m < large || a.rows.size < tasks * panel_depth ||
       (tasks - 1) * m * m > std::max(always_small, a.rows.size * m / 8)) {
-    return blocked_product(a, a, Form::symmetric);
+    return blocked_product(a, a, Form::symmetric, border);
   }
   std::vector<Matrix> sums(tasks);
   parallel_ranges(a.rows.size, tasks, [&](Index task, Index begin, Index end) {
-    Matrix& sum = sums[task] = Matrix(m, m);
+    Matrix& sum = sums[task] = Matrix(m + border, m + border);
     sum.triangularView<Eigen::Lower>().setZero();
     const Blocks panels(end - begin, panel_depth, 8);
     const Tile tile = a.by_columns ? Tile(m, panels.size) : Tile(panels.size, m);
@@ -223,7 +224,7 @@ Matrix gram(const Operand& a) {
       checkpoint();
       const Range panel = panels.at(k);
       a.load({begin + panel.begin, panel.size}, {0, m}, tile.data(), tile.stride());
-      add_lower_gram(tile.data(), tile.stride(), panel.size, a.by_columns, sum);
+      add_lower_gram(tile.data(), tile.stride(), panel.size, a.by_columns, sum.topLeftCorner(m, m));
     }
   });
   for (Index task = 1; task < tasks; ++task) sums[0].triangularView<Eigen::Lower>() += sums[task];

@@ -8,8 +8,8 @@ namespace riata {
 Matrix inner_product(const Operand& a, const Operand& b);
 Matrix inner_product(const ConstMatrixRef& a, const ConstMatrixRef& b);
 
-/// AᵀA, in half the work.
-Matrix gram(const Operand& a);
+/// AᵀA, in half the work. It is followed by `border` rows and columns of zeros.
+Matrix gram(const Operand& a, Index border = 0);
 
 /// AB, on all threads.
 Matrix product(const ConstMatrixRef& a, const ConstMatrixRef& b);

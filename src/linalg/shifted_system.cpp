@@ -11,19 +11,16 @@ namespace riata {
 namespace {
 
 /// Factors A + λD, and returns the condition number of its scaled form.
-double factor_shifted(const Matrix& a, const Vector& d, double lambda, Cholesky& factor) {
+double factor_shifted(const ConstMatrixRef& a, const Vector& d, double lambda, Cholesky& factor) {
   const Vector shifts = lambda * d;
-  if (!factor.append(a, index_range(0, a.rows()), {shifts.data(), shifts.data() + shifts.size()}).empty())
+  if (!factor.append_from(a, index_range(0, a.rows()), {shifts.data(), shifts.data() + shifts.size()}).empty())
     return infinity;
-  const Vector scale = (a.diagonal() + shifts).cwiseSqrt().cwiseInverse();
-  Matrix scaled(a.rows(), a.rows());
-  scaled.triangularView<Eigen::Lower>() = scale.asDiagonal() * factor.lower();
-  return std::pow(lower_condition(scaled), 2);
+  return std::pow(lower_condition(factor.lower(), (a.diagonal() + shifts).cwiseSqrt()), 2);
 }
 
 }  // namespace
 
-std::optional<Spectrum> Spectrum::of(Matrix a, const Vector& d, double anchor) {
+std::optional<Spectrum> Spectrum::of(const ConstMatrixRef& a, const Vector& d, double anchor) {
   constexpr double even_enough = 1e3;
   Spectrum result;
   const Vector sizes = a.diagonal().cwiseQuotient(d);
@@ -67,45 +64,56 @@ double Spectrum::condition(double lambda) const {
   return values.minCoeff() > 0 ? basis_condition_ * values.maxCoeff() / values.minCoeff() : infinity;
 }
 
-ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::span<const double> lambdas) {
-  const Index count = std::ssize(lambdas);
+ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::span<const Shift> shifts) {
   const Matrix rotated = inner_product(spectrum.basis(), b);
-  Matrix filtered = Matrix::Zero(b.rows(), count * b.cols());
-  Vector condition(count);
-  for (Index k = 0; k < count; ++k) {
-    condition[k] = spectrum.resolves(lambdas[k]) ? spectrum.condition(lambdas[k]) : infinity;
-    if (std::isinf(condition[k])) continue;
-    filtered.middleCols(k * b.cols(), b.cols()) = spectrum.filter(lambdas[k]).asDiagonal() * rotated;
+  Matrix filtered = Matrix::Zero(b.rows(), std::ssize(shifts));
+  Vector condition(shifts.size());
+  for (const auto& [lambda, places] : by_lambda(shifts)) {
+    const bool resolved = spectrum.resolves(lambda) && std::isfinite(spectrum.condition(lambda));
+    condition(places).fill(resolved ? spectrum.condition(lambda) : infinity);
+    if (!resolved) continue;
+    const Vector filter = spectrum.filter(lambda);
+    for (const Index c : places) filtered.col(c) = filter.cwiseProduct(rotated.col(shifts[c].column));
   }
   return {product(spectrum.basis(), filtered), condition};
 }
 
-ShiftedSolutions solve_shifted(const Matrix& a, const Vector& d, const Matrix& b, std::span<const double> lambdas) {
-  constexpr Index factors_per_spectrum = 10;
-  const Index count = std::ssize(lambdas);
-  if (count > factors_per_spectrum) {
-    if (const auto spectrum = Spectrum::of(a, d, middle_of(lambdas))) return solve_shifted(*spectrum, b, lambdas);
+ShiftedSolutions solve_shifted(const ConstMatrixRef& a, const Vector& d, const Matrix& b,
+                               std::span<const Shift> shifts) {
+  constexpr std::size_t factors_per_spectrum = 10;
+  const std::map<double, Indices> groups = by_lambda(shifts);
+  if (groups.size() > factors_per_spectrum) {
+    if (const auto spectrum = Spectrum::of(a, d, middle_of(shifts))) return solve_shifted(*spectrum, b, shifts);
   }
-  ShiftedSolutions result{Matrix::Zero(b.rows(), count * b.cols()), Vector::Ones(count)};
+  ShiftedSolutions result{Matrix::Zero(b.rows(), std::ssize(shifts)), Vector::Ones(std::ssize(shifts))};
+  if (a.size() == 0) return result;
   Cholesky factor;
-  for (Index k = 0; k < count && a.size() > 0; ++k) {
+  for (const auto& [lambda, places] : groups) {
     factor.clear();
-    result.condition[k] = factor_shifted(a, d, lambdas[k], factor);
-    if (std::isinf(result.condition[k])) continue;
-    auto x = result.x.middleCols(k * b.cols(), b.cols());
-    x = b;
+    const double condition = factor_shifted(a, d, lambda, factor);
+    result.condition(places).fill(condition);
+    if (std::isinf(condition)) continue;
+    Matrix x(b.rows(), places.size());
+    for (Index k = 0; k < x.cols(); ++k) x.col(k) = b.col(shifts[places[k]].column);
     solve_lower(factor.lower(), x);
     solve_lower_transposed(factor.lower(), x);
+    result.x(Eigen::all, places) = x;
   }
   return result;
 }
 
-double middle_of(std::span<const double> lambdas) {
+std::map<double, Indices> by_lambda(std::span<const Shift> shifts) {
+  std::map<double, Indices> groups;
+  for (Index c = 0; c < std::ssize(shifts); ++c) groups[shifts[c].lambda].push_back(c);
+  return groups;
+}
+
+double middle_of(std::span<const Shift> shifts) {
   double least = infinity;
   double most = 0;
-  for (const double lambda : lambdas) {
-    if (lambda > 0) least = std::min(least, lambda);
-    most = std::max(most, lambda);
+  for (const Shift& shift : shifts) {
+    if (shift.lambda > 0) least = std::min(least, shift.lambda);
+    most = std::max(most, shift.lambda);
   }
   return most > 0 ? std::sqrt(least) * std::sqrt(most) : 0;
 }

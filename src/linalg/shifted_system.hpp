@@ -1,17 +1,30 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "linalg/types.hpp"
 
 namespace riata {
 
+/// One system (A + λ·diag(d))·x = b, where b is a column of a matrix B.
+struct Shift {
+  Index column = 0;
+  double lambda = 0;
+};
+
+/// The positions of the shifts that have each λ.
+std::map<double, Indices> by_lambda(std::span<const Shift> shifts);
+
+/// The geometric middle of the positive λ values, or 0.
+double middle_of(std::span<const Shift> shifts);
+
 /// (A + λ·diag(d))⁻¹ = basis·diag(filter(λ))·basisᵀ for every λ, from one eigendecomposition.
 /// A is positive semi-definite and d is not negative.
 class Spectrum {
  public:
   /// Most accurate near λ = `anchor`. Empty if the matrix is singular there.
-  static std::optional<Spectrum> of(Matrix a, const Vector& d, double anchor);
+  static std::optional<Spectrum> of(const ConstMatrixRef& a, const Vector& d, double anchor);
 
   /// For A = rootᵀ·root and positive d. It is slower, but serves where A itself has lost its small eigenvalues.
   static Spectrum of_root(Matrix root, const Vector& d);
@@ -35,17 +48,14 @@ class Spectrum {
   bool from_root_ = false;
 };
 
-/// The solutions of (A + λ·diag(d))·X = B along a grid.
 struct ShiftedSolutions {
-  Matrix x;          ///< The columns for each λ, one λ after another.
-  Vector condition;  ///< For each λ. Where it is infinite, x is zero.
+  Matrix x;          ///< A column for each shift.
+  Vector condition;  ///< For each shift. Where it is infinite, x is zero.
 };
 
-ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::span<const double> lambdas);
+ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::span<const Shift> shifts);
 /// By Cholesky factors for a few λ, or by the spectrum for many.
-ShiftedSolutions solve_shifted(const Matrix& a, const Vector& d, const Matrix& b, std::span<const double> lambdas);
-
-/// The geometric middle of the positive values of a grid, or 0.
-double middle_of(std::span<const double> lambdas);
+ShiftedSolutions solve_shifted(const ConstMatrixRef& a, const Vector& d, const Matrix& b,
+                               std::span<const Shift> shifts);
 
 }  // namespace riata

@@ -140,6 +140,18 @@ std::vector<double> values_from_json(const Parsed& root, const char* key, const 
   return values;
 }
 
+/// An optional list of one value, or of one for each term. Null stands for `otherwise`, as JSON has no infinity.
+std::vector<double> per_term_from_json(const Parsed& root, const char* key, Index terms, double otherwise) {
+  std::vector<double> values;
+  if (!root.contains(key)) return values;
+  for (const Parsed& value : field(root, key, &Parsed::is_array)) {
+    if (!value.is_number() && !value.is_null()) damaged("'{}' must hold numbers", key);
+    values.push_back(value.is_null() ? otherwise : value.get<double>());
+  }
+  if (values.size() != 1 && std::ssize(values) != terms) damaged("'{}' must have one value, or one for each term", key);
+  return values;
+}
+
 Certificate certificate_from_json(const Parsed& object) {
   // JSON has no NaN or infinity, so a figure that was one is null.
   const auto figure = [&](const char* key) {
@@ -186,6 +198,9 @@ std::string Model::to_json() const {
                {"interactions", own.transforms.interactions},
                {"products", std::move(products)},
                {"fills", by_term(own, fills, [&](Index term) { return has_names() || in_use(term); })}};
+  if (!penalty_factors.empty()) root["penalty_factors"] = penalty_factors;
+  if (!lower.empty()) root["lower"] = lower;
+  if (!upper.empty()) root["upper"] = upper;
   if (own.first_index) root["first_index"] = *own.first_index;
   try {
     std::string text = root.dump(2);
@@ -213,6 +228,9 @@ Model Model::from_json(std::string_view text) {
               .l1_ratio = number(root, "l1_ratio"),
               .fit_intercept = flag(root, "fit_intercept"),
               .standardize = flag(root, "standardize"),
+              .penalty_factors = per_term_from_json(root, "penalty_factors", encoding->terms(), 1),
+              .lower = per_term_from_json(root, "lower", encoding->terms(), -infinity),
+              .upper = per_term_from_json(root, "upper", encoding->terms(), infinity),
               .intercept = number(root, "intercept"),
               .coefficients = values_from_json(root, "coefficients", finder, encoding->terms()),
               .fills = values_from_json(root, "fills", finder, encoding->terms()),

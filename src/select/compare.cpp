@@ -8,6 +8,7 @@
 #include "base/run.hpp"
 #include "data/table/encoding.hpp"
 #include "select/fold_sources.hpp"
+#include "solve/solve.hpp"
 
 namespace riata {
 namespace {
@@ -184,7 +185,7 @@ void rank(Comparison& result) {
 Comparison compare(const Dataset& data, const Options& options) {
   const Run run(options.run);
   if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
   const ByFamily<Options> families = family_options(options);
   const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);
   std::vector<OuterFold> outer;

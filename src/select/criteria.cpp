@@ -64,7 +64,7 @@ class Freedom {
 
 std::vector<Criteria> information_criteria(const Dataset& data, const Path& path, const Options& options) {
   const Run run(options.run);
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
   DataView rows(data.contents(), options.fit_intercept);
   if (path.l1_ratio < 1) prepare(rows, options, 1);

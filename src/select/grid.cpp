@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "solve/continuation.hpp"
 
 namespace riata {
@@ -49,8 +50,13 @@ std::pair<double, double> ridge_range(Source& source, const Options& options) {
 
 std::vector<double> make_grid(Source& source, Index target, double l1_ratio, const Options& options, double depth) {
   const GridOptions& grid = options.grid;
+  if (grid.per_target && std::ssize(grid.lambdas) != source.shape().targets) {
+    fail("per_target needs a lambda for each of the {} targets, but there are {}", source.shape().targets,
+         grid.lambdas.size());
+  }
   if (!grid.lambdas.empty()) {
-    return grid.per_total_weight ? to_std(as_vector(grid.lambdas) / source.statistics().weight) : grid.lambdas;
+    const auto given = grid.per_target ? std::span(grid.lambdas).subspan(target, 1) : std::span(grid.lambdas);
+    return to_std(as_vector(given) / (grid.per_total_weight ? source.statistics().weight : 1));
   }
   const double ratio = grid.min_ratio.value_or(source.shape().rows > source.terms().count ? tall_ratio : wide_ratio);
   double largest = 0;

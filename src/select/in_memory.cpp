@@ -18,7 +18,7 @@ void check_one_target(const Dataset& data, const char* job) {
 
 std::vector<Path> fit_paths(const Dataset& data, const Options& options) {
   const Run run(options.run);
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
   DataView rows(data.contents(), options.fit_intercept);
   return fit_paths(rows, options);
 }
@@ -28,19 +28,32 @@ Path fit_path(const Dataset& data, const Options& options) {
   return std::move(fit_paths(data, options)[0]);
 }
 
-Path lars_path(const Dataset& data, const Options& options, const LarsOptions& lars) {
+std::vector<Path> lars_paths(const Dataset& data, const Options& options, const LarsOptions& lars) {
   const Run run(options.run);
-  check_one_target(data, "lars_path");
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
   DataView rows(data.contents(), options.fit_intercept);
-  if (data.terms() <= std::min(rows.sample().size, most_gram_terms) && lars.max_terms < 0) rows.gram();
-  return lars_knots(rows, 0, Penalty(rows, options, options.penalty.l1_ratio), lars, options.solver.tolerance);
+  // A path that may end early leaves it to the homotopy to ask for the Gram matrix.
+  constexpr Index few_terms = 400;
+  const bool whole = lars.min_lambda == 0 && lars.max_terms < 0 && lars.max_steps < 0;
+  if (data.terms() <=
+      std::min({rows.sample().size, most_gram_terms, whole ? most_gram_terms : few_terms * data.targets()}))
+    rows.gram();
+  const Penalty penalty(rows, options, options.penalty.l1_ratio);
+  std::vector<Path> paths(data.targets());
+  for_each_fit(rows, data.targets(),
+               [&](Index t) { paths[t] = lars_knots(rows, t, penalty, lars, options.solver.tolerance); });
+  return paths;
+}
+
+Path lars_path(const Dataset& data, const Options& options, const LarsOptions& lars) {
+  check_one_target(data, "lars_path");
+  return std::move(lars_paths(data, options, lars)[0]);
 }
 
 CrossValidation cross_validate(const Dataset& data, const Options& options) {
   const Run run(options.run);
   check_one_target(data, "cross-validation");
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
   const Folds folds(data.contents(), options);
   return cross_validate(*folds.all(), folds.count(), std::cref(folds), options);
 }
@@ -52,7 +65,7 @@ Fit fit(const Dataset& data, const Options& options) {
   CrossValidation result;
   if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
     check_one_target(data, "fit");
-    validate(options, data.terms());
+    validate(options, data.contents().terms);
     DataView rows(data.contents(), options.fit_intercept);
     result = cross_validate(rows, 0, nullptr, options);
   } else {

@@ -15,44 +15,57 @@ namespace {
 /// up to at most the number of terms, so such rows are few.
 constexpr double least_slack = 1e-7;
 
-/// Adds up, for each λ and target, the errors e_i/(1 − h_i) of predicting each row from the others.
+/// Sums of squares over some rows, for each λ of each target.
+struct Squares {
+  Vector fitted;    ///< Of the residuals of the fit to all rows.
+  Vector held_out;  ///< Of the errors e_i/(1 − h_i) of predicting each row from the others.
+};
+
+/// Turns closed forms into scores. Its matrices have the λ values of each target together.
 class Tally {
  public:
-  Tally(const DataView& rows, const Batch& batch, bool keep_residuals, std::vector<LeaveOneOut>& results)
-      : sample_(rows.sample()), design_rows_(rows.data().design->rows()), results_(results), keep_(keep_residuals) {
+  Tally(DataView& rows, const std::vector<double>& lambdas, bool keep_residuals, std::vector<LeaveOneOut>& results)
+      : rows_(rows), count_(std::ssize(lambdas)), results_(results), keep_(keep_residuals) {
     for (LeaveOneOut& result : results) {
-      if (keep_) result.residuals.assign(batch.lambdas.size() * design_rows_, 0);
+      if (keep_) result.residuals.assign(count_ * rows.data().design->rows(), 0);
     }
   }
 
-  /// For the sample's rows from `first` on: √w·e, with the targets of each λ together, and 1 − h for each λ.
-  /// The result is the weighted sum of squares for each column of `residuals`.
-  [[nodiscard]] Vector add(Index first, const Matrix& residuals, const Matrix& slack) const {
-    const Index targets = std::ssize(results_);
+  /// For the sample's rows from `first` on: √w·e, and 1 − h for each λ. The result is `Squares::held_out`.
+  [[nodiscard]] Vector hold_out(Index first, const ConstMatrixRef& residuals, const Matrix& slack) const {
+    const Sample& sample = rows_.sample();
+    const Index design_rows = rows_.data().design->rows();
+    const Matrix growth = slack.cwiseInverse();
+    const Vector least = slack.colwise().minCoeff();
     Vector squares(residuals.cols());
-    Vector held_out(residuals.rows());
     for (Index c = 0; c < residuals.cols(); ++c) {
-      const auto room = slack.col(c / targets).array();
-      held_out = residuals.col(c).array() / room;
-      squares[c] = room.minCoeff() > 0 ? held_out.squaredNorm() : infinity;
-      for (Index i = 0; keep_ && i < held_out.size(); ++i) {
-        results_[c % targets].residuals[c / targets * design_rows_ + sample_.row(first + i)] =
-            held_out[i] / std::sqrt(sample_.weight(first + i));
+      const auto errors = residuals.col(c).cwiseProduct(growth.col(c % count_));
+      squares[c] = least[c % count_] > 0 ? errors.squaredNorm() : infinity;
+      for (Index i = 0; keep_ && i < errors.size(); ++i) {
+        results_[c / count_].residuals[c % count_ * design_rows + sample.row(first + i)] =
+            errors[i] / std::sqrt(sample.weight(first + i));
       }
     }
     return squares;
   }
 
+  /// `freedom` has a value for each λ.
+  void finish(const Squares& squares, const Vector& freedom) const {
+    const double weight = rows_.statistics().weight;
+    for (Index c = 0; c < squares.held_out.size(); ++c) {
+      LeaveOneOut& result = results_[c / count_];
+      const double slack = 1 - freedom[c % count_] / static_cast<double>(rows_.sample().size);
+      result.mse.push_back(squares.held_out[c] / weight);
+      result.gcv.push_back(slack > 0 ? squares.fitted[c] / weight / (slack * slack) : infinity);
+      result.degrees_of_freedom.push_back(freedom[c % count_]);
+    }
+  }
+
  private:
-  const Sample& sample_;
-  Index design_rows_;
+  DataView& rows_;
+  Index count_;
   std::vector<LeaveOneOut>& results_;
   bool keep_;
-};
-
-struct Sums {
-  Vector squares;  ///< For each λ and target.
-  Vector freedom;  ///< For each λ.
 };
 
 Matrix filters_of(const Spectrum& spectrum, const std::vector<double>& lambdas) {
@@ -63,8 +76,9 @@ Matrix filters_of(const Spectrum& spectrum, const std::vector<double>& lambdas) 
 
 /// From the side's matrix where that holds enough digits at every λ, and else from a root of it.
 template <class Side>
-Spectrum spectrum_of(Side& side, const std::vector<double>& lambdas) {
-  auto spectrum = Spectrum::of(side.matrix, side.diagonal, middle_of(lambdas));
+Spectrum spectrum_of(Side& side, const Batch& batch) {
+  const std::vector<double>& lambdas = batch.tasks[0].lambdas;
+  auto spectrum = Spectrum::of(side.matrix(), side.diagonal, middle_of(batch.shifts()));
   const auto sound = [&](double lambda) {
     return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
   };
@@ -75,51 +89,51 @@ Spectrum spectrum_of(Side& side, const std::vector<double>& lambdas) {
   return std::move(*spectrum);
 }
 
-/// √w times the error at one row of fits to all the others, with the targets of each λ together.
+/// √w times the error at one row of fits to all the others, with the λ values of each target together.
 Vector refit_without(DataView& rows, Index position, const Options& options, const Batch& batch) {
   const Dataset::Contents& data = rows.data();
   const Index row = rows.sample().row(position);
   Indices others = index_range(0, data.design->rows());
   others.erase(others.begin() + row);
   DataView rest(data, Sample::of(data.design->rows(), data.weights, &others), rows.intercept());
-  const std::vector<double> lambdas =
-      to_std(as_vector(batch.lambdas) * rows.statistics().weight / rest.sample().total_weight());
-  std::vector<Task> tasks;
-  for (const Index target : batch.targets) tasks.push_back({target, 0, lambdas});
+  std::vector<Task> tasks = batch.tasks;
+  const double growth = rows.statistics().weight / rest.sample().total_weight();
+  for (Task& task : tasks) task.lambdas = to_std(growth * as_vector(task.lambdas));
   Options exact = options;
   exact.solver = {};
   exact.penalty.l1_ratio = 0;
   const std::vector<Path> paths = solve(rest, tasks, exact);
   Vector x(batch.penalty.size());
   rows.design().read_rows({&row, 1}, rest.statistics().centre, x);
-  Vector errors(lambdas.size() * paths.size());
-  for (Index c = 0; c < errors.size(); ++c) {
-    const Index t = c % std::ssize(paths);
-    const Solution& solution = paths[t].solutions[c / std::ssize(paths)];
-    errors[c] = data.y(row, batch.targets[t]) - rest.statistics().y_centre[batch.targets[t]] -
-                x(IndexSpan(solution.support)).dot(as_vector(solution.coefficients));
+  std::vector<double> errors;
+  for (Index t = 0; t < std::ssize(paths); ++t) {
+    for (const Solution& solution : paths[t].solutions) {
+      errors.push_back(data.y(row, t) - rest.statistics().y_centre[t] -
+                       x(IndexSpan(solution.support)).dot(as_vector(solution.coefficients)));
+    }
   }
-  return errors * std::sqrt(rows.sample().weight(position));
+  return as_vector(errors) * std::sqrt(rows.sample().weight(position));
 }
 
 /// With Z = X̃·basis, the leverage of row i is (w_i + Σ_k Z_ik²·filter_k)/W.
-Sums on_terms(DataView& rows, const Options& options, Batch& batch, const Tally& tally) {
-  PrimalRidge ridge(rows, batch);
-  const Spectrum spectrum = spectrum_of(ridge, batch.lambdas);
-  ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.lambdas);
-  ridge.deliver(solved, options.solver, batch);
+ShiftedSolutions score(PrimalRidge& ridge, DataView& rows, const Options& options, const Batch& batch,
+                       const Tally& tally) {
+  const std::vector<double>& lambdas = batch.tasks[0].lambdas;
+  const Spectrum spectrum = spectrum_of(ridge, batch);
+  ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.shifts());
+  ridge.improve(solved, batch);
   const Source::Statistics& statistics = rows.statistics();
   const Design& design = rows.design();
-  const Matrix filters = filters_of(spectrum, batch.lambdas) / statistics.weight;
+  const Matrix filters = filters_of(spectrum, lambdas) / statistics.weight;
   const Index size = filters.rows();
-  const Index targets = std::ssize(batch.targets);
   Matrix factors(size, size + solved.x.cols());
   factors << spectrum.basis(), solved.x;
 
   const bool solvable = solved.condition.allFinite();
-  constexpr Index height = 480;
+  const Index height = factors.cols() > 2000 ? 96 : 480;  // A block's products should stay in cache.
   const Index blocks = (rows.sample().size + height - 1) / height;
-  Matrix squares(solved.x.cols(), blocks);
+  Matrix fitted(solved.x.cols(), blocks);
+  Matrix held_out(solved.x.cols(), blocks);
   const Stage stage("leaving rows out", static_cast<double>(blocks));
   parallel_for(blocks, [&](Index b) {
     const Sample block = rows.sample().slice(b * height, std::min((b + 1) * height, rows.sample().size));
@@ -128,76 +142,91 @@ Sums on_terms(DataView& rows, const Options& options, Batch& batch, const Tally&
     Matrix slack = -product(z.leftCols(size), filters);
     slack.colwise() += Vector(1 - block.roots().array().square() * (rows.intercept() ? 1 / statistics.weight : 0));
     const Matrix y = block.shifted(rows.data().y, statistics.y_centre);
-    Matrix residuals(block.size, solved.x.cols());
-    for (Index c = 0; c < residuals.cols(); ++c) residuals.col(c) = y.col(batch.targets[c % targets]) - z.col(size + c);
+    auto residuals = z.rightCols(solved.x.cols());
+    for (Index c = 0; c < residuals.cols(); ++c) residuals.col(c) = y.col(c / filters.cols()) - residuals.col(c);
+    fitted.col(b) = residuals.colwise().squaredNorm();
     for (Index i = 0; solvable && i < block.size; ++i) {
       if (slack.row(i).minCoeff() > least_slack) continue;
       residuals.row(i) = refit_without(rows, b * height + i, options, batch);
       slack.row(i).setOnes();
     }
-    squares.col(b) = tally.add(b * height, residuals, slack);
+    held_out.col(b) = tally.hold_out(b * height, residuals, slack);
     stage.advance();
   });
-  Sums sums{squares.rowwise().sum(), Vector(filters.cols())};
-  for (Index k = 0; k < filters.cols(); ++k) {
-    sums.freedom[k] = spectrum.degrees_of_freedom(batch.lambdas[k]) + (rows.intercept() ? 1 : 0);
-    if (std::isinf(solved.condition[k])) sums.squares.segment(k * targets, targets).fill(infinity);
-  }
-  return sums;
+  Vector freedom(filters.cols());
+  for (Index k = 0; k < freedom.size(); ++k)
+    freedom[k] = spectrum.degrees_of_freedom(lambdas[k]) + (rows.intercept() ? 1 : 0);
+  tally.finish({fitted.rowwise().sum(), solved.condition.array().isInf().select(infinity, held_out.rowwise().sum())},
+               freedom);
+  return solved;
 }
 
 /// The residual is λα and 1 − h is λ times the diagonal of (K + λ)⁻¹, so λ cancels and nothing else does.
-Sums on_rows(DataView& rows, const Options& options, Batch& batch, const Tally& tally) {
-  DualRidge ridge(rows, batch);
-  const Spectrum spectrum = spectrum_of(ridge, batch.lambdas);
-  const ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.lambdas);
-  Matrix slack = product(spectrum.basis().cwiseAbs2(), filters_of(spectrum, batch.lambdas));
+ShiftedSolutions score(DualRidge& ridge, DataView& rows, const Options& /*options*/, const Batch& batch,
+                       const Tally& tally) {
+  const std::vector<double>& lambdas = batch.tasks[0].lambdas;
+  const Spectrum spectrum = spectrum_of(ridge, batch);
+  ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.shifts());
+  Matrix slack = product(spectrum.basis().cwiseAbs2(), filters_of(spectrum, lambdas));
   const Vector shares = rows.sample().roots().cwiseAbs2() / rows.statistics().weight;
   Vector freedom(slack.cols());
   for (Index k = 0; k < slack.cols(); ++k) {
-    if (rows.intercept()) slack.col(k) -= shares / (ridge.lift + batch.lambdas[k]);
+    if (rows.intercept()) slack.col(k) -= shares / (ridge.lift + lambdas[k]);
     if (std::isinf(solved.condition[k])) slack.col(k).setZero();
-    freedom[k] = static_cast<double>(slack.rows()) - batch.lambdas[k] * slack.col(k).sum();
+    freedom[k] = static_cast<double>(slack.rows()) - lambdas[k] * slack.col(k).sum();
   }
-  const Vector squares = tally.add(0, solved.x, slack);
-  ridge.deliver(solved, options.solver, batch);
-  return {squares, freedom};
+  Vector fitted(solved.x.cols());
+  for (Index c = 0; c < fitted.size(); ++c) fitted[c] = (lambdas[c % slack.cols()] * solved.x.col(c)).squaredNorm();
+  tally.finish({fitted, tally.hold_out(0, solved.x, slack)}, freedom);
+  return solved;
+}
+
+/// Leaves each task with one λ, and its solution.
+void keep_chosen(const Indices& chosen, Batch& batch, ShiftedSolutions& solved) {
+  const Index count = std::ssize(batch.tasks[0].lambdas);
+  if (chosen.size() != batch.tasks.size() || std::ranges::min(chosen) < 0 || std::ranges::max(chosen) >= count) {
+    fail("choose must give a position from 0 to {} for each of the {} targets", count - 1, batch.tasks.size());
+  }
+  Indices columns;
+  for (Index t = 0; t < std::ssize(chosen); ++t) {
+    columns.push_back(t * count + chosen[t]);
+    batch.tasks[t].lambdas = {batch.tasks[t].lambdas[chosen[t]]};
+    batch.paths[t].solutions.resize(1);
+  }
+  solved = {solved.x(Eigen::all, columns), solved.condition(columns)};
 }
 
 }  // namespace
 
-std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options& options, bool keep_residuals) {
+std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options& options, bool keep_residuals,
+                                             const LambdaChooser& choose) {
   const Run run(options.run);
-  validate(options, data.terms());
+  validate(options, data.contents().terms);
+  if (options.grid.per_target) fail("leave-one-out scores every target on one grid, so per_target must be off");
   DataView rows(data.contents(), options.fit_intercept);
-  const auto n = static_cast<double>(rows.sample().size);
-  if (n < 2) fail("leave-one-out needs at least 2 rows, but the data has 1 sample");
+  if (rows.sample().size < 2) fail("leave-one-out needs at least 2 rows, but the data has 1 sample");
   if (data.terms() + 1 < rows.sample().size) {
     check_gram_size(data.terms(), "leave-one-out");
     rows.gram();
   }
   const Penalty penalty(rows, options, 0);
   if (penalty.bounded()) fail("leave-one-out has no closed form with bounds; use folds instead");
-  Batch batch{penalty, index_range(0, data.targets()), make_grid(rows, 0, 0, options), {}};
-  for (const Index target : batch.targets) {
-    batch.paths.push_back(empty_path(rows, target, 0));
-    batch.paths.back().solutions.resize(batch.lambdas.size());
-  }
+  const std::vector<double> lambdas = make_grid(rows, 0, 0, options);
+  std::vector<Task> tasks;
+  for (Index target = 0; target < data.targets(); ++target) tasks.push_back({target, 0, lambdas});
+  Batch batch(rows, penalty, std::move(tasks));
 
-  std::vector<LeaveOneOut> results(data.targets());
-  const Tally tally(rows, batch, keep_residuals, results);
-  const Sums sums = (DualRidge::applies(rows, penalty) ? on_rows : on_terms)(rows, options, batch, tally);
+  std::vector<LeaveOneOut> results(data.targets(),
+                                   {.approximate = options.standardize || !rows.terms().incomplete.empty()});
+  const auto work_on = [&](auto side) {
+    ShiftedSolutions solved = score(side, rows, options, batch, Tally(rows, lambdas, keep_residuals, results));
+    if (choose) keep_chosen(choose(results), batch, solved);
+    side.deliver(solved, options.solver, batch);
+  };
+  DualRidge::applies(rows, penalty) ? work_on(DualRidge(rows, batch)) : work_on(PrimalRidge(rows, batch));
   for (Index t = 0; t < data.targets(); ++t) {
-    LeaveOneOut& result = results[t];
-    result.path = std::move(batch.paths[t]);
-    result.path.passes = rows.passes() + 1;
-    result.degrees_of_freedom = to_std(sums.freedom);
-    result.approximate = options.standardize || !rows.terms().incomplete.empty();
-    for (Index k = 0; k < sums.freedom.size(); ++k) {
-      result.mse.push_back(sums.squares[k * data.targets() + t] / rows.statistics().weight);
-      const double slack = 1 - sums.freedom[k] / n;
-      result.gcv.push_back(slack > 0 ? result.path.solutions[k].training_mse / (slack * slack) : infinity);
-    }
+    results[t].path = std::move(batch.paths[t]);
+    results[t].path.passes = rows.passes() + 1;
   }
   return results;
 }

@@ -5,15 +5,23 @@
 
 namespace riata {
 
-/// Paths for some targets that share a penalty without bounds, and a grid.
+/// Tasks that share a penalty, with their paths.
 struct Batch {
+  /// Makes room for the solutions.
+  Batch(Source& source, const Penalty& shared, std::vector<Task> given);
+
+  [[nodiscard]] Indices targets() const;
+  /// Every λ of every task, in order. Each one's column is the position of its task.
+  [[nodiscard]] std::vector<Shift> shifts() const;
+  /// In the same order.
+  [[nodiscard]] std::vector<Solution*> solutions();
+
   const Penalty& penalty;
-  Indices targets;
-  std::vector<double> lambdas;
-  std::vector<Path> paths;  ///< One per target, with room for the solutions.
+  std::vector<Task> tasks;
+  std::vector<Path> paths;
 };
 
-/// OLS, for a batch whose one λ is 0.
+/// OLS, for tasks whose one λ is 0.
 void solve_least_squares(Source& source, const SolverOptions& options, Batch& batch);
 
 /// OLS or ridge by conjugate gradients, which give up after `budget` products with X in all. The result tells whether
@@ -30,11 +38,12 @@ class PrimalRidge {
 
   /// A root of `matrix` that was not found by squaring, or nothing where the rows are out of reach.
   std::optional<Matrix> root();
-  /// First solves by QR at each λ whose condition number has cost too many digits.
-  void deliver(ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
+  /// Solves again by QR at each λ whose condition number has cost too many digits.
+  void improve(ShiftedSolutions& solved, const Batch& batch);
+  void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
+  [[nodiscard]] ConstMatrixRef matrix() const;
 
   Indices terms;
-  Matrix matrix;
   Vector diagonal;
   Matrix right_sides;
 
@@ -42,6 +51,7 @@ class PrimalRidge {
   const std::optional<Matrix>& triangular_factor();
 
   Source& source_;
+  Matrix picked_;  ///< The Gram matrix of `terms`, unless they are all the terms.
   std::optional<Matrix> factor_;
 };
 
@@ -57,16 +67,17 @@ class DualRidge {
   std::optional<Matrix> root();
   /// Finishes by iteration at each λ whose condition number has cost too many digits.
   void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
+  [[nodiscard]] const Matrix& matrix() const { return matrix_; }
 
   /// With an intercept, √w is a null vector of the rows' Gram matrix. It is given this eigenvalue instead.
   double lift = 0;
-  Matrix matrix;
   Vector diagonal;
   Matrix right_sides;
 
  private:
   DataView& rows_;
   Vector inverse_penalty_;
+  Matrix matrix_;
 };
 
 /// Ridge by whichever side is smaller.

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "linalg/product.hpp"
 #include "solve/certificate.hpp"
+#include "solve/solve.hpp"
 
 namespace riata {
 
@@ -30,7 +31,7 @@ Homotopy::Homotopy(Source& source, Index target, const Penalty& penalty, double 
       fail(
           "term {} has the bounds [{}, {}]; LARS can only fix the sign of a term with an L1 penalty, so use another "
           "solver",
-          j, term.lower, term.upper);
+          source.terms().label(j), term.lower, term.upper);
     }
   }
   for (const Index j : penalty.free_terms()) {
@@ -80,7 +81,11 @@ bool Homotopy::apply(const Event& event) {
 
 Vector Homotopy::gram_column(Index term) {
   const Index p = penalty_.size();
-  if (source_.has_gram()) return source_.gram().col(term).head(p);
+  // The whole matrix is worth having once the passes for single columns have cost half as much as it would.
+  constexpr Index terms_per_pass = 120;
+  const bool affordable = p <= std::min(source_.shape().rows, most_gram_terms);
+  if (source_.has_gram() || (affordable && source_.passes() * terms_per_pass > p))
+    return source_.gram().col(term).head(p);
   constexpr double most_cells = 1e9;
   if (static_cast<double>(p) * static_cast<double>(active().size()) > most_cells) {
     fail("LARS has {} of {} terms active, which is past its memory limit; end the path sooner or use another solver",

@@ -41,7 +41,7 @@ struct Factored {
 void describe(Factored& factored, const Vector& deviations) {
   LeastSquares& fit = factored.fit;
   const Vector scale = deviations(fit.basis);
-  if (!fit.basis.empty()) fit.condition = lower_condition(scale.cwiseInverse().asDiagonal() * fit.lower);
+  if (!fit.basis.empty()) fit.condition = lower_condition(fit.lower, scale);
   fit.error = epsilon * (fit.by_qr ? fit.condition : fit.condition * fit.condition);
   fit.combination = std::move(factored.reduced_dependent);
   solve_lower_transposed(fit.lower, fit.combination);
@@ -67,7 +67,7 @@ Factored by_cholesky(Source& source, IndexSpan terms, const RankRule& rule, cons
     (deviations[terms[k]] > rule.tolerance * rule.size[terms[k]] ? varying : fit.dependent).push_back(places[k]);
   }
   Cholesky factor;
-  const Indices refused = factor.append(gram, varying, std::vector<double>(varying.size()));
+  const Indices refused = factor.append_from(gram, varying, std::vector<double>(varying.size()));
   fit.dependent.insert(fit.dependent.end(), refused.begin(), refused.end());
   fit.basis = factor.members();
   fit.lower = factor.lower().triangularView<Eigen::Lower>();
@@ -141,6 +141,7 @@ Factored by_qr(Source& source, const Matrix& r, IndexSpan terms, const RankRule&
 double refine(Source& source, Index target, const Vector& deviations, LeastSquares& fit) {
   constexpr int most_steps = 5;
   const Vector centre = source.statistics().centre(fit.basis);
+  const Vector& centre_error = source.statistics().centre_error;
   const Vector scale = deviations(fit.basis);
   double last = infinity;
   for (int step = 0; step < most_steps; ++step) {
@@ -148,7 +149,8 @@ double refine(Source& source, Index target, const Vector& deviations, LeastSquar
     if (!residual) return fit.error;
     const double level = source.intercept() ? residual->mean : 0;
     // The intercept's rounding leaves a level in the residual, which the centres' rounding would pass to the slopes.
-    Matrix change = (residual->correlations - level * source.statistics().centre_error)(IndexSpan(fit.basis));
+    Matrix change = residual->correlations(IndexSpan(fit.basis));
+    if (centre_error.size() > 0) change -= level * centre_error(IndexSpan(fit.basis));
     solve_lower(fit.lower, change);
     const double explained = change.squaredNorm() + level * level;
     solve_lower_transposed(fit.lower, change);
@@ -228,7 +230,8 @@ LeastSquares least_squares(Source& source, IndexSpan terms, Accurate wanted) {
   const Vector deviations = statistics.curvature.cwiseSqrt();
   double error = epsilon;
   for (Index target = 0; target < solution.cols(); ++target) {
-    const bool worthwhile = source.shape().stored <= always_cheap || fit.condition > needs_no_refinement ||
+    const bool worthwhile = source.shape().stored * static_cast<double>(solution.cols()) <= always_cheap ||
+                            fit.condition > needs_no_refinement ||
                             fit.mse[target] < nearly_exact_fit * statistics.y_squares[target];
     error = std::max(error, worthwhile ? refine(source, target, deviations, fit) : fit.error);
   }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "descent/descend.hpp"
+#include "solve/solve.hpp"
 
 namespace riata {
 namespace {
@@ -22,7 +23,9 @@ void check_length(const char* name, const std::vector<double>& values, Index ter
   }
 }
 
-void check(const PenaltyOptions& penalty, Index terms) {
+void check(const PenaltyOptions& penalty, const Terms& named) {
+  const Index terms = named.count;
+  const auto label = [&](std::size_t j) { return named.label(static_cast<Index>(j)); };
   check_mix(penalty.l1_ratio);
   check_length("penalty_factor", penalty.factors, terms);
   check_length("lower", penalty.lower, terms);
@@ -30,7 +33,7 @@ void check(const PenaltyOptions& penalty, Index terms) {
   for (std::size_t j = 0; j < penalty.factors.size(); ++j) {
     const double factor = penalty.factors[j];
     if (!(factor >= 0 && std::isfinite(factor))) {
-      fail("penalty_factor of term {} is {}; it must be finite and not negative", j, factor);
+      fail("penalty_factor of term {} is {}; it must be finite and not negative", label(j), factor);
     }
   }
   const auto bound = [](const std::vector<double>& values, std::size_t j, double otherwise) {
@@ -40,7 +43,7 @@ void check(const PenaltyOptions& penalty, Index terms) {
     const double lower = bound(penalty.lower, j, -HUGE_VAL);
     const double upper = bound(penalty.upper, j, HUGE_VAL);
     if (!(lower <= upper) || lower == HUGE_VAL || upper == -HUGE_VAL) {
-      fail("term {} has lower bound {} and upper bound {}; some number must lie between them", j, lower, upper);
+      fail("term {} has lower bound {} and upper bound {}; some number must lie between them", label(j), lower, upper);
     }
   }
 }
@@ -77,10 +80,12 @@ void check(const ValidationOptions& validation) {
 
 }  // namespace
 
-void validate(const Options& options, Index terms) {
+void validate(const Options& options, Index terms) { validate(options, Terms{.count = terms}); }
+
+void validate(const Options& options, const Terms& terms) {
   check(options.penalty, terms);
   check(options.grid);
-  check(options.solver, terms);
+  check(options.solver, terms.count);
   check(options.validation);
   validate(options.descent);
 }

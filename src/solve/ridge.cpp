@@ -33,13 +33,22 @@ Matrix ridge_by_qr(const Matrix& r, const Indices& terms, const Indices& targets
 }
 
 /// Solves one λ of one target again by the iterative solver, starting from what it has.
-void finish_by_iteration(Source& source, SolverOptions options, Batch& batch, Index t, Index k) {
-  Solution& solution = batch.paths[t].solutions[k];
-  options.start = solution.dense(batch.penalty.size());
+void finish_by_iteration(Source& source, SolverOptions options, const Penalty& penalty, Index target,
+                         Solution& solution) {
+  options.start = solution.dense(penalty.size());
   Path again{.solutions = {Solution()}};
-  const Task task{batch.targets[t], 0, {batch.lambdas[k]}};
-  (source.has_gram() ? solve_on_gram : solve_on_working_set)(source, task, batch.penalty, options, again);
+  (source.has_gram() ? solve_on_gram : solve_on_working_set)(source, {target, 0, {solution.lambda}}, penalty, options,
+                                                             again);
   solution = std::move(again.solutions[0]);
+}
+
+/// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
+void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body) {
+  constexpr double cell_cost = 8;
+  const Index tasks = std::min(matrix.cols(), task_count(cell_cost * static_cast<double>(matrix.size())));
+  parallel_ranges(matrix.cols(), tasks, [&](Index, Index begin, Index end) {
+    for (Index c = begin; c < end; ++c) body(c);
+  });
 }
 
 }  // namespace
@@ -55,9 +64,14 @@ bool can_factorise(Source& source, const Penalty& penalty) {
 
 PrimalRidge::PrimalRidge(Source& source, const Batch& batch) : terms(batch.penalty.free_terms()), source_(source) {
   check_gram_size(batch.penalty.size(), "ridge with unpenalised terms");
-  matrix = source.gram()(terms, terms);
+  const Matrix& gram = source.gram();
+  if (std::ssize(terms) < batch.penalty.size()) picked_ = gram(terms, terms);
   diagonal = batch.penalty.l2()(terms);
-  right_sides = source.statistics().correlations(terms, batch.targets);
+  right_sides = source.statistics().correlations(terms, batch.targets());
+}
+
+ConstMatrixRef PrimalRidge::matrix() const {
+  return (picked_.size() > 0 ? picked_ : source_.gram()).topLeftCorner(terms.size(), terms.size());
 }
 
 const std::optional<Matrix>& PrimalRidge::triangular_factor() {
@@ -70,34 +84,37 @@ std::optional<Matrix> PrimalRidge::root() {
   return Matrix((*factor_)(Eigen::all, IndexSpan(terms)));
 }
 
-void PrimalRidge::deliver(ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
-  const Index count = std::ssize(batch.targets);
-  const Source::Statistics& statistics = source_.statistics();
-  const bool unsound = (solved.condition.array() > largest_sound_condition).any();
-  const Matrix* r = unsound && triangular_factor() ? &*factor_ : nullptr;
-  for (Index k = 0; r != nullptr && k < solved.condition.size(); ++k) {
-    if (solved.condition[k] <= largest_sound_condition) continue;
-    solved.x.middleCols(k * count, count) =
-        ridge_by_qr(*r, terms, batch.targets, batch.penalty.size(), batch.lambdas[k] * diagonal);
+void PrimalRidge::improve(ShiftedSolutions& solved, const Batch& batch) {
+  const std::vector<Shift> shifts = batch.shifts();
+  for (const auto& [lambda, places] : by_lambda(shifts)) {
+    if (solved.condition[places[0]] <= largest_sound_condition || !triangular_factor()) continue;
+    Indices targets;
+    for (const Index c : places) targets.push_back(batch.tasks[shifts[c].column].target);
+    solved.x(Eigen::all, places) = ridge_by_qr(*factor_, terms, targets, batch.penalty.size(), lambda * diagonal);
   }
+}
 
-  const Matrix explained = inner_product(matrix, solved.x);
+void PrimalRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
+  const Source::Statistics& statistics = source_.statistics();
+  const std::vector<Shift> shifts = batch.shifts();
+  const std::vector<Solution*> solutions = batch.solutions();
+  const Matrix explained = inner_product(matrix(), solved.x);
   const Penalty penalty = batch.penalty.subset(terms);
-  const Vector deviations = matrix.diagonal().cwiseSqrt();
-  for (Index t = 0; t < count; ++t) {
-    const Index target = batch.targets[t];
-    batch.paths[t].method = r != nullptr ? "QR of the rows" : "direct solve on the Gram matrix";
-    for (Index k = 0; k < solved.condition.size(); ++k) {
-      const Vector beta = solved.x.col(k * count + t);
-      const Vector correlations = right_sides.col(t) - explained.col(k * count + t);
-      const double y_squares = statistics.y_squares[target];
-      const double loss = std::max(y_squares - beta.dot(right_sides.col(t) + correlations), 0.0) / 2;
-      const Certificate certificate = certify({beta, correlations, loss, deviations, std::sqrt(y_squares)}, penalty,
-                                              batch.lambdas[k], options.tolerance);
-      batch.paths[t].solutions[k] = make_solution(statistics, target, batch.lambdas[k], terms, beta, loss, certificate);
-      if (certificate.status != Status::converged) finish_by_iteration(source_, options, batch, t, k);
-    }
-  }
+  const Vector deviations = matrix().diagonal().cwiseSqrt();
+  for_each_column(solved.x, [&](Index c) {
+    const auto [t, lambda] = shifts[c];
+    const Index target = batch.tasks[t].target;
+    const Vector beta = solved.x.col(c);
+    const Vector correlations = right_sides.col(t) - explained.col(c);
+    const double y_squares = statistics.y_squares[target];
+    const double loss = std::max(y_squares - beta.dot(right_sides.col(t) + correlations), 0.0) / 2;
+    const Certificate certificate =
+        certify({beta, correlations, loss, deviations, std::sqrt(y_squares)}, penalty, lambda, options.tolerance);
+    *solutions[c] = make_solution(statistics, target, lambda, terms, beta, loss, certificate);
+    if (certificate.status != Status::converged)
+      finish_by_iteration(source_, options, batch.penalty, target, *solutions[c]);
+  });
+  for (Path& path : batch.paths) path.method = factor_ ? "QR of the rows" : "direct solve on the Gram matrix";
 }
 
 bool DualRidge::applies(Source& source, const Penalty& penalty) {
@@ -107,26 +124,27 @@ bool DualRidge::applies(Source& source, const Penalty& penalty) {
 
 DualRidge::DualRidge(DataView& rows, const Batch& batch)
     : diagonal(Vector::Ones(rows.sample().size)),
-      right_sides(rows.sample().size, batch.targets.size()),
+      right_sides(rows.sample().size, batch.tasks.size()),
       rows_(rows),
       inverse_penalty_(Vector::Zero(batch.penalty.size())) {
   check_gram_size(rows.sample().size, "ridge on the rows");
   const Source::Statistics& statistics = rows.statistics();
   for (const Index j : batch.penalty.free_terms()) inverse_penalty_[j] = 1 / batch.penalty.l2()[j];
-  matrix = rows.design().row_gram(rows.sample(), statistics.centre, (inverse_penalty_ / statistics.weight).cwiseSqrt());
+  matrix_ =
+      rows.design().row_gram(rows.sample(), statistics.centre, (inverse_penalty_ / statistics.weight).cwiseSqrt());
   rows.count_pass();
   if (rows.intercept()) {
-    lift = matrix.diagonal().mean();
+    lift = matrix_.diagonal().mean();
     const Vector null = rows.sample().roots() * std::sqrt(lift / statistics.weight);
-    for (Index i = 0; i < null.size(); ++i) matrix.col(i) += null[i] * null;
+    for (Index i = 0; i < null.size(); ++i) matrix_.col(i) += null[i] * null;
   }
-  for (Index t = 0; t < right_sides.cols(); ++t) right_sides.col(t) = rows.centred_target(batch.targets[t]);
+  for (Index t = 0; t < right_sides.cols(); ++t) right_sides.col(t) = rows.centred_target(batch.tasks[t].target);
 }
 
 std::optional<Matrix> DualRidge::root() {
   const Source::Statistics& statistics = rows_.statistics();
   const Index p = inverse_penalty_.size();
-  Matrix columns(matrix.rows(), p + 1);
+  Matrix columns(matrix_.rows(), p + 1);
   rows_.design().read_columns(rows_.sample(), statistics.centre, index_range(0, p), columns.leftCols(p));
   columns.leftCols(p).array().rowwise() *= inverse_penalty_.transpose().array().sqrt();
   columns.col(p) = rows_.sample().roots() * std::sqrt(lift);
@@ -134,36 +152,31 @@ std::optional<Matrix> DualRidge::root() {
 }
 
 void DualRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
-  const Index count = std::ssize(batch.targets);
   const Source::Statistics& statistics = rows_.statistics();
+  const std::vector<Shift> shifts = batch.shifts();
+  const std::vector<Solution*> solutions = batch.solutions();
   const Matrix unscaled = rows_.correlate(solved.x);
-  const Matrix fitted = inner_product(matrix, solved.x);
+  const Matrix fitted = inner_product(matrix_, solved.x);
   const double per_row = 1 / (2 * statistics.weight);
-  parallel_ranges(fitted.cols(), std::min(fitted.cols(), task_count(static_cast<double>(8 * unscaled.size()))),
-                  [&](Index, Index begin, Index end) {
-                    for (Index c = begin; c < end; ++c) {
-                      const Index t = c % count;
-                      const double lambda = batch.lambdas[c / count];
-                      const Vector residual = right_sides.col(t) - fitted.col(c);
-                      const double loss = residual.squaredNorm() * per_row;
-                      // The dual point is λα, and the gap is its squared distance from the residual.
-                      const Certificate certificate{
-                          .gap = (residual - lambda * solved.x.col(c)).squaredNorm() * per_row,
-                          .objective = loss + lambda * solved.x.col(c).dot(fitted.col(c)) * per_row};
-                      batch.paths[t].solutions[c / count] =
-                          make_solution(statistics, batch.targets[t], lambda, {},
-                                        unscaled.col(c).cwiseProduct(inverse_penalty_), loss, certificate);
-                    }
-                  });
-  for (Index t = 0; t < count; ++t) {
-    batch.paths[t].method = "direct solve on the rows' Gram matrix";
-    for (Index k = 0; k < solved.condition.size(); ++k) {
-      if (solved.condition[k] > largest_sound_condition) finish_by_iteration(rows_, options, batch, t, k);
-    }
+  for_each_column(unscaled, [&](Index c) {
+    const auto [t, lambda] = shifts[c];
+    const Vector residual = right_sides.col(t) - fitted.col(c);
+    const double loss = residual.squaredNorm() * per_row;
+    // The dual point is λα, and the gap is its squared distance from the residual.
+    const Certificate certificate{.gap = (residual - lambda * solved.x.col(c)).squaredNorm() * per_row,
+                                  .objective = loss + lambda * solved.x.col(c).dot(fitted.col(c)) * per_row};
+    *solutions[c] = make_solution(statistics, batch.tasks[t].target, lambda, {},
+                                  unscaled.col(c).cwiseProduct(inverse_penalty_), loss, certificate);
+  });
+  for (Index c = 0; c < std::ssize(shifts); ++c) {
+    if (solved.condition[c] <= largest_sound_condition) continue;
+    finish_by_iteration(rows_, options, batch.penalty, batch.tasks[shifts[c].column].target, *solutions[c]);
   }
+  for (Path& path : batch.paths) path.method = "direct solve on the rows' Gram matrix";
 }
 
 void solve_ridge(Source& source, const SolverOptions& options, Batch& batch) {
+  const std::vector<Shift> shifts = batch.shifts();
   if (DataView* rows = source.has_gram() ? nullptr : source.view()) {
     const bool dual = DualRidge::applies(source, batch.penalty);
     const bool affordable =
@@ -171,24 +184,22 @@ void solve_ridge(Source& source, const SolverOptions& options, Batch& batch) {
     // Sparse data is often well conditioned. Iteration gets as much work as the direct solve would take.
     const auto side = static_cast<double>(dual ? source.shape().rows : batch.penalty.size());
     const double direct_cost =
-        side * side * (20 + side / 30 * std::min(static_cast<double>(batch.lambdas.size()), 20.0));
+        side * side * (20 + side / 30 * std::min(static_cast<double>(by_lambda(shifts).size()), 20.0));
     const double budget =
         affordable ? direct_cost / (8 * (source.shape().stored + 8 * static_cast<double>(batch.penalty.size())))
                    : infinity;
     constexpr double usual_steps = 20;
-    const bool promising = rows->design().is_sparse() &&
-                           budget > usual_steps * static_cast<double>(batch.lambdas.size() * batch.targets.size());
+    const bool promising = rows->design().is_sparse() && budget > usual_steps * static_cast<double>(shifts.size());
     if ((promising || !affordable) && solve_by_conjugate_gradients(*rows, options, batch, budget)) return;
   }
-  const auto solve_with = [&](auto side) {
-    ShiftedSolutions solved = solve_shifted(side.matrix, side.diagonal, side.right_sides, batch.lambdas);
-    side.deliver(solved, options, batch);
-  };
   if (DualRidge::applies(source, batch.penalty)) {
-    solve_with(DualRidge(*source.view(), batch));
-  } else {
-    solve_with(PrimalRidge(source, batch));
+    DualRidge ridge(*source.view(), batch);
+    return ridge.deliver(solve_shifted(ridge.matrix(), ridge.diagonal, ridge.right_sides, shifts), options, batch);
   }
+  PrimalRidge ridge(source, batch);
+  ShiftedSolutions solved = solve_shifted(ridge.matrix(), ridge.diagonal, ridge.right_sides, shifts);
+  ridge.improve(solved, batch);
+  ridge.deliver(solved, options, batch);
 }
 
 }  // namespace riata

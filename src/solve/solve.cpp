@@ -13,61 +13,82 @@
 namespace riata {
 namespace {
 
-/// Calls body(0) ... body(count − 1): in parallel where they only read the source's Gram matrix.
+/// The tasks' λ values are all positive, or each has the one value 0.
+std::vector<Path> solve_batch(Source& source, const Penalty& penalty, std::vector<Task> tasks,
+                              const SolverOptions& solver) {
+  if (tasks.empty()) return {};
+  Batch batch(source, penalty, std::move(tasks));
+  const bool direct = solver.method == Solver::automatic && !penalty.bounded();
+  if (direct && batch.tasks[0].lambdas[0] == 0) {
+    solve_least_squares(source, solver, batch);
+  } else if (direct && penalty.l1_ratio() == 0) {
+    solve_ridge(source, solver, batch);
+  } else {
+    const auto method = solver.method == Solver::lars ? solve_by_lars
+                        : source.has_gram()           ? solve_on_gram
+                                                      : solve_on_working_set;
+    for_each_fit(source, std::ssize(batch.tasks),
+                 [&](Index t) { method(source, batch.tasks[t], penalty, solver, batch.paths[t]); });
+  }
+  return std::move(batch.paths);
+}
+
+/// Puts the fit at λ = 0 among the others, wherever the task has that value.
+Path interleave(const Task& task, Path ols, Path penalised) {
+  const Solution at_zero = std::move(ols.solutions[0]);
+  ols.solutions = std::move(penalised.solutions);
+  if (!ols.solutions.empty()) ols.method = std::move(penalised.method);
+  for (Index k = 0; k < std::ssize(task.lambdas); ++k) {
+    if (task.lambdas[k] == 0) ols.solutions.insert(ols.solutions.begin() + k, at_zero);
+  }
+  return ols;
+}
+
+/// Tasks that have the same mix.
+std::vector<Path> solve_alike(Source& source, std::span<const Task> tasks, const Options& options) {
+  const Penalty penalty(source, options, tasks[0].l1_ratio);
+  std::vector<Task> positive;
+  std::vector<Task> zero;
+  for (Task task : tasks) {
+    if (std::erase(task.lambdas, 0.0) > 0) zero.push_back({task.target, task.l1_ratio, {0}});
+    if (!task.lambdas.empty()) positive.push_back(std::move(task));
+  }
+  std::vector<Path> penalised = solve_batch(source, penalty, std::move(positive), options.solver);
+  if (zero.empty()) return penalised;
+  // With bounds, a reference level would change what they mean.
+  const Penalty referenced = penalty.bounded() ? penalty : penalty.with_reference_levels(source);
+  std::vector<Path> unpenalised = solve_batch(source, referenced, std::move(zero), options.solver);
+
+  std::vector<Path> paths;
+  auto next_penalised = penalised.begin();
+  auto next_unpenalised = unpenalised.begin();
+  for (const Task& task : tasks) {
+    const Index zeros = std::ranges::count(task.lambdas, 0.0);
+    Path path = zeros < std::ssize(task.lambdas) ? std::move(*next_penalised++) : Path();
+    paths.push_back(zeros > 0 ? interleave(task, std::move(*next_unpenalised++), std::move(path)) : std::move(path));
+  }
+  return paths;
+}
+
+/// Noise alone would bring most terms of tall data into the model, so a working set would only delay their Gram matrix.
+bool expects_most_terms(Source& source, const Task& task, const Options& options) {
+  const Source::Shape& shape = source.shape();
+  const Index p = source.terms().count;
+  const auto n = static_cast<double>(shape.rows);
+  if (p > std::min(shape.rows / 2, most_gram_terms) || shape.stored < n * static_cast<double>(p) / 2) return false;
+  const Source::Statistics& statistics = source.statistics();
+  const Penalty penalty(source, options, task.l1_ratio);
+  const double noise = std::sqrt(statistics.y_squares[task.target] / n) / 4;
+  const auto thresholds = std::ranges::min(task.lambdas) * penalty.l1().array();
+  return 2 * (thresholds < noise * statistics.curvature.array().sqrt()).count() > p;
+}
+
+}  // namespace
+
 void for_each_fit(const Source& source, Index count, const std::function<void(Index)>& body) {
   if (source.has_gram()) return parallel_for(count, body);
   for (Index k = 0; k < count; ++k) body(k);
 }
-
-/// The batch's λ values are all positive, or the one value 0.
-void solve_batch(Source& source, const Options& options, Batch& batch) {
-  const Penalty& penalty = batch.penalty;
-  const SolverOptions& solver = options.solver;
-  if (solver.method == Solver::automatic && !penalty.bounded()) {
-    if (batch.lambdas[0] == 0) return solve_least_squares(source, solver, batch);
-    if (penalty.l1_ratio() == 0) return solve_ridge(source, solver, batch);
-  }
-  const auto method = solver.method == Solver::lars ? solve_by_lars
-                      : source.has_gram()           ? solve_on_gram
-                                                    : solve_on_working_set;
-  for_each_fit(source, std::ssize(batch.targets), [&](Index t) {
-    method(source, {batch.targets[t], penalty.l1_ratio(), batch.lambdas}, penalty, solver, batch.paths[t]);
-  });
-}
-
-/// Tasks that differ only in their targets.
-std::vector<Path> solve_alike(Source& source, std::span<const Task> tasks, const Options& options) {
-  const Task& first = tasks.front();
-  const Penalty penalty(source, options, first.l1_ratio);
-  const auto run = [&](const Penalty& used, std::vector<double> lambdas) {
-    Batch batch{used, {}, std::move(lambdas), {}};
-    for (const Task& task : tasks) {
-      batch.targets.push_back(task.target);
-      batch.paths.push_back(empty_path(source, task.target, task.l1_ratio));
-      batch.paths.back().solutions.resize(batch.lambdas.size());
-    }
-    if (!batch.lambdas.empty()) solve_batch(source, options, batch);
-    return std::move(batch.paths);
-  };
-  std::vector<double> positive;
-  std::ranges::copy_if(first.lambdas, std::back_inserter(positive), [](double lambda) { return lambda > 0; });
-  std::vector<Path> paths = run(penalty, positive);
-  if (positive.size() == first.lambdas.size()) return paths;
-
-  // With bounds, a reference level would change what they mean.
-  std::vector<Path> unpenalised = run(penalty.bounded() ? penalty : penalty.with_reference_levels(source), {0});
-  for (std::size_t t = 0; t < paths.size(); ++t) {
-    const Solution ols = std::move(unpenalised[t].solutions[0]);
-    std::vector<Solution>& solutions = unpenalised[t].solutions = std::move(paths[t].solutions);
-    for (Index k = 0; k < std::ssize(first.lambdas); ++k) {
-      if (first.lambdas[k] == 0) solutions.insert(solutions.begin() + k, ols);
-    }
-    if (!positive.empty()) unpenalised[t].method = paths[t].method;
-  }
-  return unpenalised;
-}
-
-}  // namespace
 
 bool is_descent(Solver method) {
   return method == Solver::gradient_descent || method == Solver::minibatch || method == Solver::sgd;
@@ -90,12 +111,13 @@ bool prefers_gram(const Source::Shape& shape, Index terms, const Options& option
   const bool ols = std::ranges::count(given, 0.0) > 0;
   const bool direct = ols || options.penalty.l1_ratio == 0;
   const bool sparse = shape.stored < n * p / 2;
-  if (sparse && !ols && direct && given.size() == 1 && p * p > shape.stored) return false;  // Iteration is tried first.
+  if (sparse && !ols && direct && (given.size() == 1 || options.grid.per_target) && p * p > shape.stored)
+    return false;  // Iteration is tried first.
   if (direct) return !sparse || p <= 2000 || p * p * p / 6 <= 20'000 * shape.stored;
-  if (sparse) return p <= 700 || p * p <= 8 * shape.stored;
   // A pass costs as much as some 12 multiply-adds a cell, a working set takes 6 to 12 passes and its own Gram matrix,
   // and a long path on tall data ends with most terms in that set anyway.
   const bool long_path = given.empty() || given.size() >= 10 || options.solver.method == Solver::lars;
+  if (sparse) return p <= 700 || p * p <= (long_path || fits > 1 ? 8 : 1) * shape.stored;
   return p <= (long_path ? 4000 : 400) * static_cast<double>(fits);
 }
 
@@ -122,10 +144,10 @@ std::vector<Path> solve(Source& source, std::span<const Task> tasks, const Optio
     return paths;
   }
   prepare(source, options, std::ssize(tasks));
+  if (!source.has_gram() && expects_most_terms(source, tasks[0], options)) source.gram();
   for (auto first = tasks.begin(); first != tasks.end();) {
-    const auto last = std::find_if(first, tasks.end(), [&](const Task& task) {
-      return task.l1_ratio != first->l1_ratio || task.lambdas != first->lambdas;
-    });
+    const auto last =
+        std::find_if(first, tasks.end(), [&](const Task& task) { return task.l1_ratio != first->l1_ratio; });
     for (Path& path : solve_alike(source, {first, last}, options)) paths.push_back(std::move(path));
     first = last;
   }

@@ -17,6 +17,12 @@ inline constexpr Index most_gram_terms = 20'000;
 /// Refuses a larger one, naming what would have needed it.
 void check_gram_size(Index side, std::string_view what);
 
+/// As the public one, with the terms' names in its messages.
+void validate(const Options& options, const Terms& terms);
+
+/// Calls body(0) ... body(count − 1): in parallel where they only read the source's Gram matrix.
+void for_each_fit(const Source& source, Index count, const std::function<void(Index)>& body);
+
 bool is_descent(Solver method);
 
 /// Whether to begin with the Gram matrix of all terms, when this many fits will share it.

@@ -67,7 +67,9 @@ Digest::Contents::Contents(const Survey& survey, Plan plan, const Dealer& dealer
       stored(survey.stored),
       has_missing_numbers(
           std::ranges::any_of(survey.tallies, [](const Tally& tally) { return tally.profile.missing > 0; })),
-      notices(std::move(plan.notices)) {}
+      notices(std::move(plan.notices)) {
+  terms.names = encoding;
+}
 
 void Digest::Contents::set_sums(Sums parts) {
   part_rows.assign(static_cast<std::size_t>(agreement.dealer.folds()) * agreement.dealer.repeats(), 0);

@@ -16,7 +16,7 @@ namespace {
 constexpr int promised_digits = 9;
 
 void check_options(const Digest& digest, const Options& options) {
-  validate(options, digest.terms());
+  validate(options, digest.contents().terms);
   if (is_descent(options.solver.method)) fail("gradient descent needs the rows; summed rows are fitted exactly");
   if (!options.validation.splits.empty()) fail("splits need all the rows at hand, so they need a fit in memory");
 }
@@ -88,7 +88,7 @@ std::optional<std::string> accuracy_notice(const Digest& digest, const Path& pat
   const Penalty penalty(*source, options, path.l1_ratio);
   const Vector shifts = solution.lambda * penalty.l2()(IndexSpan(solution.support));
   Cholesky factor;
-  const Indices dependent = factor.append(gram, solution.support, to_std(shifts));
+  const Indices dependent = factor.append_from(gram, solution.support, to_std(shifts));
   const std::string remedy = "A source that can be read again, or a fit in memory, gives full accuracy.";
   if (solution.lambda == 0 && !dependent.empty()) {
     return "Moments cannot tell terms that depend on each other from terms that nearly do, and some were taken as "
@@ -97,8 +97,7 @@ std::optional<std::string> accuracy_notice(const Digest& digest, const Path& pat
   }
   if (factor.size() == 0) return std::nullopt;
   const Vector scale = (gram.diagonal()(IndexSpan(factor.members())) + as_vector(factor.shifts())).cwiseSqrt();
-  const Matrix lower = factor.lower().triangularView<Eigen::Lower>();
-  const double condition = lower_condition(scale.cwiseInverse().asDiagonal() * lower);
+  const double condition = lower_condition(factor.lower(), scale);
   const auto digits = static_cast<int>(std::max(-std::log10(epsilon * condition * condition), 0.0));
   if (digits >= promised_digits) return std::nullopt;
   return fmt::format("The terms are nearly dependent, so moments vouch for only {} digits of the coefficients. {}",
@@ -112,7 +111,7 @@ Fit fit(const ArraySource& source, const Options& options, const Transforms& tra
     contents.set_sums(contents.ask({.kind = Request::Kind::sums}).sums);
     return fit(Digest(std::move(contents)), options);
   }
-  validate(options, contents.terms.count);
+  validate(options, contents.terms);
   contents.count_parts();
   const Parts held_out = held_out_parts(contents, options);
   contents.notices.emplace_back(

@@ -21,7 +21,7 @@ void merge(Marginals& own, Marginals other) {
   const double share = other.weight / (own.weight + other.weight);
   const Vector difference = other.mean - own.mean;
   own.squares += other.squares + own.weight * share * difference.cwiseAbs2();
-  own.products += other.products + own.weight * share * difference.tail<1>()[0] * difference;
+  own.products += other.products + own.weight * share * difference.tail<1>()[0] * difference.head(own.products.rows());
   own.mean += share * difference;
   own.rows += other.rows;
   own.weight += other.weight;

@@ -226,12 +226,13 @@ def test_penalised_leverage_is_the_slope_of_a_fitted_value_in_its_target(rng, sh
     X = rng.normal(size=shape) * rng.uniform(0.5, 4, shape[1])
     y, weights = X[:, :3].sum(axis=1) + rng.normal(size=len(X)), rng.uniform(0.5, 2, len(X))
     shared = {"sample_weight": weights, "penalty_factor": np.r_[0, rng.uniform(0.5, 2, shape[1] - 1)]}
+    shared["upper"] = np.r_[np.inf, 0.5, np.full(shape[1] - 2, np.inf)]
 
     def fit(y):
         return riata.path(X, y, lambdas=0.2, l1_ratio=mix, tol=1e-12, **shared).model()
 
     model = fit(y)
-    found = riata.diagnose(X, y, model=model, **shared)
+    found = riata.diagnose(X, y, model=pickle.loads(pickle.dumps(model)), sample_weight=weights)
     agree(found.residuals, y - model.predict(X))
     slopes = [(fit(y + 1e-4 * np.eye(len(y))[i]).predict(X) - model.predict(X))[i] / 1e-4 for i in range(5)]
     assert_allclose(found.leverage[:5], slopes, rtol=1e-5)
@@ -285,7 +286,7 @@ def test_pickle(frame):
         ({"groups": np.ones(80)}, "at least 2 groups"),
         ({"confidence": 95}, "confidence is 95"),
         ({"model": riata.Lasso()}, "no coef_"),
-        ({"penalty_factor": 2}, "without a model"),
+        ({"model": riata.Lasso(), "squares": True}, "no effect with a model"),
     ],
 )
 def test_bad_requests(regression, keywords, message):

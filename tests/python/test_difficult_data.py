@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import riata
 import scipy.sparse as sp
@@ -182,3 +183,35 @@ def test_held_out_error_of_a_nearly_perfect_fit(regression, rng):
     y = X.sum(axis=1) + 1e-7 * rng.normal(size=80)
     expected = [np.mean((linear_model.LinearRegression().fit(X[a], y[a]).predict(X[b]) - y[b]) ** 2) for a, b in FOLDS]
     assert_allclose(riata.LassoCV(alphas=[1, 0], cv=FOLDS).fit(X, y).mse_path_[1], expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_singular_values_of_large_wide_data(rng, intercept):
+    X = rng.normal(size=(100, 1500)) + 1
+    model = riata.LinearRegression(fit_intercept=intercept).fit(X, rng.normal(size=100))
+    assert_allclose(model.singular_, np.linalg.svd(X - intercept * X.mean(axis=0), compute_uv=False), atol=1e-8)
+
+
+@pytest.mark.parametrize("layout", [sp.csr_array, sp.csc_array])
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_iterated_sparse_ridge_is_exact_beside_a_large_offset(rng, layout, offset):
+    X = sp.random_array((1500, 2500), density=0.002, rng=rng).toarray()
+    X[:, 0] = rng.integers(-5, 5, len(X))
+    y = X[:, :50].sum(axis=1) + rng.normal(size=len(X))
+    expected = riata.Ridge(5).fit(X, y)
+    X[:, 0] += offset
+    found = riata.Ridge(5).fit(layout(X), y)
+    assert found.solver_ == "conjugate gradients" != expected.solver_
+    assert_allclose(found.coef_, expected.coef_, atol=1e-9)
+
+
+def test_errors_name_a_term_that_has_a_name(regression):
+    X, y = regression
+    with pytest.raises(ValueError, match="term 'c' has lower bound 2"):
+        riata.Lasso(lower={"c": 2}, upper=1).fit(pd.DataFrame(X, columns=list("abcdef")), y)
+
+
+def test_values_whose_squares_underflow_are_refused(regression):
+    X, y = regression
+    with pytest.raises(ValueError, match="term 2 holds only values below"):
+        riata.LinearRegression().fit(X * [1, 1, 1e-170, 1, 1, 1], y)

@@ -62,7 +62,7 @@ void check_moments(const Design& design, const Case& data) {
   const Marginals marginals = design.marginals(data.sample, data.y);
   EXPECT_TRUE(close(marginals.mean, data.mean, 1e-15));
   EXPECT_TRUE(close(marginals.squares, scatter.diagonal()));
-  EXPECT_TRUE(close(marginals.products, scatter.rightCols(2)));
+  EXPECT_TRUE(close(marginals.products, scatter.topRightCorner(design.cols(), 2)));
   EXPECT_TRUE(design.cols() <= 2 || marginals.squares[2] == 0);
 }
 

@@ -15,7 +15,7 @@ double shift_of(Index member) { return static_cast<double>(member % 3); }
 Indices append(Cholesky& factor, const Matrix& h, const Indices& candidates) {
   Values shifts(candidates.size());
   std::ranges::transform(candidates, shifts.begin(), shift_of);
-  return factor.append(h, candidates, shifts);
+  return factor.append_from(h, candidates, shifts);
 }
 
 /// Compares with the textbook factor of the same members, and solves for a known vector.

@@ -6,7 +6,7 @@
 #include "data/design.hpp"
 #include "simd/descent.hpp"
 
-namespace riata::descent {
+namespace riata {
 
 /// Some rows of a design, in any order.
 struct Chunk {
@@ -45,4 +45,4 @@ class RowReader {
 /// The design and the centre must outlive it.
 std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centre);
 
-}  // namespace riata::descent
+}  // namespace riata

@@ -1,11 +1,11 @@
-#include "descent/rows.hpp"
+#include "data/rows.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/run.hpp"
 
-namespace riata::descent {
+namespace riata {
 namespace {
 
 constexpr double value_cost = 8;  // Fetching a value from memory and using it twice, in multiply-adds.
@@ -175,4 +175,4 @@ Vector Rows::norms(const Vector& scale) {
   return result;
 }
 
-}  // namespace riata::descent
+}  // namespace riata

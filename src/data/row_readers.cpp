@@ -1,4 +1,4 @@
-#include "descent/readers.hpp"
+#include "data/row_readers.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -9,7 +9,7 @@
 #include "data/sparse_design.hpp"
 #include "simd/vectors.hpp"
 
-namespace riata::descent {
+namespace riata {
 namespace {
 
 /// Any dense storage, through a tile that lies by columns.
@@ -178,4 +178,4 @@ std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centr
   return std::make_unique<TileReader>(x, centre);
 }
 
-}  // namespace riata::descent
+}  // namespace riata

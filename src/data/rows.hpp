@@ -1,8 +1,8 @@
 #pragma once
 
-#include "descent/readers.hpp"
+#include "data/row_readers.hpp"
 
-namespace riata::descent {
+namespace riata {
 
 /// Consecutive positions in a sample, whose weights count `share` times.
 struct Visit {
@@ -40,6 +40,8 @@ class Rows {
   /// The same without ỹ: the product with the Hessian.
   const Vector& curve(std::span<const Visit> visits, Index count, const Vector& direction);
 
+  /// X̃ᵀX̃·direction/W, in one pass.
+  Vector hessian_times(const Vector& direction) { return curve(in_order_, std::ssize(in_order_), direction) / weight_; }
   /// One pass. A loss that is not finite comes back as infinity.
   Evaluation evaluate(Vector beta);
   /// The same from a sample of the rows. With an anchor, only the change from there is sampled.
@@ -73,4 +75,4 @@ class Rows {
   double rows_read_ = 0;
 };
 
-}  // namespace riata::descent
+}  // namespace riata
