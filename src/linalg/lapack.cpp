@@ -94,6 +94,18 @@ void solve_triangular(const ConstMatrixRef& lower, Flag transposed, MatrixRef b)
   });
 }
 
+/// R, which is square, becomes the factor of [R; rows]. The last `trapezoid` of the rows are upper trapezoidal.
+void fold_into_triangle(Matrix& r, Matrix& rows, Index trapezoid) {
+  use_one_thread();
+  const int n = narrow(r.cols());
+  const int block = std::min(n, n > 256 ? 32 : 8);
+  Matrix reflectors(block, n);
+  Matrix work(block, n);
+  int info = 0;
+  RIATA_LAPACK(dtpqrt)(narrow(rows.rows()), n, narrow(trapezoid), block, r.data(), n, rows.data(), stride(rows),
+                       reflectors.data(), block, work.data(), info);
+}
+
 }  // namespace
 
 void add_lower_gram(const double* a, Index a_stride, Index depth, bool by_columns, MatrixRef c) {
@@ -130,16 +142,7 @@ double lower_condition(const ConstMatrixRef& lower, const Vector& sizes) {
 void stack_triangular(Matrix& r, Matrix rows) {
   if (rows.rows() == 0) return;
   const int n = narrow(rows.cols());
-  if (r.rows() == n) {
-    use_one_thread();
-    const int block = std::min(n, n > 256 ? 32 : 8);
-    Matrix reflectors(block, n);
-    Matrix work(block, n);
-    int info = 0;
-    RIATA_LAPACK(dtpqrt)(narrow(rows.rows()), n, 0, block, r.data(), n, rows.data(), stride(rows), reflectors.data(),
-                         block, work.data(), info);
-    return;
-  }
+  if (r.rows() == n) return fold_into_triangle(r, rows, 0);
   if (r.rows() > 0) {
     rows.conservativeResize(rows.rows() + r.rows(), Eigen::NoChange);
     rows.bottomRows(r.rows()) = r;
@@ -151,6 +154,13 @@ void stack_triangular(Matrix& r, Matrix rows) {
   rows.conservativeResize(std::min<Index>(rows.rows(), n), Eigen::NoChange);
   rows.triangularView<Eigen::StrictlyLower>().setZero();
   r = std::move(rows);
+}
+
+void stack_diagonal(Matrix& r, const Vector& diagonal) {
+  Matrix rows = Matrix::Zero(diagonal.size(), r.cols());
+  rows.diagonal() = diagonal;
+  r.conservativeResizeLike(Matrix::Zero(r.cols(), r.cols()));
+  fold_into_triangle(r, rows, rows.rows());
 }
 
 Indices pivoted_qr(Matrix& a, Index pivoted) {

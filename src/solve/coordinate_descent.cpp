@@ -103,13 +103,17 @@ Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lamb
 }
 
 Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
-  constexpr Index sweeps_per_check = 5;
   const Indices all = index_range(0, quadratic.size());
   Index sweeps = 0;
   while (!is_certified(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
-    for (const Index end = std::min(sweeps + sweeps_per_check, options.max_iterations); sweeps < end; ++sweeps) {
-      sweep(quadratic, penalty, lambda, all);
-    }
+    // Most terms stay at zero, so the support is cycled over until its steps are small beside a full sweep's.
+    constexpr double settled = 0.03;
+    constexpr Index most_per_check = 200;
+    const Index end = std::min(sweeps + most_per_check, options.max_iterations);
+    double step = sweep(quadratic, penalty, lambda, all);
+    const double enough = settled * step;
+    const Indices support = support_of(quadratic, penalty, lambda);
+    for (++sweeps; step > enough && sweeps < end; ++sweeps) step = sweep(quadratic, penalty, lambda, support);
     quadratic.assign(Vector(quadratic.beta()));
   }
   return sweeps;

@@ -73,6 +73,7 @@ class ResidualQuadratic final : public Quadratic {
 
   /// The boundaries of runs of the terms that cost about the same, one for each task.
   [[nodiscard]] Indices share_out(IndexSpan terms) const {
+    if (free_thread_count() == 1) return {0, std::ssize(terms)};
     double total = 0;
     for (const Index j : terms) total += columns_->cost(j);
     const auto tasks = static_cast<double>(task_count(total));

@@ -9,25 +9,24 @@
 namespace riata {
 namespace {
 
-/// Least squares on [R; √(λD)], which has the square root of the normal equations' condition number.
-/// A term that is neither penalised nor independent gets 0.
-Matrix ridge_by_qr(const Matrix& r, const Indices& terms, const Indices& targets, Index term_count,
-                   const Vector& ridge) {
-  const Index count = std::ssize(terms);
-  const Index width = count + std::ssize(targets);
-  Matrix a = Matrix::Zero(r.rows() + count, width);
-  a.topLeftCorner(r.rows(), count) = r(Eigen::all, terms);
-  a.bottomLeftCorner(count, count) = ridge.cwiseSqrt().asDiagonal();
-  for (Index t = 0; t < std::ssize(targets); ++t) a.col(count + t).head(r.rows()) = r.col(term_count + targets[t]);
-  const Vector scale = a.leftCols(count).colwise().norm().cwiseInverse();
-  a.leftCols(count).array().rowwise() *= scale.transpose().array();
-  Indices order = pivoted_qr(a, count);
+/// Least squares on [R; √ridge], which has the square root of the normal equations' condition number. R is upper
+/// triangular, and its columns are the terms and then the targets. A term that is neither penalised nor independent
+/// gets 0.
+Matrix ridge_by_qr(Matrix r, const Vector& ridge) {
+  const Index count = ridge.size();
+  const Vector scale = (r.leftCols(count).colwise().squaredNorm().transpose() + ridge).cwiseSqrt().cwiseInverse();
+  r.leftCols(count).array().rowwise() *= scale.transpose().array();
+  const Vector roots = ridge.cwiseSqrt().cwiseProduct(scale);
+  stack_diagonal(r, roots);
+  Indices order = index_range(0, count);
+  constexpr double surely_independent = 1e-9;  // No singular value is below the least root.
+  if (roots.minCoeff() < surely_independent) order = pivoted_qr(r, count);
   Index rank = 0;
-  while (rank < count && std::abs(a(rank, rank)) > 64 * epsilon * static_cast<double>(count)) ++rank;
-  Matrix solution = a.topRightCorner(rank, width - count);
-  solve_lower_transposed(Matrix(a.topLeftCorner(rank, rank).transpose()), solution);
+  while (rank < count && std::abs(r(rank, rank)) > 64 * epsilon * static_cast<double>(count)) ++rank;
+  Matrix solution = r.topRightCorner(rank, r.cols() - count);
+  solve_lower_transposed(Matrix(r.topLeftCorner(rank, rank).transpose()), solution);
   order.resize(rank);
-  Matrix beta = Matrix::Zero(count, width - count);
+  Matrix beta = Matrix::Zero(count, solution.cols());
   beta(order, Eigen::all) = solution;
   return scale.asDiagonal() * beta;
 }
@@ -85,12 +84,16 @@ std::optional<Matrix> PrimalRidge::root() {
 }
 
 void PrimalRidge::improve(ShiftedSolutions& solved, const Batch& batch) {
+  if (!(solved.condition.array() > largest_sound_condition).any() || !triangular_factor()) return;
+  Indices columns = terms;
+  for (const Index target : batch.targets()) columns.push_back(batch.penalty.size() + target);
+  Matrix r;
+  stack_triangular(r, (*factor_)(Eigen::all, columns));
   const std::vector<Shift> shifts = batch.shifts();
   for (const auto& [lambda, places] : by_lambda(shifts)) {
-    if (solved.condition[places[0]] <= largest_sound_condition || !triangular_factor()) continue;
-    Indices targets;
-    for (const Index c : places) targets.push_back(batch.tasks[shifts[c].column].target);
-    solved.x(Eigen::all, places) = ridge_by_qr(*factor_, terms, targets, batch.penalty.size(), lambda * diagonal);
+    if (solved.condition[places[0]] <= largest_sound_condition) continue;
+    const Matrix beta = ridge_by_qr(r, lambda * diagonal);
+    for (const Index c : places) solved.x.col(c) = beta.col(shifts[c].column);
   }
 }
 
