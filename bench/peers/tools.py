@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,12 @@ from peers.problems import FOLDS, RIDGE_ALPHAS, SGD_ALPHA, Problem
 EPOCHS = (1, 2, 3, 4, 6, 9, 14, 20, 30, 50, 80)
 TOLERANCES = tuple(10.0**-digits for digits in range(2, 11))
 MANY = 100_000
+
+
+class Run(NamedTuple):
+    answer: Any
+    seconds: float
+    megabytes: float
 
 
 class Tool:
@@ -179,6 +185,42 @@ class Adelie(Tool):
         return total / FOLDS
 
 
+class Glmnet(Tool):
+    """It runs in R, which measures it. RSCRIPT may name the program."""
+
+    module = "subprocess"
+    ladders = Adelie.ladders
+
+    def fit(self, tol: float, folds: Any) -> Run:
+        p = self.problem
+        program = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
+        if program is None:
+            raise NotImplementedError("R is not installed")
+        # glmnet scales y to unit variance, which changes the ridge term.
+        spread = p.y.std()
+        l1, l2 = self.mix / spread, 1 - self.mix
+        arrays = {"y": p.y / spread, "lambdas": p.lambdas * (l1 + l2), "folds": folds}
+        if sparse.issparse(p.X):
+            arrays |= {name: getattr(p.X, name) for name in ("data", "indices", "indptr")}
+        else:
+            arrays["data"] = p.X.T
+        for name, values in arrays.items():
+            np.ascontiguousarray(values, dtype=float).tofile(p.folder / f"glmnet-{name}")
+        command = [program, Path(__file__).with_name("glmnet.R"), p.folder, str(l1 / (l1 + l2)), str(tol)]
+        seconds, megabytes = map(float, subprocess.check_output(command, text=True).split())
+        answer = np.fromfile(p.folder / "glmnet-answer")
+        return Run(spread**2 * answer if len(folds) else spread * answer.reshape(-1, p.shape[1]), seconds, megabytes)
+
+    def path(self, tol: float) -> Run:
+        return self.fit(tol, [])
+
+    def cv(self, tol: float) -> Run:
+        folds = np.empty(self.problem.shape[0])
+        for fold, (_, test) in enumerate(self.problem.splits, 1):
+            folds[test] = fold
+        return self.fit(tol, folds)
+
+
 class Skglm(Tool):
     module = "skglm"
 
@@ -202,6 +244,7 @@ TOOLS: dict[str, type[Tool]] = {
     "riata": Riata,
     "adelie": Adelie,
     "scikit-learn, tuned": ScikitLearnTuned,
+    "glmnet": Glmnet,
     "skglm": Skglm,
     "celer": Celer,
     "scikit-learn": ScikitLearn,

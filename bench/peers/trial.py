@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-import math
 import re
 import resource
 import sys
@@ -10,19 +9,13 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from peers.problems import Problem
-from peers.tools import TOOLS
+from peers.tools import TOOLS, Run
 
 MOST_RUNS = 30
 SECONDS_OF_RUNS = 3
-
-
-class Run(NamedTuple):
-    answer: Any
-    seconds: float
-    megabytes: float
 
 
 def resident_megabytes(field: str) -> float:
@@ -34,7 +27,17 @@ def run(solve: Callable[[Any], Any], setting: Any) -> Run:
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before, start = resident_megabytes("VmRSS"), time.perf_counter()
     answer = solve(setting)
+    if isinstance(answer, Run):
+        return answer
     return Run(answer, time.perf_counter() - start, resident_megabytes("VmHWM") - before)
+
+
+def best_time(solve: Callable[[Any], Any], setting: Any, budget: float = SECONDS_OF_RUNS) -> float:
+    """The least time of as many runs as start within `budget` seconds."""
+    end, times = time.perf_counter() + budget, []
+    while len(times) < MOST_RUNS and time.perf_counter() < end:
+        times.append(run(solve, setting).seconds)
+    return min(times)
 
 
 def trial(name: str, problem: Problem, patience: float) -> dict[str, Any]:
@@ -54,8 +57,7 @@ def trial(name: str, problem: Problem, patience: float) -> dict[str, Any]:
             return {"failure": f"not yet accurate after {first.seconds:.3g} s"}
     else:
         return {"failure": "not accurate at any setting"}
-    repeats = 0 if first.seconds > patience else min(MOST_RUNS, math.ceil(SECONDS_OF_RUNS / first.seconds))
-    seconds = min([first.seconds] + [run(solve, setting).seconds for _ in range(repeats)])
+    seconds = first.seconds if first.seconds > patience else min(first.seconds, best_time(solve, setting))
     megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024 if job == "csv" else first.megabytes
     return {"seconds": seconds, "megabytes": megabytes, "setting": setting}
 

@@ -57,8 +57,7 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
     Attributes:
         history_: `training_loss`, `validation_loss`, `objective` and `learning_rate` by epoch, or by batch.
         advice_: One line on what went wrong, or "".
-        dual_gap_: The duality gap or, without a penalty, the optimality residual. NaN after `partial_fit`, and on
-            large data with ``tol=None``, which saves the pass that measures it.
+        dual_gap_: The duality gap or, without a penalty, the optimality residual. NaN after `partial_fit`.
     """
 
     loss: str = field(default="squared_error", kw_only=False)
@@ -204,7 +203,7 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         descent.patience = int(self.n_iter_no_change)
         if self.tol is None:
             descent.epochs = int(self.max_iter)
-            options.solver.tolerance = np.inf
+            options.solver.tolerance = 0
             if self.early_stopping:
                 descent.patience = descent.epochs
         return options

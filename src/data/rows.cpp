@@ -138,25 +138,6 @@ Evaluation Rows::evaluate(Vector beta) {
   return {std::move(beta), std::move(slope), std::isfinite(squares_) ? squares_ / (2 * weight_) : infinity};
 }
 
-Evaluation Rows::estimate(Vector beta, const Evaluation* anchor) {
-  constexpr Index length = 16;
-  constexpr Index spacing = 32 * length;
-  std::vector<Visit> visits;
-  double weight = 0;
-  for (Index begin = 0; begin + length <= size(); begin += spacing) {
-    visits.push_back({begin, length});
-    for (Index i = begin; i < begin + length; ++i) weight += sample_.weight(i);
-  }
-  const Vector change = anchor != nullptr ? Vector(beta - anchor->beta) : beta;
-  Evaluation result{std::move(beta), sum(visits, std::ssize(visits), change, anchor == nullptr) / weight};
-  result.loss = squares_ / (2 * weight);
-  if (anchor != nullptr) {
-    result.gradient += anchor->gradient;
-    result.loss = std::max(result.loss + anchor->loss + anchor->gradient.dot(change), 0.0);
-  }
-  return result;
-}
-
 Vector Rows::norms(const Vector& scale) {
   const Index visits = std::ssize(in_order_);
   const double mean_weight = weight_ / static_cast<double>(size());

@@ -44,8 +44,6 @@ class Rows {
   Vector hessian_times(const Vector& direction) { return curve(in_order_, std::ssize(in_order_), direction) / weight_; }
   /// One pass. A loss that is not finite comes back as infinity.
   Evaluation evaluate(Vector beta);
-  /// The same from a sample of the rows. With an anchor, only the change from there is sampled.
-  Evaluation estimate(Vector beta, const Evaluation* anchor);
   /// (w/w̄)·Σ_j scale_j·x̃_j² for each row, in one pass.
   Vector norms(const Vector& scale);
 

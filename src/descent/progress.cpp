@@ -21,7 +21,7 @@ constexpr double flat_curvature = 5e-3;
 
 Progress::Progress(const Options& options, Rows* held_out, double null_loss, const Evaluation& start, double objective)
     : descent_(options.descent),
-      tolerance_(std::isinf(options.solver.tolerance) ? 0 : options.solver.tolerance),
+      tolerance_(options.solver.tolerance),
       held_out_(held_out),
       least_loss_(least_loss_share * null_loss),
       best_(start),

@@ -14,7 +14,7 @@ constexpr double rounding_rise = 1e-13;  // Of the objective, which is no reason
 
 constexpr Index fewest_averaged_steps = 16;  // With fewer, a mean loses more ground than it removes noise.
 constexpr double retuning_ratio = 4;         // A ridge term that has fallen by less leaves the eigenvalue near enough.
-/// Past both of these a pass is worth saving, and a small share of the rows makes a good sample.
+/// Past both of these a pass is worth saving.
 constexpr double cheap_pass = 1e6;
 constexpr Index many_rows = 50'000;
 
@@ -29,8 +29,7 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       descent_(options.descent),
       searched_(searched),
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
-      large_(training.rows.size() > many_rows && training.source.shape().stored > cheap_pass),
-      wary_(!large_ || !steered_),
+      wary_(!steered_ || training.rows.size() <= many_rows || training.source.shape().stored <= cheap_pass),
       null_loss_(training.source.statistics().y_squares[training.target] / 2),
       deviations_(training.source.statistics().curvature.cwiseSqrt()),
       batcher_(training.rows, options),
@@ -77,7 +76,7 @@ void Trainer::set_rate() {
   pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
 }
 
-Evaluation Trainer::run_epoch(const Evaluation& current, bool may_estimate) {
+Evaluation Trainer::run_epoch(const Evaluation& current) {
   set_rate();
   if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
     // The gradient is linear in β, so the one ahead follows from the last two.
@@ -91,22 +90,18 @@ Evaluation Trainer::run_epoch(const Evaluation& current, bool may_estimate) {
   } else {
     batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
   }
-  Vector beta = stepper_->result(motion_);
-  // A sample could miss a few coefficients that have blown up, but their size gives them away.
-  estimated_ = may_estimate && large_ && beta.cwiseProduct(deviations_).squaredNorm() < blown_up * null_loss_;
-  if (estimated_) return training_.rows.estimate(std::move(beta), anchored_ ? &current : nullptr);
-  return training_.rows.evaluate(std::move(beta));
+  return training_.rows.evaluate(stepper_->result(motion_));
 }
 
-bool Trainer::advance(Evaluation& current, double ceiling, bool may_estimate) {
-  Evaluation next = run_epoch(current, may_estimate);
+bool Trainer::advance(Evaluation& current, double ceiling) {
+  Evaluation next = run_epoch(current);
   while (next.loss > ceiling) {
     if (descent_.learning_rate) return false;
     cuts_ = one_more_cut(cuts_);
     wary_ = true;
     motion_ = {};
     restart(current);
-    next = run_epoch(current, may_estimate);
+    next = run_epoch(current);
   }
   anchored_ = steered_;
   const double before = objective(current);
@@ -144,7 +139,6 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
   const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
                         (steered_ && stepper_->by_subgradient());
   const auto certified = [&] { return certificate(current, penalty, lambda).status == Status::converged; };
-  const bool uncertified = std::isinf(options_.solver.tolerance) && options_.grid.lambdas.size() == 1;
   bool finished = false;
   bool diverged = false;
   while (!diverged) {
@@ -157,7 +151,7 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
     finished = progress.finished() || (!descent_.epochs && certified());
     if (finished || progress.epochs() >= descent_.epochs.value_or(options_.solver.max_iterations)) break;
     const double slowing = slowing_;
-    diverged = !advance(current, blown_up * baseline, uncertified && progress.epochs() + 1 == descent_.epochs);
+    diverged = !advance(current, blown_up * baseline);
     if (!diverged) progress.record(current, objective(current), pace_.current());
     // An epoch that was undone for too high a rate does not show that nothing is left to gain.
     if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
@@ -170,7 +164,6 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
   }
   outcome.certificate = certificate(outcome.point, penalty, lambda);
   outcome.certificate.status = finished ? Status::converged : Status::iteration_limit;
-  if (estimated_) outcome.certificate.gap = undefined;
   outcome.history.advice = progress.advice(examine(outcome.point, penalty, lambda));
   return outcome;
 }
@@ -195,7 +188,7 @@ Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, doubl
   }
   return {.terms = training_.source.terms(),
           .cuts = cuts_,
-          .within_reach = estimated_ ? 0 : within_reach,
+          .within_reach = within_reach,
           .rate = pace_.current(),
           .automatic_rate = batcher_.automatic_rate(*stepper_),
           .ridge = lambda * penalty.l2(),

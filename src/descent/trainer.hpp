@@ -39,10 +39,9 @@ class Trainer {
   void prepare(const Penalty& penalty, double lambda);
   void restart(const Evaluation& from);
   void set_rate();
-  /// With `may_estimate` nothing depends on the exact loss at its end, and large data are only sampled for it.
-  Evaluation run_epoch(const Evaluation& current, bool may_estimate);
+  Evaluation run_epoch(const Evaluation& current);
   /// Moves `current` on by one epoch. False if a rate that was given diverged.
-  bool advance(Evaluation& current, double ceiling, bool may_estimate);
+  bool advance(Evaluation& current, double ceiling);
   [[nodiscard]] double objective(const Evaluation& point) const { return point.loss + stepper_->penalty(point.beta); }
   [[nodiscard]] Certificate certificate(const Evaluation& point, const Penalty& penalty, double lambda) const;
   [[nodiscard]] Symptoms examine(const Evaluation& point, const Penalty& penalty, double lambda);
@@ -52,8 +51,7 @@ class Trainer {
   const DescentOptions& descent_;
   std::optional<double> searched_;
   bool steered_;  ///< On the automatic schedule: epochs are anchored, and one that raises the objective is undone.
-  bool large_;
-  bool wary_;  ///< Of long rows. Looking for them takes a pass, which on large data waits for a sign of trouble.
+  bool wary_;     ///< Of long rows. Looking for them takes a pass, which on large data waits for a sign of trouble.
   double null_loss_;
   Vector deviations_;
   Batcher batcher_;
@@ -66,7 +64,6 @@ class Trainer {
   Motion motion_;
   Pace pace_;
   bool anchored_ = false;
-  bool estimated_ = false;
   double slowing_ = 1;  ///< What else has been taken off the rate at this λ.
   Index epochs_since_restart_ = 0;
   Vector earlier_gradient_;  ///< At the coefficients before the current ones.

@@ -30,3 +30,8 @@ def test_only_accurate_answers_count(name, monkeypatch, tmp_path):
     answer = getattr(ScikitLearn(problem), problem.workload.job)(1e-9)
     assert problem.is_accurate(answer)
     assert not problem.is_accurate([1.02 * part for part in answer])
+
+
+def test_the_table_of_shapes_gives_the_same_fit_twice():
+    output = subprocess.check_output([sys.executable, BENCH / "shapes.py", "LinearRegression, small"], text=True)
+    assert float(output.splitlines()[-1].strip("| ").split(" | ")[-1]) < 1e-12
