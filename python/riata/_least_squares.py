@@ -22,8 +22,8 @@ from riata._parameters import COMMON_RULES, NON_NEGATIVES, one_of
 class LinearRegression(Bounded):
     """Ordinary or weighted least squares, with scikit-learn's parameters and fitted attributes.
 
-    Rank is decided on scaled columns, so `tol` has no part in it. With dependent columns the answer is the one of
-    least norm.
+    Rank is decided on scaled columns, so `tol` has no part in it; it only ends the iteration on large sparse X. With
+    dependent columns the answer is the one of least norm.
 
     Args:
         lower, upper: Bounds on the coefficients: one value, one for each column, or a dict by column name.

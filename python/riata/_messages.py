@@ -54,4 +54,8 @@ def warn_unless_converged(converged: bool) -> None:
         from sklearn.exceptions import ConvergenceWarning as category
     except ImportError:
         category = UserWarning
-    warn("The fit stopped before it reached its tolerance; see its gap. Raise max_iter or tol.", category)
+    warn(
+        "The fit stopped short of its tolerance, so it is approximate. A penalty, or a larger one, makes the problem "
+        "easier; where there is a max_iter, a larger one may do.",
+        category,
+    )

@@ -8,7 +8,7 @@ namespace riata {
 /// Preconditioned conjugate gradients for Hx = b, from x = 0 (Hestenes and Stiefel, 1952). `residual` comes in as b
 /// and leaves as b − Hx.
 ///
-/// precondition(r) gives M⁻¹r. times(p, mp) gives Hp, and is told Mp. done(r, step) may end it before each step.
+/// precondition(r) gives M⁻¹r. times(p, mp) gives Hp, and is told Mp. done(x, r, step) may end it before each step.
 template <class Precondition, class Times, class Done>
 Vector conjugate_gradient(Vector& residual, const Precondition& precondition, const Times& times, const Done& done) {
   Vector x = Vector::Zero(residual.size());
@@ -16,7 +16,7 @@ Vector conjugate_gradient(Vector& residual, const Precondition& precondition, co
   Vector mp = x;
   Vector z;
   double previous = infinity;
-  for (Index step = 0; !done(residual, step); ++step) {
+  for (Index step = 0; !done(x, residual, step); ++step) {
     checkpoint();
     z = precondition(residual);
     const double rz = residual.dot(z);

@@ -35,6 +35,9 @@ void RIATA_LAPACK(dgejsv)(Flag accuracy, Flag left, Flag right, Flag range, Flag
 void RIATA_LAPACK(dgeqrf)(In m, In n, double* a, In lda, double* tau, double* work, In lwork, int& info);
 void RIATA_LAPACK(dtpqrt)(In m, In n, In l, In nb, double* a, In lda, double* b, In ldb, double* t, In ldt,
                           double* work, int& info);
+void RIATA_LAPACK(dtpmqrt)(Flag side, Flag trans, In m, In n, In k, In l, In nb, const double* v, In ldv,
+                           const double* t, In ldt, double* a, In lda, double* b, In ldb, double* work, int& info,
+                           Length, Length);
 void RIATA_LAPACK(dgeqp3)(In m, In n, double* a, In lda, int* order, double* tau, double* work, In lwork, int& info);
 void RIATA_LAPACK(dormqr)(Flag side, Flag trans, In m, In n, In k, const double* a, In lda, const double* tau,
                           double* c, In ldc, double* work, In lwork, int& info, Length, Length);
@@ -94,16 +97,21 @@ void solve_triangular(const ConstMatrixRef& lower, Flag transposed, MatrixRef b)
   });
 }
 
-/// R, which is square, becomes the factor of [R; rows]. The last `trapezoid` of the rows are upper trapezoidal.
+/// The leading square of R becomes the factor of [R; rows], and further columns are rotated with it. The last
+/// `trapezoid` of the rows are upper trapezoidal.
 void fold_into_triangle(Matrix& r, Matrix& rows, Index trapezoid) {
   use_one_thread();
-  const int n = narrow(r.cols());
+  const int n = narrow(r.rows());
+  const int m = narrow(rows.rows());
   const int block = std::min(n, n > 256 ? 32 : 8);
   Matrix reflectors(block, n);
-  Matrix work(block, n);
+  Matrix work(block, r.cols());
   int info = 0;
-  RIATA_LAPACK(dtpqrt)(narrow(rows.rows()), n, narrow(trapezoid), block, r.data(), n, rows.data(), stride(rows),
-                       reflectors.data(), block, work.data(), info);
+  RIATA_LAPACK(dtpqrt)(m, n, narrow(trapezoid), block, r.data(), n, rows.data(), m, reflectors.data(), block,
+                       work.data(), info);
+  if (r.cols() == n) return;
+  RIATA_LAPACK(dtpmqrt)("L", "T", m, narrow(r.cols() - n), n, narrow(trapezoid), block, rows.data(), m,
+                        reflectors.data(), block, &r(0, n), n, &rows(0, n), m, work.data(), info, 1, 1);
 }
 
 }  // namespace
@@ -157,10 +165,11 @@ void stack_triangular(Matrix& r, Matrix rows) {
 }
 
 void stack_diagonal(Matrix& r, const Vector& diagonal) {
-  Matrix rows = Matrix::Zero(diagonal.size(), r.cols());
+  const Index n = diagonal.size();
+  r.conservativeResizeLike(Matrix::Zero(n, r.cols()));
+  Matrix rows = Matrix::Zero(n, r.cols());
   rows.diagonal() = diagonal;
-  r.conservativeResizeLike(Matrix::Zero(r.cols(), r.cols()));
-  fold_into_triangle(r, rows, rows.rows());
+  fold_into_triangle(r, rows, n);
 }
 
 Indices pivoted_qr(Matrix& a, Index pivoted) {

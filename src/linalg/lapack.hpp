@@ -20,7 +20,8 @@ double lower_condition(const ConstMatrixRef& lower, const Vector& sizes);
 /// Replaces R, which is upper triangular or has no rows yet, with the triangular factor of [R; rows].
 void stack_triangular(Matrix& r, Matrix rows);
 
-/// The same for rows that are zero but for their diagonal, in a fraction of the time. R comes out square.
+/// Replaces [R B] with the leading rows of the factor of [R B; diag(diagonal) 0], for an upper triangular R with a
+/// column for each of `diagonal`.
 void stack_diagonal(Matrix& r, const Vector& diagonal);
 
 /// QR of A = [A₁ A₂] with pivoting among the first `pivoted` columns. A becomes [R QᵀA₂]; the result is A₁'s order.

@@ -247,6 +247,23 @@ void add_combination(std::span<const double* const> columns, const double* facto
   for (Index task = 0; task < tasks; ++task) y += partial.col(task);
 }
 
+Indices extend_basis(Matrix& basis, const Matrix& candidates, const Vector& negligible) {
+  Index size = basis.cols();
+  basis.conservativeResize(Eigen::NoChange, size + candidates.cols());
+  Indices kept;
+  for (Index k = 0; k < candidates.cols(); ++k) {
+    Vector rest = candidates.col(k);
+    // Gram and Schmidt; twice is enough (Giraud and others, 2005).
+    for (int round = 0; round < 2; ++round)
+      rest -= product(basis.leftCols(size), inner_product(basis.leftCols(size), rest));
+    if (rest.norm() <= negligible[k]) continue;
+    basis.col(size++) = rest.normalized();
+    kept.push_back(k);
+  }
+  basis.conservativeResize(Eigen::NoChange, size);
+  return kept;
+}
+
 void mirror_lower(MatrixRef matrix) {
   constexpr Index side = 32;  // Both blocks stay in the first-level cache.
   const Index n = matrix.rows();

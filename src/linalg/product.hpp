@@ -20,6 +20,10 @@ Matrix inner_product(const Operand& a, const Operand& b, Vector& squares);
 /// y += Σ factors[k]·columns[k], on all threads.
 void add_combination(std::span<const double* const> columns, const double* factors, VectorRef y);
 
+/// Adds to some orthonormal columns the part of each candidate that lies outside them, unless its length is at most
+/// `negligible`. The result is the positions of the candidates that added one.
+Indices extend_basis(Matrix& basis, const Matrix& candidates, const Vector& negligible);
+
 /// Copies the lower triangle to the upper.
 void mirror_lower(MatrixRef matrix);
 

@@ -3,10 +3,12 @@
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "data/view.hpp"
+#include "linalg/cholesky.hpp"
 #include "linalg/product.hpp"
 #include "riata/cross_validation.hpp"
 #include "select/grid.hpp"
-#include "solve/direct.hpp"
+#include "solve/dual_ridge.hpp"
+#include "solve/primal_ridge.hpp"
 
 namespace riata {
 namespace {
@@ -49,15 +51,16 @@ class Tally {
     return squares;
   }
 
-  /// `freedom` has a value for each λ.
-  void finish(const Squares& squares, const Vector& freedom) const {
+  /// `room` is the sum of 1 − h for each λ.
+  void finish(const Squares& squares, const Vector& room) const {
+    const auto n = static_cast<double>(rows_.sample().size);
     const double weight = rows_.statistics().weight;
     for (Index c = 0; c < squares.held_out.size(); ++c) {
       LeaveOneOut& result = results_[c / count_];
-      const double slack = 1 - freedom[c % count_] / static_cast<double>(rows_.sample().size);
+      const double slack = room[c % count_] / n;
       result.mse.push_back(squares.held_out[c] / weight);
       result.gcv.push_back(slack > 0 ? squares.fitted[c] / weight / (slack * slack) : infinity);
-      result.degrees_of_freedom.push_back(freedom[c % count_]);
+      result.degrees_of_freedom.push_back(n - room[c % count_]);
     }
   }
 
@@ -74,19 +77,41 @@ Matrix filters_of(const Spectrum& spectrum, const std::vector<double>& lambdas) 
   return filters;
 }
 
-/// From the side's matrix where that holds enough digits at every λ, and else from a root of it.
+/// From a side's matrix, if that holds enough digits at every λ.
 template <class Side>
-Spectrum spectrum_of(Side& side, const Batch& batch) {
-  const std::vector<double>& lambdas = batch.tasks[0].lambdas;
+std::optional<Spectrum> sound_spectrum(const Side& side, const Batch& batch) {
   auto spectrum = Spectrum::of(side.matrix(), side.diagonal, middle_of(batch.shifts()));
   const auto sound = [&](double lambda) {
     return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
   };
-  if (!(spectrum && std::ranges::all_of(lambdas, sound)) && (side.diagonal.array() > 0).all()) {
-    return Spectrum::of_root(*side.root(), side.diagonal);
+  if (spectrum && !std::ranges::all_of(batch.tasks[0].lambdas, sound)) spectrum.reset();
+  return spectrum;
+}
+
+Spectrum spectrum_of(DualRidge& ridge, const Batch& batch) {
+  const auto has_zero = std::ranges::count(batch.tasks[0].lambdas, 0.0) > 0;
+  auto spectrum = sound_spectrum(ridge, batch);
+  const bool doubtful = !spectrum || (has_zero && spectrum->condition(0) > largest_sound_condition);
+  if (doubtful && ridge.lift_dependent_rows()) spectrum = sound_spectrum(ridge, batch);
+  return spectrum ? std::move(*spectrum) : Spectrum::of_root(*ridge.root(), ridge.diagonal);
+}
+
+Spectrum spectrum_of(PrimalRidge& ridge, const Batch& batch) {
+  if (auto spectrum = sound_spectrum(ridge, batch)) return std::move(*spectrum);
+  // A root needs a penalty on every term. One that is too faint to matter stands in for none.
+  constexpr double faint = 1e-24;
+  const double largest = std::ranges::max(batch.tasks[0].lambdas);
+  Vector diagonal = ridge.diagonal;
+  Indices unpenalised;
+  for (Index k = 0; k < diagonal.size(); ++k) {
+    if (diagonal[k] > 0) continue;
+    diagonal[k] = faint * ridge.matrix()(k, k) / (largest > 0 ? largest : 1);
+    unpenalised.push_back(k);
   }
-  if (!spectrum) fail("leave-one-out needs unpenalised terms that are independent; use folds instead");
-  return std::move(*spectrum);
+  if (!Cholesky().append_from(ridge.matrix(), unpenalised, std::vector<double>(unpenalised.size())).empty()) {
+    fail("leave-one-out needs unpenalised terms that are independent; use folds instead");
+  }
+  return Spectrum::of_root(*ridge.root(), diagonal);
 }
 
 /// √w times the error at one row of fits to all the others, with the λ values of each target together.
@@ -153,31 +178,42 @@ ShiftedSolutions score(PrimalRidge& ridge, DataView& rows, const Options& option
     held_out.col(b) = tally.hold_out(b * height, residuals, slack);
     stage.advance();
   });
-  Vector freedom(filters.cols());
-  for (Index k = 0; k < freedom.size(); ++k)
-    freedom[k] = spectrum.degrees_of_freedom(lambdas[k]) + (rows.intercept() ? 1 : 0);
+  Vector room = Vector::Constant(filters.cols(), static_cast<double>(rows.sample().size - (rows.intercept() ? 1 : 0)));
+  for (Index k = 0; k < room.size(); ++k) room[k] -= spectrum.degrees_of_freedom(lambdas[k]);
   tally.finish({fitted.rowwise().sum(), solved.condition.array().isInf().select(infinity, held_out.rowwise().sum())},
-               freedom);
+               room);
   return solved;
 }
 
 /// The residual is λα and 1 − h is λ times the diagonal of (K + λ)⁻¹, so λ cancels and nothing else does.
-ShiftedSolutions score(DualRidge& ridge, DataView& rows, const Options& /*options*/, const Batch& batch,
+/// A row that depends on others adds its part of the directions that no term fits to both.
+ShiftedSolutions score(DualRidge& ridge, DataView& rows, const Options& options, const Batch& batch,
                        const Tally& tally) {
   const std::vector<double>& lambdas = batch.tasks[0].lambdas;
   const Spectrum spectrum = spectrum_of(ridge, batch);
   ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.shifts());
   Matrix slack = product(spectrum.basis().cwiseAbs2(), filters_of(spectrum, lambdas));
-  const Vector shares = rows.sample().roots().cwiseAbs2() / rows.statistics().weight;
-  Vector freedom(slack.cols());
-  for (Index k = 0; k < slack.cols(); ++k) {
-    if (rows.intercept()) slack.col(k) -= shares / (ridge.lift + lambdas[k]);
-    if (std::isinf(solved.condition[k])) slack.col(k).setZero();
-    freedom[k] = static_cast<double>(slack.rows()) - lambdas[k] * slack.col(k).sum();
+  const Vector taken = ridge.fitted.rowwise().squaredNorm();
+  const Vector spare = ridge.unfitted.rowwise().squaredNorm();
+  const Index count = slack.cols();
+  for (Index k = 0; k < count; ++k) slack.col(k) -= (taken + spare) / (ridge.lift + lambdas[k]);
+  const Vector room = as_vector(lambdas).array() * slack.colwise().sum().transpose().array() + spare.sum();
+  Matrix residuals = solved.x;
+  Vector fitted(residuals.cols());
+  for (Index c = 0; c < fitted.size(); ++c) {
+    Vector whole = lambdas[c % count] * residuals.col(c);
+    if (ridge.left_over.size() > 0) whole += ridge.left_over.col(c / count);
+    fitted[c] = whole.squaredNorm();
+    residuals.col(c) = (spare.array() > 0).select(whole, residuals.col(c));
   }
-  Vector fitted(solved.x.cols());
-  for (Index c = 0; c < fitted.size(); ++c) fitted[c] = (lambdas[c % slack.cols()] * solved.x.col(c)).squaredNorm();
-  tally.finish({fitted, tally.hold_out(0, solved.x, slack)}, freedom);
+  for (Index i = 0; i < slack.rows(); ++i) {
+    if (spare[i] > 0) slack.row(i) = slack.row(i).cwiseProduct(as_vector(lambdas).transpose()).array() + spare[i];
+    if (1 - taken[i] > least_slack) continue;
+    residuals.row(i) = refit_without(rows, i, options, batch);
+    slack.row(i).setOnes();
+  }
+  const Vector held_out = tally.hold_out(0, residuals, slack);
+  tally.finish({fitted, solved.condition.array().isInf().select(infinity, held_out)}, room);
   return solved;
 }
 

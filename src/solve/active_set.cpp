@@ -174,7 +174,7 @@ void ActiveSet::newton_step(const Quadratic& quadratic, double accuracy) {
         return r;
       },
       [&](const Vector& p, const Vector& mp) -> Vector { return mp + drift.cwiseProduct(p); },
-      [&](const Vector& r, Index step) { return step == most_steps || worst(r) <= goal; });
+      [&](const Vector&, const Vector& r, Index step) { return step == most_steps || worst(r) <= goal; });
   step_image_.head(size) = face_.pull() - residual;
 }
 

@@ -69,12 +69,14 @@ Certificate certify(const Point& point, const Penalty& penalty, double lambda, d
       result.gap = std::min(result.gap, duality_gap(point, penalty, lambda, rounding, helpful_scale));
     }
     met |= result.gap <= tolerance * result.objective;
+  }
+  if (has_gap && std::isfinite(result.gap)) {
     // Nothing finer than rounding can be known, and no objective is below 0.
     result.gap = std::clamp(result.gap, epsilon * result.objective, result.objective);
   } else {
     result.kind = Certificate::Kind::optimality_residual;
     result.gap = point.y_deviation > 0 ? worst / point.y_deviation : worst;
-    met |= result.gap <= tolerance;
+    met |= !has_gap && result.gap <= tolerance;
   }
   result.status = met ? Status::converged : Status::iteration_limit;
   return result;

@@ -48,13 +48,20 @@ Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, I
   const auto size = [&](const Vector& r) { return r.cwiseAbs2().dot(inverse_diagonal); };
   Vector residual = face.pull();
   const double goal = accuracy * accuracy * size(residual);
+  // Precision is wasted on a step that leaves the face, and more so the longer it takes (after Moré and Toraldo, 1991).
+  constexpr Index least_steps = 5;
+  const double most_astray = 0.02 * static_cast<double>(support.size());
   Index steps = 0;
   const Vector step = conjugate_gradient(
       residual, [&](const Vector& r) -> Vector { return r.cwiseProduct(inverse_diagonal); },
       [&](const Vector& p, const Vector&) -> Vector {
         return quadratic.times(support, support, p) + face.ridge().cwiseProduct(p);
       },
-      [&](const Vector& r, Index taken) { return (steps = taken) >= most_steps || size(r) <= goal; });
+      [&](const Vector& d, const Vector& r, Index taken) {
+        steps = taken;
+        const bool astray = taken >= least_steps && static_cast<double>(face.crossings(d) * taken) > most_astray;
+        return taken >= most_steps || size(r) <= goal || astray;
+      });
   face.advance(step, face.pull() - residual);
   face.close();
   return steps;

@@ -24,66 +24,38 @@ struct Batch {
 /// OLS, for tasks whose one λ is 0.
 void solve_least_squares(Source& source, const SolverOptions& options, Batch& batch);
 
-/// OLS or ridge by conjugate gradients, which give up after `budget` products with X in all. The result tells whether
-/// they finished.
-bool solve_by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch, double budget = infinity);
+/// Ridge by whichever side is smaller, or by iteration.
+void solve_ridge(Source& source, const SolverOptions& options, Batch& batch);
 
-/// Whether a direct solve of ridge or OLS costs less than iterating.
+/// The norm in which iteration finds the shortest of the least-squares answers.
+enum class Shortest : std::uint8_t {
+  in_own_units,
+  when_scaled,  ///< Uneven units then do not slow it down.
+};
+
+/// OLS or ridge by conjugate gradients. With a finite `budget` of products with X they stand in for a factorisation:
+/// they aim at its accuracy, and the result is false if they did not reach that.
+bool solve_by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch, double budget,
+                                  Shortest shortest = Shortest::in_own_units);
+
+/// Whether a direct solve of ridge or OLS is sure to cost less than iterating.
 bool can_factorise(Source& source, const Penalty& penalty);
 
-/// Ridge on the terms' side: (X̃ᵀX̃/W + λD)·β = X̃ᵀỹ/W.
-class PrimalRidge {
- public:
-  PrimalRidge(Source& source, const Batch& batch);
+/// As many products with X as cost the same as forming a matrix of this side, and factoring it so many times.
+double products_per_direct_solve(const Source& source, Index side, Index factors);
 
-  /// A root of `matrix` that was not found by squaring, or nothing where the rows are out of reach.
-  std::optional<Matrix> root();
-  /// Solves again by QR at each λ whose condition number has cost too many digits.
-  void improve(ShiftedSolutions& solved, const Batch& batch);
-  void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
-  [[nodiscard]] ConstMatrixRef matrix() const;
+/// Solves ridge at one λ again by the active set, starting from the solution that it replaces.
+void finish_by_iteration(Source& source, SolverOptions options, const Penalty& penalty, Index target,
+                         Solution& solution);
 
-  Indices terms;
-  Vector diagonal;
-  Matrix right_sides;
-
- private:
-  const std::optional<Matrix>& triangular_factor();
-
-  Source& source_;
-  Matrix picked_;  ///< The Gram matrix of `terms`, unless they are all the terms.
-  std::optional<Matrix> factor_;
-};
-
-/// Ridge on the rows' side, for more terms than rows: (X̃D⁻¹X̃ᵀ/W + λ)·α = ỹ, and β = D⁻¹X̃ᵀα/W.
-class DualRidge {
- public:
-  /// Every term must be penalised.
-  static bool applies(Source& source, const Penalty& penalty);
-
-  DualRidge(DataView& rows, const Batch& batch);
-
-  /// A root of `matrix`. It is a copy of X.
-  std::optional<Matrix> root();
-  /// Finishes by iteration at each λ whose condition number has cost too many digits.
-  void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
-  [[nodiscard]] const Matrix& matrix() const { return matrix_; }
-
-  /// With an intercept, √w is a null vector of the rows' Gram matrix. It is given this eigenvalue instead.
-  double lift = 0;
-  Vector diagonal;
-  Matrix right_sides;
-
- private:
-  DataView& rows_;
-  Vector inverse_penalty_;
-  Matrix matrix_;
-};
-
-/// Ridge by whichever side is smaller.
-void solve_ridge(Source& source, const SolverOptions& options, Batch& batch);
+/// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
+void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body);
 
 /// Past this condition number, a direct solve has fewer than nine digits.
 inline constexpr double largest_sound_condition = 1e7;
+
+inline bool is_sound(const ShiftedSolutions& solved) {
+  return (solved.condition.array() <= largest_sound_condition).all();
+}
 
 }  // namespace riata

@@ -25,6 +25,15 @@ double Face::reach(Index k, double direction) const {
   return direction != 0 ? (edge(k, direction) - beta_[terms_[k]]) / direction : infinity;
 }
 
+Index Face::crossings(const Vector& d) const {
+  Index count = 0;
+  for (Index k = 0; k < size(); ++k) {
+    const double end = beta_[terms_[k]] + d[k];
+    count += static_cast<Index>(end < low_[k]) + static_cast<Index>(end > high_[k]);
+  }
+  return count;
+}
+
 Face::Projection Face::project(const ConstVectorRef& d, double length) const {
   Projection result;
   for (Index k = 0; k < size(); ++k) {

@@ -19,6 +19,9 @@ class Face {
   [[nodiscard]] auto pull() const { return pull_.head(size()); }
   [[nodiscard]] auto ridge() const { return ridge_.head(size()); }
 
+  /// How many terms would pass an edge on the whole step d.
+  [[nodiscard]] Index crossings(const Vector& d) const;
+
   /// Moves along d, given Ad, as far as helps. Terms that meet an edge stop there and leave the face; the result is
   /// the positions that they had.
   const Indices& advance(const ConstVectorRef& d, const ConstVectorRef& ad);

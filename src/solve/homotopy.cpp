@@ -29,8 +29,8 @@ Homotopy::Homotopy(Source& source, Index target, const Penalty& penalty, double 
     };
     if (!allowed(term.lower) || !allowed(term.upper)) {
       fail(
-          "term {} has the bounds [{}, {}]; LARS can only fix the sign of a term with an L1 penalty, so use another "
-          "solver",
+          "term {} is kept within [{}, {}]; LARS can only fix the sign of a term whose penalty factor is above 0, so "
+          "use the default solver (in Python also Lasso)",
           source.terms().label(j), term.lower, term.upper);
     }
   }

@@ -16,34 +16,12 @@ constexpr double needs_no_refinement = 700;
 constexpr double cholesky_factor_suffices = 1e3;
 constexpr double cholesky_can_be_refined = 3e4;
 
-/// A column is dependent when what is left of it is below tolerance·size. That covers the rounding of the sums, which
-/// goes with its spread, and that of its own cells, which goes with its offset too.
-struct RankRule {
-  double tolerance;
-  Vector size;
-
-  explicit RankRule(Source& source)
-      : tolerance(8 * epsilon *
-                  (std::sqrt(static_cast<double>(source.shape().rows)) +
-                   static_cast<double>(std::min(source.shape().rows, source.terms().count)))),
-        size(source.statistics().curvature.cwiseSqrt() +
-             8 * epsilon / tolerance * source.statistics().centre.cwiseAbs()) {}
-};
-
-/// A factor, with L⁻¹ applied to the products of the basis with the dependent terms and with the targets.
-struct Factored {
-  LeastSquares fit;
-  Matrix reduced_dependent;
-  Matrix reduced_targets;
-};
-
-/// Sets the condition number and the combinations.
-void describe(Factored& factored, const Vector& deviations) {
-  LeastSquares& fit = factored.fit;
+/// Sets the condition number and the combinations, from L⁻¹ times the products of the basis with the dependent terms.
+void describe(LeastSquares& fit, Matrix reduced_dependent, const Vector& deviations) {
   const Vector scale = deviations(fit.basis);
   if (!fit.basis.empty()) fit.condition = lower_condition(fit.lower, scale);
   fit.error = epsilon * (fit.by_qr ? fit.condition : fit.condition * fit.condition);
-  fit.combination = std::move(factored.reduced_dependent);
+  fit.combination = std::move(reduced_dependent);
   solve_lower_transposed(fit.lower, fit.combination);
   // Rounding must not seem to involve a term, or a change of its units could make that matter.
   const double noise = std::min(256 * fit.error, 1e-7);
@@ -71,14 +49,14 @@ Factored by_cholesky(Source& source, IndexSpan terms, const RankRule& rule, cons
   fit.dependent.insert(fit.dependent.end(), refused.begin(), refused.end());
   fit.basis = factor.members();
   fit.lower = factor.lower().triangularView<Eigen::Lower>();
-  result.reduced_dependent = gram(fit.basis, fit.dependent);
-  result.reduced_dependent.leftCols(count - std::ssize(varying)).setZero();
+  Matrix reduced_dependent = gram(fit.basis, fit.dependent);
+  reduced_dependent.leftCols(count - std::ssize(varying)).setZero();
   std::ranges::transform(fit.basis, fit.basis.begin(), term_at);
   std::ranges::transform(fit.dependent, fit.dependent.begin(), term_at);
   result.reduced_targets = source.statistics().correlations(fit.basis, Eigen::all);
-  solve_lower(fit.lower, result.reduced_dependent);
+  solve_lower(fit.lower, reduced_dependent);
   solve_lower(fit.lower, result.reduced_targets);
-  describe(result, deviations);
+  describe(fit, std::move(reduced_dependent), deviations);
   return result;
 }
 
@@ -104,37 +82,6 @@ bool dependences_hold(Source& source, const LeastSquares& fit, const RankRule& r
     }
   }
   return true;
-}
-
-Factored by_qr(Source& source, const Matrix& r, IndexSpan terms, const RankRule& rule, const Vector& deviations) {
-  const Index count = std::ssize(terms);
-  const Index targets = source.shape().targets;
-  constexpr double seniority = 1e-9;  // Of columns that tie, the first is kept.
-  Vector scale(count);
-  Matrix a(r.rows(), count + targets);
-  for (Index k = 0; k < count; ++k) {
-    scale[k] = rule.size[terms[k]] * (1 + seniority * static_cast<double>(k));
-    a.col(k) = r.col(terms[k]) / scale[k];
-  }
-  a.rightCols(targets) = r.rightCols(targets);
-  const Indices order = pivoted_qr(a, count);
-  const Index most = std::min(count, source.shape().rows - (source.intercept() ? 1 : 0));
-  Index rank = 0;
-  while (rank < most && std::abs(a(rank, rank)) > rule.tolerance) ++rank;
-
-  Factored result;
-  LeastSquares& fit = result.fit;
-  fit.by_qr = true;
-  for (Index k = 0; k < count; ++k) {
-    (k < rank ? fit.basis : fit.dependent).push_back(terms[order[k]]);
-    const bool varies = deviations[terms[order[k]]] > rule.tolerance * scale[order[k]];
-    a.col(k) *= varies ? scale[order[k]] : 0;
-  }
-  fit.lower = a.topLeftCorner(rank, rank).transpose();
-  result.reduced_dependent = a.block(0, rank, rank, count - rank);
-  result.reduced_targets = a.topRightCorner(rank, targets);
-  describe(result, deviations);
-  return result;
 }
 
 /// Iterative refinement (Björck, 1987) of one target's coefficients on the basis. The result is its last correction.
@@ -208,11 +155,50 @@ Factored factorise(Source& source, IndexSpan terms, Accurate wanted) {
     const bool sound = (fit.lower.diagonal().array() > 64 * rule.tolerance * rule.size(fit.basis).array()).all();
     if (fit.condition <= limit && sound && dependences_hold(source, fit, rule)) return std::move(*cholesky);
   }
-  if (const auto r = source.triangular_factor()) return by_qr(source, *r, terms, rule, deviations);
+  if (const auto r = source.triangular_factor()) return factor_by_qr(source, *r, terms);
   return cholesky ? std::move(*cholesky) : by_cholesky(source, terms, rule, deviations);
 }
 
 }  // namespace
+
+RankRule::RankRule(Source& source)
+    : tolerance(8 * epsilon *
+                (std::sqrt(static_cast<double>(source.shape().rows)) +
+                 static_cast<double>(std::min(source.shape().rows, source.terms().count)))),
+      size(source.statistics().curvature.cwiseSqrt() +
+           8 * epsilon / tolerance * source.statistics().centre.cwiseAbs()) {}
+
+Factored factor_by_qr(Source& source, const Matrix& r, IndexSpan terms) {
+  const RankRule rule(source);
+  const Vector deviations = source.statistics().curvature.cwiseSqrt();
+  const Index count = std::ssize(terms);
+  const Index targets = source.shape().targets;
+  constexpr double seniority = 1e-9;  // Of columns that tie, the first is kept.
+  Vector scale(count);
+  Matrix a(r.rows(), count + targets);
+  for (Index k = 0; k < count; ++k) {
+    scale[k] = rule.size[terms[k]] * (1 + seniority * static_cast<double>(k));
+    a.col(k) = r.col(terms[k]) / scale[k];
+  }
+  a.rightCols(targets) = r.rightCols(targets);
+  const Indices order = pivoted_qr(a, count);
+  const Index most = std::min(count, source.shape().rows - (source.intercept() ? 1 : 0));
+  Index rank = 0;
+  while (rank < most && std::abs(a(rank, rank)) > rule.tolerance) ++rank;
+
+  Factored result;
+  LeastSquares& fit = result.fit;
+  fit.by_qr = true;
+  for (Index k = 0; k < count; ++k) {
+    (k < rank ? fit.basis : fit.dependent).push_back(terms[order[k]]);
+    const bool varies = deviations[terms[order[k]]] > rule.tolerance * scale[order[k]];
+    a.col(k) *= varies ? scale[order[k]] : 0;
+  }
+  fit.lower = a.topLeftCorner(rank, rank).transpose();
+  result.reduced_targets = a.topRightCorner(rank, targets);
+  describe(fit, a.block(0, rank, rank, count - rank), deviations);
+  return result;
+}
 
 LeastSquares least_squares(Source& source, IndexSpan terms, Accurate wanted) {
   Factored factored = factorise(source, terms, wanted);

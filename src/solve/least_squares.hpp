@@ -20,6 +20,24 @@ struct LeastSquares {
   bool by_qr = false;
 };
 
+/// A column is dependent when what is left of it is below tolerance·size. That covers the rounding of the sums, which
+/// goes with its spread, and that of its own cells, which goes with its offset too.
+struct RankRule {
+  explicit RankRule(Source& source);
+
+  double tolerance;
+  Vector size;
+};
+
+/// A factor that has no coefficients yet.
+struct Factored {
+  LeastSquares fit;
+  Matrix reduced_targets;  ///< L⁻¹ times the products of the basis with the targets.
+};
+
+/// By pivoted QR of the source's `triangular_factor`.
+Factored factor_by_qr(Source& source, const Matrix& r, IndexSpan terms);
+
 enum class Accurate : std::uint8_t {
   coefficients,
   factor,  ///< The factor too, for standard errors and leverages.

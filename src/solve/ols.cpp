@@ -2,7 +2,7 @@
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
 #include "solve/certificate.hpp"
-#include "solve/direct.hpp"
+#include "solve/dual_ridge.hpp"
 #include "solve/least_squares.hpp"
 #include "solve/precision.hpp"
 
@@ -18,14 +18,13 @@ std::function<std::vector<double>()> lazy_singular_values(Matrix root, double we
   };
 }
 
-/// The same from the Gram matrix of the rows, in which the eigenvalue `lift` stands for a zero.
-std::function<std::vector<double>()> singular_values_from_rows(Matrix gram, double lift, double weight) {
-  return [gram = std::make_shared<Matrix>(std::move(gram)), lift, weight] {
+/// The same from the Gram matrix of the rows, in which the eigenvalue `lift` stands for zeros.
+std::function<std::vector<double>()> singular_values_from_rows(const DualRidge& ridge, double weight) {
+  const Index zeros = ridge.fitted.cols() + ridge.unfitted.cols();
+  return [gram = std::make_shared<Matrix>(ridge.matrix()), lift = ridge.lift, zeros, weight] {
     Vector squares = singular_values(*gram);
-    if (Index nearest = 0; lift > 0) {
-      (squares.array() - lift).abs().minCoeff(&nearest);
-      squares[nearest] = 0;
-    }
+    for (Index k = 0; k < zeros; ++k)
+      *std::ranges::min_element(squares, {}, [&](double s) { return std::abs(s - lift); }) = 0;
     std::ranges::sort(squares, std::greater());
     return to_std((weight * squares).cwiseSqrt());
   };
@@ -58,43 +57,54 @@ void by_factorisation(Source& source, const SolverOptions& options, Batch& batch
   }
 }
 
-/// With independent rows, the exact fit of least norm is ridge at λ = 0 with equal penalties, and X is not copied.
+/// The fit of least norm is ridge at λ = 0 with equal penalties, and X is not copied. False if it is ill-conditioned.
 bool by_rows(DataView& rows, const SolverOptions& options, Batch& batch) {
   Options equal;
   equal.standardize = false;
   const Penalty penalty = Penalty(rows, equal, 0).with_reference_levels(rows);
   Batch dual(rows, penalty, batch.tasks);
   DualRidge ridge(rows, dual);
-  const ShiftedSolutions solved = solve_shifted(ridge.matrix(), ridge.diagonal, ridge.right_sides, dual.shifts());
-  if (solved.condition[0] > largest_sound_condition) return false;
+  const ShiftedSolutions solved = ridge.solve(dual);
+  if (!is_sound(solved)) return false;
   ridge.deliver(solved, options, dual);
-  const auto singular = singular_values_from_rows(ridge.matrix(), ridge.lift, rows.statistics().weight);
+  const auto singular = singular_values_from_rows(ridge, rows.statistics().weight);
   for (std::size_t t = 0; t < batch.tasks.size(); ++t) {
     Path& path = batch.paths[t] = std::move(dual.paths[t]);
     const Vector beta = as_vector(path.solutions[0].dense(penalty.size()));
     path.solutions[0] = certified_solution(rows, batch.tasks[t].target, penalty, 0, beta, options.tolerance);
-    path.rank = rows.sample().size - (rows.intercept() ? 1 : 0);
+    path.rank = rows.sample().size - ridge.fitted.cols() - ridge.unfitted.cols();
     path.singular_values = singular;
   }
   return true;
 }
 
+/// Tries the routes that spare a factorisation of the columns, and tells whether one of them has served.
+bool by_other_routes(DataView& rows, const SolverOptions& options, Batch& batch) {
+  constexpr Index largest_side = 10'000;  // Of a factor that iteration may fall back on: some seconds.
+  constexpr double most_cells = 5e7;      // Of sparse X made dense for QR.
+  constexpr double cheap_qr = 1e7;
+  constexpr double least_products = 3000;  // For each target, where there is nothing to fall back on.
+  const Index side = std::min(rows.shape().rows, batch.penalty.size());
+  bool factors = can_factorise(rows, batch.penalty);
+  if (!factors) {
+    factors = side <= largest_side;
+    const double budget =
+        factors ? products_per_direct_solve(rows, side, 1) : least_products * static_cast<double>(batch.tasks.size());
+    if (solve_by_conjugate_gradients(rows, options, batch, budget)) return true;
+  }
+  if (factors && side == rows.shape().rows) {
+    const double cells = static_cast<double>(side) * static_cast<double>(batch.penalty.size());
+    if (cells * static_cast<double>(side) > cheap_qr && by_rows(rows, options, batch)) return true;
+    factors = !rows.design().is_sparse() || cells <= most_cells;
+  }
+  return !factors && solve_by_conjugate_gradients(rows, options, batch, infinity, Shortest::when_scaled);
+}
+
 }  // namespace
 
 void solve_least_squares(Source& source, const SolverOptions& options, Batch& batch) {
-  const auto n = static_cast<double>(source.shape().rows);
-  const auto p = static_cast<double>(batch.penalty.size());
-  constexpr double cheap_qr = 1e7;
   DataView* rows = source.has_gram() ? nullptr : source.view();
-  bool iterate = rows != nullptr && !can_factorise(source, batch.penalty);
-  const bool large_and_wide = rows != nullptr && n <= p && n * n * p > cheap_qr;
-  const bool solved = large_and_wide && !iterate && by_rows(*rows, options, batch);
-  iterate = iterate || (large_and_wide && !solved && rows->design().is_sparse());
-  if (iterate) {
-    solve_by_conjugate_gradients(*rows, options, batch);
-  } else if (!solved) {
-    by_factorisation(source, options, batch);
-  }
+  if (rows == nullptr || !by_other_routes(*rows, options, batch)) by_factorisation(source, options, batch);
   for (Path& path : batch.paths) {
     for (Index j = 0; j < batch.penalty.size(); ++j) {
       if (source.statistics().curvature[j] == 0) path.dependent_terms.push_back(j);

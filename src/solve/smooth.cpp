@@ -14,8 +14,9 @@ namespace {
 /// The loss of one target at a current β. Each product reads X once, a row at a time and in place.
 class SmoothProblem {
  public:
-  SmoothProblem(DataView& view, Index target, const Penalty& penalty)
+  SmoothProblem(DataView& view, Index target, const Penalty& penalty, Shortest shortest)
       : view_(view),
+        shortest_(shortest),
         target_(target),
         penalty_(penalty),
         statistics_(view.statistics()),
@@ -31,8 +32,15 @@ class SmoothProblem {
     return {beta_, correlations_, loss_, deviations_, std::sqrt(statistics_.y_squares[target_])};
   }
 
-  /// Moves to the minimum at one λ. The result is the number of products with the Hessian.
-  Index minimise(double lambda, double accuracy, Index most_steps) {
+  [[nodiscard]] double null_loss() const { return statistics_.y_squares[target_] / 2; }
+
+  [[nodiscard]] Solution solution(double lambda, double tolerance) const {
+    return make_solution(statistics_, target_, lambda, {}, beta_, loss_, certify(point(), penalty_, lambda, tolerance));
+  }
+
+  /// Moves towards the minimum at one λ, until the scaled slopes are within `accuracy` or the loss is below
+  /// `small_loss`. The result is the number of products with the Hessian.
+  Index minimise(double lambda, double accuracy, double small_loss, Index most_steps) {
     const Vector ridge = lambda * penalty_.l2();
     Vector scale = Vector::Zero(ridge.size());
     Vector inverse_diagonal = scale;
@@ -40,7 +48,8 @@ class SmoothProblem {
     for (const Index j : penalty_.free_terms()) {
       scale[j] = 1 / deviations_[j];
       // At λ = 0 an even preconditioner keeps β within the span of the rows, so it ends at the answer of least norm.
-      inverse_diagonal[j] = 1 / (lambda > 0 ? statistics_.curvature[j] + ridge[j] : even);
+      inverse_diagonal[j] =
+          1 / (lambda > 0 || shortest_ == Shortest::when_scaled ? statistics_.curvature[j] + ridge[j] : even);
     }
     const double goal = std::max(accuracy * point().y_deviation, point().rounding());
     Vector residual = correlations_ - ridge.cwiseProduct(beta_);
@@ -48,8 +57,10 @@ class SmoothProblem {
     beta_ += conjugate_gradient(
         residual, [&](const Vector& r) { return r.cwiseProduct(inverse_diagonal); },
         [&](const Vector& p, const Vector&) -> Vector { return hessian_times(p) + ridge.cwiseProduct(p); },
-        [&](const Vector& r, Index taken) {
-          return (steps = taken) >= most_steps || r.cwiseProduct(scale).lpNorm<Eigen::Infinity>() <= goal;
+        [&](const Vector& step, const Vector& r, Index taken) {
+          steps = taken;
+          const bool fits = small_loss > 0 && loss_ - step.dot(correlations_ + r) / 2 <= small_loss;
+          return taken >= most_steps || fits || r.cwiseProduct(scale).lpNorm<Eigen::Infinity>() <= goal;
         });
     evaluate();
     return steps;
@@ -81,6 +92,7 @@ class SmoothProblem {
   }
 
   DataView& view_;
+  Shortest shortest_;
   Index target_;
   const Penalty& penalty_;
   const Source::Statistics& statistics_;
@@ -92,35 +104,44 @@ class SmoothProblem {
   double loss_;
 };
 
+/// The loss of the model with no terms, times this share of the tolerance, is as good as none.
+constexpr double negligible_loss = 1e-6;
+/// Only a duality gap bounds the objective. Among collinear columns, small slopes can hide most of the loss, so
+/// without a gap they must be this share of the tolerance. So must they in place of a factorisation.
+constexpr double nearly_exact = 1e-5;
+
+/// Iterates at one λ until its certificate is met, or `most_steps` products are used.
+Solution solve_at(SmoothProblem& problem, double lambda, double tolerance, bool exact, Index most_steps) {
+  const double small_loss = lambda > 0 ? 0 : negligible_loss * tolerance * problem.null_loss();
+  Index steps = 0;
+  for (double accuracy = exact || lambda == 0 ? nearly_exact * tolerance / 10 : tolerance / 2;; accuracy /= 30) {
+    steps += problem.minimise(lambda, accuracy, small_loss / 2, most_steps - steps);
+    const bool bounded = lambda > 0 || problem.point().loss <= small_loss;
+    Solution solution = problem.solution(lambda, bounded ? tolerance : nearly_exact * tolerance);
+    solution.iterations = steps;
+    if (lambda == 0 && bounded) solution.certificate.status = Status::converged;
+    if (solution.certificate.status == Status::converged || steps >= most_steps || accuracy < epsilon) return solution;
+  }
+}
+
 }  // namespace
 
-bool solve_by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch, double budget) {
-  // In place of a factorisation that could be afforded, the answer must be as good as that one's.
-  constexpr double nearly_exact = 1e-12;
-  const double first_accuracy = std::isinf(budget) ? options.tolerance / 2 : nearly_exact;
+bool solve_by_conjugate_gradients(DataView& rows, const SolverOptions& options, Batch& batch, double budget,
+                                  Shortest shortest) {
+  const bool stands_in = std::isfinite(budget);
   for (std::size_t t = 0; t < batch.tasks.size(); ++t) {
     const Task& task = batch.tasks[t];
     Indices order = index_range(0, std::ssize(task.lambdas));
     std::ranges::sort(order, std::greater(), [&](Index k) { return task.lambdas[k]; });
-    SmoothProblem problem(rows, task.target, batch.penalty);
-    batch.paths[t].method = "conjugate gradients";
+    SmoothProblem problem(rows, task.target, batch.penalty, shortest);
+    batch.paths[t].method =
+        shortest == Shortest::in_own_units ? "conjugate gradients" : "conjugate gradients on scaled columns";
     for (const Index k : order) {
-      const double lambda = task.lambdas[k];
-      Index steps = 0;
-      Certificate certificate{.status = Status::iteration_limit};
-      for (double accuracy = first_accuracy; certificate.status != Status::converged; accuracy /= 30) {
-        const auto allowed = static_cast<Index>(std::min(budget, static_cast<double>(options.max_iterations - steps)));
-        const Index taken = problem.minimise(lambda, accuracy, allowed);
-        steps += taken;
-        budget -= static_cast<double>(taken);
-        if (budget < 1) return false;
-        certificate = certify(problem.point(), batch.penalty, lambda, options.tolerance);
-        if (steps >= options.max_iterations || accuracy < epsilon) break;
-      }
-      const Point point = problem.point();
-      Solution& solution = batch.paths[t].solutions[k];
-      solution = make_solution(rows.statistics(), task.target, lambda, {}, point.beta, point.loss, certificate);
-      solution.iterations = steps;
+      const auto allowed = static_cast<Index>(std::min(budget, static_cast<double>(options.max_iterations)));
+      const Solution& solution = batch.paths[t].solutions[k] =
+          solve_at(problem, task.lambdas[k], options.tolerance, stands_in, allowed);
+      budget -= static_cast<double>(solution.iterations);
+      if (stands_in && (budget < 1 || solution.certificate.status != Status::converged)) return false;
     }
   }
   return true;

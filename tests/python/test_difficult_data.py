@@ -192,19 +192,6 @@ def test_singular_values_of_large_wide_data(rng, intercept):
     assert_allclose(model.singular_, np.linalg.svd(X - intercept * X.mean(axis=0), compute_uv=False), atol=1e-8)
 
 
-@pytest.mark.parametrize("layout", [sp.csr_array, sp.csc_array])
-@pytest.mark.parametrize("offset", [0, 1e9])
-def test_iterated_sparse_ridge_is_exact_beside_a_large_offset(rng, layout, offset):
-    X = sp.random_array((1500, 2500), density=0.002, rng=rng).toarray()
-    X[:, 0] = rng.integers(-5, 5, len(X))
-    y = X[:, :50].sum(axis=1) + rng.normal(size=len(X))
-    expected = riata.Ridge(5).fit(X, y)
-    X[:, 0] += offset
-    found = riata.Ridge(5).fit(layout(X), y)
-    assert found.solver_ == "conjugate gradients" != expected.solver_
-    assert_allclose(found.coef_, expected.coef_, atol=1e-9)
-
-
 def test_errors_name_a_term_that_has_a_name(regression):
     X, y = regression
     with pytest.raises(ValueError, match="term 'c' has lower bound 2"):

@@ -131,7 +131,7 @@ TEST(Lars, RefusesWhatItCannotFollow) {
   const Problem problem = random_problem(10, 3, 7);
   Options bounded;
   bounded.penalty.upper = {2};
-  EXPECT_TRUE(refuses([&] { return lars_path(problem.data(), bounded); }, "bounds"));
+  EXPECT_TRUE(refuses([&] { return lars_path(problem.data(), bounded); }, "term 0 is kept within"));
   EXPECT_TRUE(refuses([&] { return lars_path(problem.data(), options_for(0)); }, "l1_ratio is 0"));
   EXPECT_TRUE(refuses([&] { return lars_path(problem.data(), {}, {.min_lambda = -1}); }, "min_lambda is -1"));
 }
