@@ -110,6 +110,13 @@ std::string format_cell(double value, Kind kind) {
   return fmt::format("{}", value + 0.0);  // Adding zero takes the sign from −0.
 }
 
+std::string_view without_point_zero(std::string_view text) {
+  if (!text.ends_with(".0")) return text;
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  const std::string_view digits = whole.substr(whole.starts_with('-') ? 1 : 0);
+  return !digits.empty() && digits.find_first_not_of("0123456789") == std::string_view::npos ? whole : text;
+}
+
 std::vector<double> to_numbers(const Column& column, Kind kind, const RowNumbers& rows) {
   if (column.kind != Kind::text) {
     // Days and plain numbers are on different scales, so one in place of the other is a mistake.

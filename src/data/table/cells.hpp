@@ -29,6 +29,9 @@ bool spells_missing(std::string_view text);
 /// The shortest text that `parse_cell` reads as this value.
 std::string format_cell(double value, Column::Kind kind);
 
+/// 12 for 12.0, which is how pandas writes an integer in a column with a missing cell. Other text stays as it is.
+std::string_view without_point_zero(std::string_view text);
+
 /// The column's cells as values of the given kind. Throws for the first that is not one.
 std::vector<double> to_numbers(const Column& column, Column::Kind kind, const RowNumbers& rows);
 

@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "data/table/levels.hpp"
 #include "linalg/types.hpp"
 
 namespace riata {
@@ -91,6 +92,16 @@ std::vector<double> group_values(const Table& table, std::size_t position) {
   for (const std::int32_t code : column.codes)
     values.push_back(code == Column::missing_code ? undefined : hashes[code]);
   return values;
+}
+
+/// Makes one level of 1 and 1.0.
+void unite_integers(Column& text) {
+  LevelIndex united;
+  std::vector<std::int32_t> recode;
+  recode.reserve(text.levels.size());
+  for (const std::string& level : text.levels) recode.push_back(united.add(without_point_zero(level)));
+  for (std::int32_t& code : text.codes) code = code == Column::missing_code ? code : recode[code];
+  text.levels = std::move(united).levels();
 }
 
 Kind time_kind(const Column& column) {
@@ -191,6 +202,7 @@ Observations observe(Table table, const Roles& roles, bool log_target, Index row
   for (std::size_t column = 0; column < names.size(); ++column) {
     if (!layout.predictor[column]) continue;
     check_column(table.columns[column], rows);
+    if (layout.categorical[column] && table.columns[column].kind == Kind::text) unite_integers(table.columns[column]);
     found.predictors.push_back({.column = std::move(table.columns[column]),
                                 .keep = layout.keep[column],
                                 .categorical = layout.categorical[column]});

@@ -41,7 +41,10 @@ Cells InputReader::take(Column column, const RowNumbers& rows) const {
 InputReader::Positions InputReader::match_spelling(std::span<const std::string> levels) const {
   Positions positions;
   positions.reserve(levels.size());
-  for (const std::string& level : levels) positions.push_back(positions_.find(level));
+  for (const std::string& level : levels) {
+    const std::int32_t exact = positions_.find(level);
+    positions.push_back(exact != Cells::unknown ? exact : positions_.find(without_point_zero(level)));
+  }
   return positions;
 }
 
