@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "data/table/cells.hpp"
 #include "model/formula.hpp"
 #include "riata/export.hpp"
 
@@ -25,17 +27,30 @@ std::string enclosed(std::string_view text, char quote) {
 /// Qualified, because SQLite takes a bare "name" that matches no column for a string, and that for 0.
 std::string column_of(const ModelColumn& column) { return "t." + enclosed(column.name, '"'); }
 
-/// The column as a floating-point number, or NULL.
-std::string number_of(const ModelColumn& column) {
-  const std::string cell = column_of(column);
-  if (column.kind == Kind::date) return fmt::format("(julianday({}) - 2440587.5)", cell);
-  if (column.kind != Kind::boolean) return fmt::format("CAST({} AS DOUBLE PRECISION)", cell);
+/// The cell without its spaces, so that a missing one is NULL or empty.
+std::string trimmed(const ModelColumn& column) { return fmt::format("TRIM(CAST({} AS TEXT))", column_of(column)); }
+
+std::string days_of(std::string_view date) { return fmt::format("(julianday({}) - 2440587.5)", date); }
+
+/// The cell as a floating-point number. It is NULL where the cell is missing, or is not of this kind.
+std::string number_of(const std::string& cell, Kind kind) {
+  if (kind == Kind::date) {
+    // julianday alone would also take a number, a time of day, 'now' and the 30th of February.
+    return fmt::format("CASE WHEN date(substr({0}, 1, 10), '+0 days') = substr({0}, 1, 10) THEN {1} END", cell,
+                       days_of(cell));
+  }
+  if (kind != Kind::boolean) {
+    // SQLite casts any text to a number, but in a comparison text that spells none is above them all.
+    return fmt::format("CASE WHEN {0} < CAST(1e308 AS DOUBLE PRECISION) THEN CAST({0} AS DOUBLE PRECISION) END", cell);
+  }
   const std::string spelling = fmt::format("LOWER(CAST({} AS TEXT))", cell);
   return fmt::format(
       "CASE WHEN {0} IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1.0 "
       "WHEN {0} IN ('0', '0.0', 'false', 'f', 'no', 'n') THEN 0.0 END",
       spelling);
 }
+
+std::string number_of(const ModelColumn& column) { return number_of(column_of(column), column.kind); }
 
 std::string term_of(const Formula& formula, const Formula::Slope& slope) {
   std::vector<std::string> factors;
@@ -45,26 +60,50 @@ std::string term_of(const Formula& formula, const Formula::Slope& slope) {
                      float_literal(slope.fill));
 }
 
+/// What a level is in the terms of the cell that it is compared with.
+std::string literals_of(const Formula::Level& level, Kind kind, Kind spelt) {
+  const std::string text = enclosed(level.text, '\'');
+  // A time of day does not come through julianday to the last bit, so such levels are compared after it too.
+  if (kind == Kind::date) return days_of(text);
+  if (spelt == Kind::date)
+    return days_of(enclosed(format_cell(parse_cell(level.text, spelt).value_or(0), spelt), '\''));
+  if (spelt == Kind::boolean) return text + (parse_cell(level.text, spelt) == 1.0 ? ", '1'" : ", '0'");
+  return kind == Kind::text ? text : float_literal(level.value);
+}
+
 std::string term_of(const Formula& formula, const Formula::Lookup& lookup) {
   const ModelColumn& column = formula.columns[lookup.column];
-  // A time of day does not come through julianday to the last bit, so such levels are compared after it too.
-  const std::string cell = column.kind == Kind::text ? column_of(column) : number_of(column);
-  const auto literal = [&](const Formula::Level& level) {
-    if (column.kind == Kind::date) return fmt::format("(julianday({}) - 2440587.5)", enclosed(level.text, '\''));
-    return column.kind == Kind::text ? enclosed(level.text, '\'') : float_literal(level.value);
-  };
-  std::string cases = fmt::format("CASE\n      WHEN {} IS NULL THEN {}\n", cell, float_literal(lookup.missing));
-  std::vector<std::string> without_effect;
+  const Kind compared_as = lookup.spelt == Kind::date ? Kind::date : column.kind;
+  const std::string cell = compared_as == Kind::text ? column_of(column) : number_of(column_of(column), compared_as);
+  const std::string or_blank = lookup.blank_level ? "" : fmt::format(" OR {} = ''", trimmed(column));
+  std::string cases = fmt::format("CASE\n      WHEN {} IS NULL{} THEN {}\n", column_of(column), or_blank,
+                                  float_literal(lookup.missing));
+  std::map<double, std::vector<std::string>> by_effect;
   for (const Formula::Level& level : lookup.levels) {
-    if (level.effect == 0) {
-      without_effect.push_back(literal(level));
-    } else {
-      cases += fmt::format("      WHEN {} = {} THEN {}\n", cell, literal(level), float_literal(level.effect));
-    }
+    by_effect[level.effect].push_back(literals_of(level, column.kind, lookup.spelt));
   }
-  if (!without_effect.empty())
-    cases += fmt::format("      WHEN {} IN ({}) THEN 0.0\n", cell, fmt::join(without_effect, ", "));
+  for (const auto& [effect, literals] : by_effect) {
+    cases += fmt::format("      WHEN {} IN ({}) THEN {}\n", cell, fmt::join(literals, ", "), float_literal(effect));
+  }
   return cases + fmt::format("      ELSE {}\n    END", float_literal(lookup.unseen));
+}
+
+/// The prediction, or NULL where a cell that is not missing cannot be read.
+std::string guarded(const Formula& formula, const std::string& prediction) {
+  std::string cases;
+  for (const ModelColumn& column : formula.columns) {
+    if (!column.needed || column.kind == Kind::text) continue;
+    cases += fmt::format("  WHEN {} <> '' AND {} IS NULL THEN NULL\n", trimmed(column), number_of(column));
+  }
+  return cases.empty() ? prediction : fmt::format("CASE\n{}  ELSE {}\n  END", cases, prediction);
+}
+
+std::string comment_on(const Formula& formula) {
+  const auto is_date = [](const ModelColumn& column) { return column.needed && column.kind == Kind::date; };
+  return fmt::format(
+      "-- A missing cell is NULL or blank. Any other cell that cannot be read makes the prediction NULL.\n{}",
+      std::ranges::any_of(formula.columns, is_date) ? "-- Dates must be ISO 8601: 2024-01-31 or 2024-01-31 18:00:00.\n"
+                                                    : "");
 }
 
 std::string sum_of(std::span<const std::string> terms) {
@@ -90,8 +129,9 @@ std::string export_sql(const Model& model, std::string_view table) {
   for (const Formula::Slope& slope : formula.slopes) terms.push_back(term_of(formula, slope));
   for (const Formula::Lookup& lookup : formula.lookups) terms.push_back(term_of(formula, lookup));
   const std::string sum = sum_of(terms);
-  return fmt::format("SELECT\n  {}\n  AS prediction\nFROM {} AS t;\n",
-                     model.transforms().log_target ? fmt::format("EXP({})", sum) : sum, table_of(table));
+  const std::string prediction = model.transforms().log_target ? fmt::format("EXP({})", sum) : sum;
+  return fmt::format("{}SELECT\n  {}\n  AS prediction\nFROM {} AS t;\n", comment_on(formula),
+                     guarded(formula, prediction), table_of(table));
 }
 
 }  // namespace riata

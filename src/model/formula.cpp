@@ -1,5 +1,8 @@
 #include "model/formula.hpp"
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "data/table/cells.hpp"
@@ -12,9 +15,24 @@ void require_no_nul(const std::string& text) {
   if (text.find('\0') != std::string::npos) fail("{} cannot be exported: it holds a NUL character", in_quotes(text));
 }
 
+Column::Kind spelt_kind(const Input& input) {
+  using enum Column::Kind;
+  for (const Column::Kind kind : {boolean, date}) {
+    const auto spells = [&](const std::string& level) { return parse_cell(level, kind) && !parse_cell(level, number); };
+    if (input.kind == text && std::ranges::all_of(input.levels, spells)) return kind;
+  }
+  return text;
+}
+
+bool is_blank(const std::string& level) { return level.find_first_not_of(' ') == std::string::npos; }
+
 Formula::Lookup lookup_of(const Model& model, Index column) {
   const Input& input = model.encoding->inputs[column];
-  Formula::Lookup lookup{.column = column, .unseen = unknown_level_effect(model, input)};
+  Formula::Lookup lookup{.column = column,
+                         .spelt = spelt_kind(input),
+                         .blank_level = std::ranges::any_of(input.levels, is_blank),
+                         .unseen = unknown_level_effect(model, input)};
+  const std::unordered_set<std::string_view> own(input.levels.begin(), input.levels.end());
   Index term = input.first_term;
   for (const std::string& level : input.levels) {
     const double effect = model.coefficients[term++];
@@ -22,6 +40,10 @@ Formula::Lookup lookup_of(const Model& model, Index column) {
     if (effect == lookup.unseen || !value) continue;
     require_no_nul(level);
     lookup.levels.push_back({.text = level, .value = *value, .effect = effect});
+    const std::string as_float = level + ".0";
+    if (input.kind == Column::Kind::text && without_point_zero(as_float) == level && !own.contains(as_float)) {
+      lookup.levels.push_back({.text = as_float, .effect = effect});
+    }
   }
   lookup.missing = input.missing_level ? model.coefficients[term] : lookup.unseen;
   return lookup;

@@ -26,7 +26,9 @@ struct Formula {
   /// What a categorical column adds.
   struct Lookup {
     Index column = 0;
-    std::vector<Level> levels;  ///< Less those whose effect is that of an unseen level.
+    std::vector<Level> levels;  ///< Less those whose effect is that of an unseen level. 1 is there as 1.0 too.
+    Column::Kind spelt = Column::Kind::text;  ///< Boolean or date, if each level of a text column spells one.
+    bool blank_level = false;                 ///< One of the column's levels is empty, or only spaces.
     double missing = 0;
     double unseen = 0;
   };

@@ -1,5 +1,6 @@
 import sqlite3
 
+import pandas as pd
 import pytest
 
 
@@ -16,6 +17,26 @@ def test_sql_goes_to_standard_output(riata, model):
     query = riata("export", model, "--to", "sql", "--table", "points").stdout
     assert database.execute(query).fetchall() == [(pytest.approx(23),)]
     database.close()
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_levels_from_csv_match_what_pandas_stores(riata, tmp_path, as_text):
+    frame = pd.DataFrame(
+        {
+            "on": [True, False, True, False, False, True],
+            "day": pd.to_datetime(["2024-01-01", "2024-02-01", "2024-03-01"] * 2),
+            "k": [1, 1, 2, 2, None, 1],
+            "y": [1, 2, 4, 8, 16, 32],
+        }
+    )
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    riata("fit", "rows.csv", "--target", "y", "--model", "ols", "--categorical", "on,day,k", "-o", "model.json")
+    expected = [float(line) for line in riata("predict", "model.json", "rows.csv").stdout.split()[1:]]
+    database = sqlite3.connect(":memory:")
+    (pd.read_csv(tmp_path / "rows.csv", dtype=str, na_filter=False) if as_text else frame).to_sql("data", database)
+    found = database.execute(riata("export", "model.json", "--to", "sql").stdout).fetchall()
+    database.close()
+    assert [value for (value,) in found] == pytest.approx(expected)
 
 
 def test_c_goes_to_a_file(riata, model, tmp_path):

@@ -90,6 +90,38 @@ def test_predictions_match(rng, tmp_path, settings):
     assert_allclose(in_c(model, fresh, tmp_path), expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("training", "readable", "unreadable"),
+    [
+        (
+            pd.to_datetime(["2023-01-13", "2023-01-14", "2023-01-20"]),
+            ["2023-01-25", "2023-01-25T18:00:00Z"],
+            ["13/01/2023", "2023-02-30", "2023-01-25 late", "20230125", "12:00", "now"],
+        ),
+        ([1.0, 2.0, 8.0], ["3", " -1.5e2 ", "0"], ["n.d.", "1,234", "12 kg", "$5", "0x10", "1e999"]),
+        ([True, False, False], ["True", "0"], ["maybe"]),
+    ],
+)
+@pytest.mark.parametrize("categorical", [[], ["x"]])
+def test_an_unreadable_cell_gives_null(training, readable, unreadable, categorical):
+    frame = pd.DataFrame({"x": training, "y": [1, 2, 8]})
+    model = riata.path(frame, "y", lambdas=0.1, l1_ratio=0, categorical=categorical, keep=["x"]).model()
+    found = in_sqlite(model, pd.DataFrame({"x": [*readable, None, "", *unreadable]}))
+    expected = model.predict(pd.DataFrame({"x": [*readable, None, None]}))
+    assert_allclose(found, [*expected, *[np.nan] * len(unreadable)])
+    assert ("Dates must be ISO" in model.to_sql()) == (frame["x"].dtype.kind == "M")
+
+
+def test_a_level_matches_as_a_float_too(tmp_path):
+    frame = pd.DataFrame({TEXT: ["1", "2.0", "2", "x"], "y": [1, 2, 4, 8]})
+    model = riata.path(frame, "y", lambdas=0.1, l1_ratio=0, categorical=[TEXT]).model()
+    fresh = pd.DataFrame({TEXT: ["1.0", "2.0", "x.0"]})
+    expected = model.predict(pd.DataFrame({TEXT: ["1", "2", "unseen"]}))
+    assert_allclose(model.predict(fresh), expected)
+    assert_allclose(in_sqlite(model, fresh), expected)
+    assert_allclose(in_c(model, fresh, tmp_path), expected)
+
+
 def test_only_terms_in_use_are_read(rng):
     frame = pd.DataFrame({"used": rng.normal(size=50), "spare": rng.normal(size=50)})
     model = riata.path(frame, frame["used"].to_numpy(), lambdas=0.1).model()
