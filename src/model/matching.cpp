@@ -84,11 +84,14 @@ std::vector<std::string> Matcher::notices() const {
   std::vector<std::string> lines;
   std::vector<std::string> further;
   std::vector<std::string> filled;
+  std::vector<std::string> averaged;
   Index filled_cells = 0;
+  Index averaged_cells = 0;
   for (const Wanted& wanted : wanted_) {
-    const std::string& name = encoding_->inputs[wanted.column].name;
-    if (wanted.missing > 0) filled.push_back(name);
-    filled_cells += wanted.missing;
+    const Input& input = encoding_->inputs[wanted.column];
+    const std::string& name = input.name;
+    if (wanted.missing > 0) (input.categorical() ? averaged : filled).push_back(name);
+    (input.categorical() ? averaged_cells : filled_cells) += wanted.missing;
     if (wanted.unseen == 0) continue;
     if (lines.size() == most_unseen_notices) {
       further.push_back(name);
@@ -99,6 +102,10 @@ std::vector<std::string> Matcher::notices() const {
                     in_quotes(name), in_quotes(wanted.first_unseen), count_of(wanted.unseen, "row")));
   }
   if (!further.empty()) lines.push_back(fmt::format("There are also unseen levels in {}.", name_list(further)));
+  if (!averaged.empty()) {
+    lines.push_back(fmt::format("Gave {} the column's average effect, since training had none there, in {}.",
+                                count_of(averaged_cells, "missing cell"), name_list(averaged)));
+  }
   if (!filled.empty()) lines.push_back(filled_notice(filled_cells, filled));
   return lines;
 }

@@ -12,9 +12,12 @@ namespace {
 
 constexpr Index most_interacting_columns = 1000;  // Half a million pairs.
 
+/// A column's name as a part of the names of its terms.
+std::string label(const std::string& name) { return name.empty() ? "(unnamed)" : name; }
+
 std::string product_name(const Encoding& encoding, const Product& product) {
-  const std::string left = encoding.column_name(product.left);
-  return product.left == product.right ? left + "^2" : left + "*" + encoding.column_name(product.right);
+  const std::string left = label(encoding.column_name(product.left));
+  return product.left == product.right ? left + "^2" : left + "*" + label(encoding.column_name(product.right));
 }
 
 }  // namespace
@@ -36,7 +39,8 @@ std::vector<Index> Encoding::terms_named(const std::string& name) const {
   const std::size_t own_names = names.size();
   std::vector<Index> terms_of_names;
   for (Index term = 0, column = 0; term < terms(); ++term) {
-    if (column < columns() && term == inputs[column].first_term && !inputs[column++].categorical()) continue;
+    const bool starts_column = column < columns() && term == inputs[column].first_term;
+    if (starts_column && term_names[term] == inputs[column++].name) continue;
     names.push_back(term_names[term]);
     terms_of_names.push_back(term);
   }
@@ -82,7 +86,7 @@ void Encoding::name_terms() {
   std::unordered_set<std::string_view> columns_seen(inputs.size());
   for (const Input& input : inputs) {
     if (!columns_seen.insert(input.name).second) fail("two columns are named {}", in_quotes(input.name));
-    if (!input.categorical()) taken.insert(term_names[input.first_term] = input.name);
+    if (!input.categorical() && !input.name.empty()) taken.insert(term_names[input.first_term] = input.name);
   }
   const auto name = [&](Index term, const std::string& wanted) {
     term_names[term] = wanted;
@@ -92,8 +96,9 @@ void Encoding::name_terms() {
   };
   for (const Input& input : inputs) {
     Index term = input.first_term;
-    for (const std::string& level : input.levels) name(term++, input.name + "=" + level);
-    if (input.missing_level) name(term, input.name + "=(missing)");
+    if (!input.categorical() && input.name.empty()) name(term, label(input.name));
+    for (const std::string& level : input.levels) name(term++, label(input.name) + "=" + level);
+    if (input.missing_level) name(term, label(input.name) + "=(missing)");
   }
   for (const Product& product : products) name(next++, product_name(*this, product));
 }

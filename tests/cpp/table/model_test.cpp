@@ -39,7 +39,11 @@ TEST(Predict, MatchesNamesAndFillsWhatItHasNotSeen) {
                      numbers("size", {1, gap, 3})}};
   const Predictions found = example().predict(table);
   EXPECT_THAT(found.values, ElementsAre(100 + 2 + 20 + 3, 100 + 6 + 17.5 + 1, 100 + 6 + 10 + 2));
-  EXPECT_THAT(found.notices, ElementsAre(HasSubstr("such as '9', in 1 row"), HasSubstr("2 missing cells")));
+  EXPECT_THAT(
+      found.notices,
+      ElementsAre(HasSubstr("such as '9', in 1 row"),
+                  HasSubstr("1 missing cell the column's average effect, since training had none there, in 'sold'"),
+                  HasSubstr("1 missing cell with the training mean, in 'size'")));
 }
 
 TEST(Predict, ReadsColumnsThatCameAsAnotherKind) {
