@@ -42,9 +42,11 @@ inline void fields(Archive& archive, LevelIndex& index) {
   for (const std::string& level : levels) index.add(level);
 }
 
+inline void fields(Archive& archive, Counting& c) { archive(c.first_lag, c.last_lag, c.breaks); }
+
 inline void fields(Archive& archive, Profile& p) {
-  archive(p.name, p.kind, p.observed, p.missing, p.binary, p.distinct, p.levels, p.meant_as_text, p.strays,
-          p.first_stray, p.first_stray_row);
+  archive(p.name, p.kind, p.observed, p.missing, p.binary, p.levels, p.distinct, p.naming, p.sample.hashes, p.counting,
+          p.meant_as_text, p.strays, p.first_stray, p.first_stray_row, p.lookalikes, p.least_lookalike);
 }
 
 inline void fields(Archive& archive, Candidate& candidate) {

@@ -1,12 +1,9 @@
 #include "stream/survey.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <iterator>
 #include <numeric>
 
-#include "base/hash.hpp"
 #include "base/names.hpp"
 #include "data/table/products.hpp"
 #include "riata/accumulator.hpp"
@@ -17,62 +14,72 @@ namespace {
 
 using Kind = Column::Kind;
 
-// Up to this many rows any repeat is found. Beyond, it is all but sure once a row in a thousand is one.
-constexpr std::size_t sample_size = 1 << 14;
+bool may_be_identifier(const Profile& profile) { return profile.distinct || profile.naming != Naming::ordinary; }
 
-Tally tally_of(Profile profile, const Column& column) {
+Tally tally_of(Profile profile) {
   Tally tally;
-  if (profile.distinct && profile.levels.empty() && column.kind != Kind::text) {
-    for (const double value : column.numbers) {
-      if (!std::isnan(value)) tally.sample.push_back(stable_hash(std::bit_cast<std::uint64_t>(value + 0.0)));
-    }
-  }
-  tally.forgotten = profile.distinct && std::ssize(profile.levels) > most_summed_terms;
+  if (profile.distinct && profile.naming != Naming::key) profile.sample = sample_of(profile.levels);
+  tally.forgotten = may_be_identifier(profile) && std::ssize(profile.levels) > most_summed_terms;
   for (const std::string& level : std::exchange(profile.levels, {})) {
-    if (profile.distinct) tally.sample.push_back(stable_hash(level));
     if (!tally.forgotten) tally.levels.add(level);
   }
-  if (tally.sample.size() > sample_size) {
-    std::ranges::nth_element(tally.sample, tally.sample.begin() + sample_size);
-    tally.sample.resize(sample_size);
-  }
-  std::ranges::sort(tally.sample);
   tally.profile = std::move(profile);
   return tally;
 }
 
-void merge_samples(Tally& tally, const Tally& later) {
-  std::vector<std::uint64_t> both;
-  std::ranges::merge(tally.sample, later.sample, std::back_inserter(both));
-  tally.profile.distinct =
-      tally.profile.distinct && later.profile.distinct && std::ranges::adjacent_find(both) == both.end();
-  both.resize(tally.profile.distinct ? std::min(both.size(), sample_size) : 0);
-  tally.sample = std::move(both);
+/// The same cells, further down the table.
+Profile after_rows(Profile profile, Index rows) {
+  profile.first_stray_row += rows;
+  if (profile.counting) {
+    profile.counting->first_lag += static_cast<double>(rows);
+    profile.counting->last_lag += static_cast<double>(rows);
+  }
+  return profile;
+}
+
+std::optional<Counting> joined(const std::optional<Counting>& own, const std::optional<Counting>& later) {
+  if (!own || !later) return std::nullopt;
+  return Counting{.first_lag = own->first_lag,
+                  .last_lag = later->last_lag,
+                  .breaks = own->breaks + later->breaks + (own->last_lag == later->first_lag ? 0 : 1)};
+}
+
+/// Both have observed cells.
+void merge_observed(Profile& own, const Profile& later) {
+  if (own.kind != later.kind) own.kind = Kind::number;  // The other is boolean.
+  own.observed += later.observed;
+  own.binary = own.binary && later.binary;
+
+  const bool repeats = own.sample.merge(later.sample);
+  own.distinct = own.distinct && later.distinct && !repeats;
+  own.naming = std::min(own.naming, later.naming);
+  if (!may_be_identifier(own)) own.sample = {};
+  own.counting = joined(own.counting, later.counting);
+
+  if (own.strays == 0) {
+    own.first_stray = later.first_stray;
+    own.first_stray_row = later.first_stray_row;
+  }
+  own.strays += later.strays;
+  if (later.lookalikes > 0 && (own.lookalikes == 0 || later.least_lookalike < own.least_lookalike)) {
+    own.least_lookalike = later.least_lookalike;
+  }
+  own.lookalikes += later.lookalikes;
 }
 
 void merge(Tally& tally, const Tally& later, Index rows_before) {
   Profile& own = tally.profile;
-  const Profile& other = later.profile;
+  Profile other = after_rows(later.profile, rows_before);
   const Index missing = own.missing + other.missing;
-  if (own.strays == 0 && other.strays > 0) {
-    own.first_stray = other.first_stray;
-    own.first_stray_row = rows_before + other.first_stray_row;
-  }
   if (own.observed == 0) {
-    const Index stray_row = own.first_stray_row;
-    tally = later;
-    own.first_stray_row = stray_row;
+    tally = {.profile = std::move(other), .levels = later.levels, .forgotten = later.forgotten};
   } else if (other.observed > 0) {
-    if (own.kind != other.kind) own.kind = Kind::number;  // The other is boolean.
-    own.observed += other.observed;
-    own.strays += other.strays;
-    own.binary = own.binary && other.binary;
-    merge_samples(tally, later);
+    merge_observed(own, other);
     for (const std::string& level : later.levels.levels()) {
       if (!tally.forgotten) tally.levels.add(level);
     }
-    tally.forgotten =
-        tally.forgotten || later.forgotten || (own.distinct && std::ssize(tally.levels.levels()) > most_summed_terms);
+    tally.forgotten = tally.forgotten || later.forgotten ||
+                      (may_be_identifier(own) && std::ssize(tally.levels.levels()) > most_summed_terms);
     if (tally.forgotten) tally.levels = {};
   }
   own.missing = missing;
@@ -142,10 +149,9 @@ Survey Survey::of(const Observations& batch) {
                 .rows_without_target = batch.rows_without_target,
                 .stored = static_cast<double>(batch.rows() * std::ssize(batch.predictors)),
                 .target = batch.target};
-  std::vector<Profile> found = profiles(batch);
-  for (std::size_t j = 0; j < found.size(); ++j) {
-    found[j].first_stray_row -= batch.rows_before;
-    survey.tallies.push_back(tally_of(std::move(found[j]), batch.predictors[j].column));
+  for (Profile& found : profiles(batch)) {
+    found.first_stray_row -= batch.rows_before;
+    survey.tallies.push_back(tally_of(std::move(found)));
   }
   return survey;
 }
@@ -159,8 +165,8 @@ Survey Survey::of(const Dataset::Contents& batch, const Transforms& transforms) 
                 .rows = sample.size,
                 .stored = static_cast<double>(x.stored()),
                 .columns = x.cols(),
-                .names = batch.encoding->term_names,
                 .first_index = batch.encoding->first_index};
+  for (const Input& input : batch.encoding->inputs) survey.names.push_back(input.name);
   if (!transforms.squares) return survey;
   const std::vector<bool> is_binary = binary_columns(x, sample);
   for (Index column = 0; column < x.cols(); ++column) {
@@ -207,7 +213,10 @@ bool Survey::undecided() const {
 Plan Survey::provisional_plan(const Transforms& transforms) const {
   if (form != Form::table) return array_plan(*this, transforms);
   std::vector<Profile> found = profiles_of(tallies);
-  for (std::size_t j = 0; j < found.size(); ++j) found[j].distinct = tallies[j].forgotten;
+  for (std::size_t j = 0; j < found.size(); ++j) {
+    found[j].distinct = tallies[j].forgotten;
+    found[j].naming = Naming::ordinary;
+  }
   return plan_encoding(std::move(found), target, transforms);
 }
 
@@ -229,7 +238,7 @@ void require_summable(const Encoding& encoding) {
                   encoding.terms(), cause, most_summed_terms));
 }
 
-void fields(Archive& archive, Tally& tally) { archive(tally.profile, tally.levels, tally.forgotten, tally.sample); }
+void fields(Archive& archive, Tally& tally) { archive(tally.profile, tally.levels, tally.forgotten); }
 
 void fields(Archive& archive, Survey& s) {
   archive(s.form, s.grouped, s.rows_seen, s.rows, s.rows_without_target, s.stored, s.target, s.tallies, s.columns,

@@ -17,13 +17,10 @@ inline constexpr Index most_summed_terms = 5000;
 
 /// What one column has held so far, in memory that does not grow with the rows.
 struct Tally {
-  Profile profile;  ///< Without its levels.
+  Profile profile;  ///< Without its levels, and with a sample also while it is distinct.
   LevelIndex levels;
-  /// The levels were all different when they passed `most_summed_terms`, and were let go.
+  /// The column might be an identifier when its levels passed `most_summed_terms`, and they were let go.
   bool forgotten = false;
-  /// While the column is distinct: the least hashes of its values. They are a sample that holds a value every time that
-  /// it comes or never, so it shows repeats however far apart.
-  std::vector<std::uint64_t> sample;
 };
 
 /// What decides the encoding of rows that come in batches. Surveys of disjoint rows merge.
@@ -53,7 +50,7 @@ struct Survey {
   void check_like(const Survey& later, bool widening) const;
   Survey& operator+=(const Survey& later);
 
-  /// A text column is all different so far, but too short to be sure that it is an identifier.
+  /// A text column is an identifier so far, but too short to be sure of it.
   [[nodiscard]] bool undecided() const;
   /// Every term that the final encoding may yet have.
   [[nodiscard]] Plan provisional_plan(const Transforms& transforms) const;

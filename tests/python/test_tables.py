@@ -136,3 +136,23 @@ def test_the_error_of_a_stream_is_passed_on():
 
     with pytest.raises(ValueError, match="the tape snapped"):
         riata.path(pa.RecordBatchReader.from_batches(pa.schema({"x": pa.int64(), "y": pa.int64()}), batches()), "y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "noticed"),
+    [
+        (["2024-01-01", "2024-01-02", "2024-01-03"], True),
+        ([f"{day}/01/2024" for day in range(1, 13)], True),
+        (["1.5", "2.5", "4", "n.d."], True),
+        ([str(number) for number in range(30)], True),
+        (["1", "2", "3"], False),
+        (["18-24", "25-34", "35-44", "45+"], False),
+        ([f"store {number}" for number in range(30)], False),
+    ],
+)
+def test_strings_that_look_like_values_get_a_notice(cells, noticed):
+    frame = pd.DataFrame({"x": cells * 4}).assign(y=lambda rows: rows.index % 5)
+    notices = riata.cross_validate(frame, "y").notices
+    assert any("most of which look like numbers or dates" in notice for notice in notices) == noticed
+    assert riata.Accumulator().add(frame[:5], "y").add(frame[5:], "y").cross_validate().notices == notices
+    assert not any("read as text" in notice for notice in riata.cross_validate(frame, "y", categorical=["x"]).notices)

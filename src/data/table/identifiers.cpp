@@ -29,9 +29,7 @@ bool is_one_of(std::string_view word, std::span<const std::string_view> choices)
   return std::ranges::find(choices, word) != choices.end();
 }
 
-}  // namespace
-
-bool is_identifier_name(std::string_view name) {
+bool is_key_name(std::string_view name) {
   using Words = std::string_view;
   static constexpr auto keys = std::to_array<Words>({"id", "ids", "uid", "pid", "uuid", "guid", "identifier"});
   static constexpr auto counters = std::to_array<Words>(
@@ -42,7 +40,7 @@ bool is_identifier_name(std::string_view name) {
        "emp",     "customer", "client", "user",       "member",      "account",     "item",    "product", "transaction",
        "invoice", "instance", "entry",  "respondent", "participant", "passenger",   "listing", "parcel"});
   const std::vector<std::string> words = words_of(name);
-  if (words.empty() || words.front() == "unnamed" || name == "level_0" || name == "...1") return true;
+  if (words.empty() || words.front() == "unnamed" || name == "X.1") return true;
   if (is_one_of(words.front(), keys) || is_one_of(words.back(), keys)) return true;
   std::string joined;
   for (const std::string& word : words) joined += word;
@@ -50,6 +48,14 @@ bool is_identifier_name(std::string_view name) {
   return std::ranges::any_of(things, [&](std::string_view thing) {
     return joined.starts_with(thing) && is_one_of(std::string_view(joined).substr(thing.size()), counters);
   });
+}
+
+}  // namespace
+
+Naming naming_of(std::string_view name) {
+  if (name.empty() || name.starts_with("Unnamed: 0") || name == "level_0" || name == "...1") return Naming::index;
+  // readr numbers every blank name in this way.
+  return name.starts_with("...") || is_key_name(name) ? Naming::key : Naming::ordinary;
 }
 
 }  // namespace riata

@@ -17,7 +17,8 @@ struct Plan {
 /// Leaves out identifiers and empty columns, and puts levels in order: numbers by value, then text by its bytes.
 Plan plan_encoding(std::vector<Profile> profiles, const std::string& target, const Transforms& transforms);
 
-/// The same once all rows have been seen. Throws for a few stray cells of text among numbers, and if no column is left.
+/// The same once all rows have been seen, with notices. Throws for a few stray cells of text among numbers, and if no
+/// column is left.
 Plan final_plan(std::vector<Profile> profiles, const std::string& target, const Transforms& transforms);
 
 }  // namespace riata

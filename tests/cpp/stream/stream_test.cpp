@@ -133,6 +133,26 @@ TEST(Streaming, AnIdentifierLongerThanTheLimitOnTermsIsLeftOut) {
   EXPECT_THROW(digest(source_of(table, 1500), {.target = "y"}), TooManyTerms);
 }
 
+TEST(Streaming, JudgesAKeyWithRepeatsAsInMemory) {
+  constexpr int rows = 40'000;
+  // Either side of nine in ten, where the count of different values is an estimate.
+  for (const int different : {30'000, 35'800, 36'000, 36'200, 39'999}) {
+    Table table{{numbers("y", {}), numbers("x", {}), numbers("id", {}), text("user_id", {})}};
+    for (int row = 0; row < rows; ++row) {
+      table.columns[0].numbers.push_back(row % 7 + row % 3);
+      table.columns[1].numbers.push_back(row % 7);
+      table.columns[2].numbers.push_back(row % different);
+      table.columns[3].levels.push_back("u" + std::to_string(row));
+      table.columns[3].codes.push_back(row == 20'000 ? 0 : row);
+    }
+    const Dataset data(table, {.target = "y"});
+    expect_same(fit(digest(source_of(table, 3000), {.target = "y"})), fit(data));
+    if (different == 30'000 || different == 39'999) {
+      EXPECT_EQ(data.terms(), different == 30'000 ? 2 : 1);
+    }
+  }
+}
+
 TEST(Accumulator, MergesInAnyOrderAfterSerialising) {
   const Table table = awkward_table(1200, 4);
   const Roles own{.target = "y", .weights = "w", .drop = {"name"}};

@@ -68,10 +68,10 @@ TEST(Encoder, LeavesOutIdentifiersAndEmptyColumnsUnlessKept) {
 TEST(Encoder, KnowsIdentifierNames) {
   for (const char* name :
        {"", "Unnamed: 0", "Id", "PID", "Order", "PassengerId", "userid", "Row No.", "#", "rownames"}) {
-    EXPECT_TRUE(is_identifier_name(name)) << name;
+    EXPECT_NE(naming_of(name), Naming::ordinary) << name;
   }
   for (const char* name : {"x", "s", "paid", "LIPID", "year", "price index", "number of rooms", "größe", "面积"}) {
-    EXPECT_FALSE(is_identifier_name(name)) << name;
+    EXPECT_EQ(naming_of(name), Naming::ordinary) << name;
   }
 }
 
