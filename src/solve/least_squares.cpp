@@ -223,6 +223,9 @@ LeastSquares least_squares(Source& source, IndexSpan terms, Accurate wanted) {
   }
   fit.error = error;
   minimise_norm(statistics.centre, fit);
+  // The combinations of an ill-conditioned basis are inexact, so sharing by them has moved the fit.
+  const bool moved = fit.condition > cholesky_can_be_refined && !fit.dependent.empty();
+  for (Index target = 0; moved && target < solution.cols(); ++target) refine(source, target, deviations, fit);
   return std::move(fit);
 }
 

@@ -81,19 +81,21 @@ bool by_rows(DataView& rows, const SolverOptions& options, Batch& batch) {
 /// Tries the routes that spare a factorisation of the columns, and tells whether one of them has served.
 bool by_other_routes(DataView& rows, const SolverOptions& options, Batch& batch) {
   constexpr Index largest_side = 10'000;  // Of a factor that iteration may fall back on: some seconds.
-  constexpr double most_cells = 5e7;      // Of sparse X made dense for QR.
+  constexpr double most_cells = 5e7;      // Of wide, sparse X made dense for QR.
   constexpr double cheap_qr = 1e7;
   constexpr double least_products = 3000;  // For each target, where there is nothing to fall back on.
   const Index side = std::min(rows.shape().rows, batch.penalty.size());
+  const bool wide = side == rows.shape().rows;
+  const double cells = static_cast<double>(side) * static_cast<double>(batch.penalty.size());
   bool factors = can_factorise(rows, batch.penalty);
   if (!factors) {
     factors = side <= largest_side;
-    const double budget =
-        factors ? products_per_direct_solve(rows, side, 1) : least_products * static_cast<double>(batch.tasks.size());
+    // Wide data that is slow to iterate on is ill-conditioned, and QR of it costs as much as many Cholesky factors.
+    const double budget = factors ? products_per_direct_solve(rows, side, wide ? 20 : 1)
+                                  : least_products * static_cast<double>(batch.tasks.size());
     if (solve_by_conjugate_gradients(rows, options, batch, budget)) return true;
   }
-  if (factors && side == rows.shape().rows) {
-    const double cells = static_cast<double>(side) * static_cast<double>(batch.penalty.size());
+  if (factors && wide) {
     if (cells * static_cast<double>(side) > cheap_qr && by_rows(rows, options, batch)) return true;
     factors = !rows.design().is_sparse() || cells <= most_cells;
   }

@@ -29,7 +29,7 @@ Matrix ridge_by_qr(Matrix r, const Vector& ridge) {
   solve_lower_transposed(Matrix(r.topLeftCorner(rank, rank).transpose()), solution);
   order.resize(rank);
   Matrix beta = Matrix::Zero(count, solution.cols());
-  beta(order, Eigen::all) = solution;
+  beta(IndexSpan(order), Eigen::all) = solution;
   return scale.asDiagonal() * beta;
 }
 

@@ -38,9 +38,9 @@ class SmoothProblem {
     return make_solution(statistics_, target_, lambda, {}, beta_, loss_, certify(point(), penalty_, lambda, tolerance));
   }
 
-  /// Moves towards the minimum at one λ, until the scaled slopes are within `accuracy` or the loss is below
-  /// `small_loss`. The result is the number of products with the Hessian.
-  Index minimise(double lambda, double accuracy, double small_loss, Index most_steps) {
+  /// Moves towards the minimum at one λ, until the scaled slopes are within `accuracy`, or within `loose` with a loss
+  /// of that share of the empty model's. The result is the number of products with the Hessian.
+  Index minimise(double lambda, double accuracy, double loose, Index most_steps) {
     const Vector ridge = lambda * penalty_.l2();
     Vector scale = Vector::Zero(ridge.size());
     Vector inverse_diagonal = scale;
@@ -51,7 +51,8 @@ class SmoothProblem {
       inverse_diagonal[j] =
           1 / (lambda > 0 || shortest_ == Shortest::when_scaled ? statistics_.curvature[j] + ridge[j] : even);
     }
-    const double goal = std::max(accuracy * point().y_deviation, point().rounding());
+    const double y_deviation = point().y_deviation;
+    const double goal = std::max(accuracy * y_deviation, point().rounding());
     Vector residual = correlations_ - ridge.cwiseProduct(beta_);
     Index steps = 0;
     beta_ += conjugate_gradient(
@@ -59,8 +60,10 @@ class SmoothProblem {
         [&](const Vector& p, const Vector&) -> Vector { return hessian_times(p) + ridge.cwiseProduct(p); },
         [&](const Vector& step, const Vector& r, Index taken) {
           steps = taken;
-          const bool fits = small_loss > 0 && loss_ - step.dot(correlations_ + r) / 2 <= small_loss;
-          return taken >= most_steps || fits || r.cwiseProduct(scale).lpNorm<Eigen::Infinity>() <= goal;
+          const double worst = r.cwiseProduct(scale).lpNorm<Eigen::Infinity>();
+          const bool fits =
+              worst <= loose * y_deviation && loss_ - step.dot(correlations_ + r) / 2 <= loose * null_loss();
+          return taken >= most_steps || worst <= goal || fits;
         });
     evaluate();
     return steps;
@@ -104,22 +107,18 @@ class SmoothProblem {
   double loss_;
 };
 
-/// The loss of the model with no terms, times this share of the tolerance, is as good as none.
-constexpr double negligible_loss = 1e-6;
-/// Only a duality gap bounds the objective. Among collinear columns, small slopes can hide most of the loss, so
-/// without a gap they must be this share of the tolerance. So must they in place of a factorisation.
+/// Among collinear columns, small slopes can hide most of the loss. Unless a duality gap or the loss itself bounds the
+/// excess, they must be this share of the tolerance. So must they for ridge in place of a factorisation.
 constexpr double nearly_exact = 1e-5;
 
 /// Iterates at one λ until its certificate is met, or `most_steps` products are used.
 Solution solve_at(SmoothProblem& problem, double lambda, double tolerance, bool exact, Index most_steps) {
-  const double small_loss = lambda > 0 ? 0 : negligible_loss * tolerance * problem.null_loss();
   Index steps = 0;
   for (double accuracy = exact || lambda == 0 ? nearly_exact * tolerance / 10 : tolerance / 2;; accuracy /= 30) {
-    steps += problem.minimise(lambda, accuracy, small_loss / 2, most_steps - steps);
-    const bool bounded = lambda > 0 || problem.point().loss <= small_loss;
+    steps += problem.minimise(lambda, accuracy, lambda > 0 ? 0 : tolerance / 2, most_steps - steps);
+    const bool bounded = lambda > 0 || problem.point().loss <= tolerance * problem.null_loss();
     Solution solution = problem.solution(lambda, bounded ? tolerance : nearly_exact * tolerance);
     solution.iterations = steps;
-    if (lambda == 0 && bounded) solution.certificate.status = Status::converged;
     if (solution.certificate.status == Status::converged || steps >= most_steps || accuracy < epsilon) return solution;
   }
 }

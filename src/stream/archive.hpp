@@ -112,7 +112,7 @@ class Archive {
 };
 
 /// Says what the bytes hold and in which layout, so that another version of riata refuses them.
-inline constexpr std::string_view archive_mark = "riata sums 1\n";
+inline constexpr std::string_view archive_mark = "riata sums 2\n";
 
 template <class T>
 std::string to_bytes(const T& value) {

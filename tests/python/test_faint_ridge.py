@@ -79,3 +79,9 @@ def test_a_row_with_its_own_unpenalised_term_is_left_out_in_earnest(rng):
     found = riata.RidgeCV([2], penalty_factor=factors, store_cv_results=True).fit(X, y)
     refits = [riata.Ridge(2, penalty_factor=factors).fit(X, y, np.arange(12) != i).predict(X)[i] for i in range(12)]
     assert_allclose(found.cv_results_[:, 0], (y - refits) ** 2, rtol=1e-8)
+
+
+def test_wide_least_squares_fits_nearly_equal_rows(rng):
+    X, y = rng.normal(size=(100, 1500)) * (rng.random((100, 1500)) < 0.1), rng.normal(size=100)
+    X[1] = X[0] * (1 + 1e-6 * rng.normal(size=1500))
+    assert_allclose(riata.LinearRegression().fit(X, y).predict(X), y, atol=1e-7)
