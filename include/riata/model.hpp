@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "riata/conventions.hpp"
 #include "riata/path.hpp"
 #include "riata/table.hpp"
 
@@ -44,6 +45,8 @@ struct Model {
   std::vector<double> fills;         ///< One per term: what stands in for a missing cell.
   Certificate certificate;
   std::shared_ptr<const Precision> precision;  ///< For intervals. Null unless it is an exact OLS fit.
+  Conventions conventions;                     ///< Of the files that it was fitted to.
+  std::string weights_column;                  ///< In those files. Empty if there was none.
 
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<ModelColumn> columns() const;

@@ -202,6 +202,8 @@ std::string Model::to_json() const {
   if (!lower.empty()) root["lower"] = lower;
   if (!upper.empty()) root["upper"] = upper;
   if (own.first_index) root["first_index"] = *own.first_index;
+  if (!weights_column.empty()) root["weights_column"] = weights_column;
+  add_conventions(conventions, root);
   try {
     std::string text = root.dump(2);
     // Its numbers may be half a million, so they do not get a line each.
@@ -234,7 +236,9 @@ Model Model::from_json(std::string_view text) {
               .intercept = number(root, "intercept"),
               .coefficients = values_from_json(root, "coefficients", finder, encoding->terms()),
               .fills = values_from_json(root, "fills", finder, encoding->terms()),
-              .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object))};
+              .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object)),
+              .conventions = conventions_from_json(root)};
+  if (root.contains("weights_column")) model.weights_column = text_of(root, "weights_column");
   for (const auto& [name, value] : root["coefficients"].items()) {
     if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));
   }

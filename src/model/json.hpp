@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "riata/conventions.hpp"
 #include "solve/precision.hpp"
 
 /// The parts of a model file.
@@ -29,6 +30,10 @@ inline double number(const Parsed& object, const char* key) { return field(objec
 inline bool flag(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_boolean); }
 
 inline std::string text_of(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_string); }
+
+/// Each of their fields is optional, and is left out where it has its default.
+void add_conventions(const Conventions& conventions, Json& root);
+Conventions conventions_from_json(const Parsed& root);
 
 Json precision_to_json(const Precision& precision);
 Precision precision_from_json(const Parsed& object, Index terms);
