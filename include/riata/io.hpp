@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/conventions.hpp"
 #include "riata/error.hpp"
 #include "riata/matrix.hpp"
 #include "riata/options.hpp"
@@ -17,7 +18,6 @@
 namespace riata {
 
 enum class FileFormat : std::uint8_t { automatic, csv, svmlight, parquet, feather };
-enum class DateOrder : std::uint8_t { automatic, day_month_year, month_day_year, year_month_day };
 
 /// Overrides of the readers' guesses. What is left unset is found from the file's contents, never from its name.
 struct ReadOptions {
@@ -31,6 +31,9 @@ struct ReadOptions {
   std::vector<std::string> missing;  ///< More spellings of a missing cell.
   bool usual_missing = true;         ///< NA, NaN, null, ? and the like are missing. An empty cell always is.
   DateOrder date_order = DateOrder::automatic;
+  /// A model's. They settle what the files leave ambiguous, and a column in another unit is refused.
+  Notations expected;
+  bool allow_totals = false;  ///< Takes a row of totals for data, as a prediction may.
   /// Copies a pipe to a temporary file, so that it gives all that a file would. Without that it can be read once.
   bool spool = true;
   RunOptions run;
@@ -103,6 +106,8 @@ class TableReader {
 
   /// The share of the stored bytes that this pass has been through.
   [[nodiscard]] double progress() const;
+  /// How the rows of this pass were written.
+  [[nodiscard]] Conventions conventions() const;
   /// The guesses that a user should know of.
   [[nodiscard]] const std::vector<std::string>& notices() const;
 

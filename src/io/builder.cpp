@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/names.hpp"
+#include "data/table/cells.hpp"
 #include "io/csv/reading.hpp"
 
 namespace riata::io {
@@ -15,22 +16,37 @@ namespace riata::io {
 using Kind = Column::Kind;
 
 /// A piece with no values says nothing about the kind, and is added as missing cells of whatever the kind is.
-bool ColumnBuilder::accepts(Kind kind, bool has_values, std::string_view file) {
+bool ColumnBuilder::accepts(Kind kind, bool has_values, const Origin& origin) {
   if (!has_values) return false;
-  if (kind_ && kind_ != kind) {
-    const std::string message = fmt::format("column {} of {} holds another kind of value than in the rows before",
-                                            in_quotes(request_.name), file);
-    if (request_.kind) throw Error(message);
-    request_.kind = Kind::text;
-    throw Reread(message);
-  }
+  if (kind_ && kind_ != kind && !(batches_may_differ_ && size() == 0)) change_kind(kind, origin);
+  if (!kind_ || origin.stored) kind_file_ = origin.file;
   kind_ = kind;
+  kind_is_stored_ = kind_is_stored_ || origin.stored;
+  if (kind != Kind::text) {
+    if (auto notice = record_.add(origin.notation, request_.name, origin.file)) notices_.push_back(std::move(*notice));
+  }
   if (column_.kind != kind) {
     const Index rows = size();
     column_ = {.kind = kind};
     add_missing(rows);
   }
   return true;
+}
+
+/// Text files are read again: as the kind that another file stores, or else as text.
+void ColumnBuilder::change_kind(Kind kind, const Origin& origin) {
+  const Kind earlier = kind_.value_or(kind);
+  const std::string message = fmt::format(
+      "column {0} is of the kind {1} in {2}, but {3} in earlier rows of {4}; write it as one kind, or pass --drop {5}",
+      in_quotes(request_.name), kind_name(kind), origin.file, kind_name(earlier), kind_file_,
+      shell_word(request_.name));
+  const bool stored = origin.stored || kind_is_stored_;
+  const Kind wanted = origin.stored ? kind : kind_is_stored_ ? earlier : Kind::text;
+  if (stored ? (origin.stored && kind_is_stored_) || follows_stored_ : request_.kind.has_value()) throw Error(message);
+  request_.kind = wanted;
+  follows_stored_ = stored;
+  kind_is_given_ = kind_is_given_ || stored;
+  throw Reread(message);
 }
 
 void ColumnBuilder::add_missing(std::size_t count) {
@@ -41,8 +57,8 @@ void ColumnBuilder::add_missing(std::size_t count) {
   }
 }
 
-void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::string_view file) {
-  if (accepts(kind, std::ranges::any_of(numbers, [](double number) { return !std::isnan(number); }), file)) {
+void ColumnBuilder::add(Kind kind, std::span<const double> numbers, const Origin& origin) {
+  if (accepts(kind, std::ranges::any_of(numbers, [](double number) { return !std::isnan(number); }), origin)) {
     column_.numbers.insert(column_.numbers.end(), numbers.begin(), numbers.end());
   } else {
     add_missing(numbers.size());
@@ -50,11 +66,11 @@ void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::string_
 }
 
 void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode,
-                        std::string_view file) {
+                        const Origin& origin) {
   const auto recoded = [&](std::int32_t code) { return code == Column::missing_code ? code : recode[code]; };
   if (accepts(Kind::text,
               std::ranges::any_of(codes, [&](std::int32_t code) { return recoded(code) != Column::missing_code; }),
-              file)) {
+              origin)) {
     column_.codes.resize(column_.codes.size() + codes.size());
     std::ranges::transform(codes, column_.codes.end() - std::ssize(codes), recoded);
   } else {
@@ -62,14 +78,14 @@ void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std
   }
 }
 
-void ColumnBuilder::add(const Column& piece, std::string_view file) {
+void ColumnBuilder::add(const Column& piece, const Origin& origin) {
   if (piece.kind == Kind::text) {
     std::vector<std::int32_t> recode;
     recode.reserve(piece.levels.size());
     for (const std::string& level : piece.levels) recode.push_back(code(level));
-    add(piece.codes, recode, file);
+    add(piece.codes, recode, origin);
   } else {
-    add(piece.kind, piece.numbers, file);
+    add(piece.kind, piece.numbers, origin);
   }
   if (column_.unreadable.empty()) column_.unreadable = piece.unreadable;
 }
@@ -100,6 +116,9 @@ Column ColumnBuilder::take() {
 
 void ColumnBuilder::rewind() {
   kind_.reset();
+  kind_is_stored_ = false;
+  record_.rewind();
+  notices_.clear();
   column_ = {};
   levels_ = {};
   text_tally_ = {};

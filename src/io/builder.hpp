@@ -3,33 +3,50 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "data/table/levels.hpp"
 #include "io/csv/tally.hpp"
+#include "io/notation.hpp"
 #include "riata/io.hpp"
 
 namespace riata::io {
 
+/// Where a piece of a column comes from.
+struct Origin {
+  std::string_view file;
+  bool stored = false;  ///< The file gives the kind, and cannot be asked for another.
+  Notation notation;
+};
+
 /// Gathers one column from pieces of any of the files, and remembers what holds across files and batches.
 class ColumnBuilder {
  public:
-  explicit ColumnBuilder(ColumnRequest request) : request_(std::move(request)), kind_is_given_(request_.kind) {}
+  /// `expected` is the model's notation, or null. With `batches_may_differ`, each may keep the kind that its file has.
+  ColumnBuilder(ColumnRequest request, const Notation* expected, bool batches_may_differ)
+      : request_(std::move(request)),
+        kind_is_given_(request_.kind),
+        batches_may_differ_(batches_may_differ),
+        record_(expected) {}
 
   /// What to ask of a file. Its kind is the caller's, or one that earlier passes have found.
   [[nodiscard]] const ColumnRequest& request() const { return request_; }
 
   /// Each throws `Reread` if earlier values were of another kind.
-  void add(Column::Kind kind, std::span<const double> numbers, std::string_view file);
+  void add(Column::Kind kind, std::span<const double> numbers, const Origin& origin);
   /// `recode` gives, for each of the piece's own codes, the result of `code` or `Column::missing_code`.
-  void add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode, std::string_view file);
-  void add(const Column& piece, std::string_view file);
+  void add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode, const Origin& origin);
+  void add(const Column& piece, const Origin& origin);
   std::int32_t code(std::string_view level) { return levels_.add(level); }
 
   /// A column is taken for text on the evidence of its first rows. Where that was a guess, this gathers the rest.
   [[nodiscard]] Tally* text_tally() { return kind_is_given_ ? nullptr : &text_tally_; }
   /// After the last row: throws if the whole column does not bear out that guess.
   void confirm_kind();
+
+  [[nodiscard]] Notation notation() const { return record_.agreed(); }
+  std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
 
   [[nodiscard]] Index size() const { return column_.size(); }
   void reserve(Index rows);
@@ -38,12 +55,19 @@ class ColumnBuilder {
   void rewind();
 
  private:
-  bool accepts(Column::Kind kind, bool has_values, std::string_view file);
+  bool accepts(Column::Kind kind, bool has_values, const Origin& origin);
+  [[noreturn]] void change_kind(Column::Kind kind, const Origin& origin);
   void add_missing(std::size_t count);
 
   ColumnRequest request_;
   bool kind_is_given_;
+  bool batches_may_differ_;
+  bool follows_stored_ = false;       ///< The request is for the kind that one of the files stores.
   std::optional<Column::Kind> kind_;  ///< Of the values of this pass so far.
+  bool kind_is_stored_ = false;
+  std::string_view kind_file_;
+  NotationRecord record_;
+  std::vector<std::string> notices_;
   Column column_;
   LevelIndex levels_;
   Tally text_tally_;

@@ -18,6 +18,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/arrow_status.hpp"
+#include "io/stored_column.hpp"
 #include "io/table_files.hpp"
 
 namespace riata::io {
@@ -36,17 +37,17 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
 
 class ColumnarFile final : public TableFile {
  public:
-  explicit ColumnarFile(const Source& source) : source_(source), file_(source.open_stored()) {
-    std::shared_ptr<arrow::Schema> schema;
+  ColumnarFile(const Source& source, const ReadOptions& options)
+      : source_(source), options_(options), cells_(options), file_(source.open_stored()) {
     if (source.format() == FileFormat::parquet) {
       const auto reader = open_parquet(1);
-      check(reader->GetSchema(&schema), source.name());
+      check(reader->GetSchema(&schema_), source.name());
       metadata_ = reader->parquet_reader()->metadata();
       rows_ = metadata_->num_rows();
     } else {
-      schema = open_feather({})->schema();
+      schema_ = open_feather({})->schema();
     }
-    names = schema->field_names();
+    names = schema_->field_names();
     // pandas stores its row labels under this name, and under a blank one in CSV.
     std::ranges::replace(names, std::string("__index_level_0__"), std::string());
     if (names.empty()) fail("{} has no columns", source.name());
@@ -58,6 +59,11 @@ class ColumnarFile final : public TableFile {
 
   void start(std::vector<Index> positions, std::span<const ColumnBuilder> /*columns*/, bool /*every_row*/) override {
     if (!file_) file_ = source_.open_stored();
+    stored_.clear();
+    for (const Index position : positions) {
+      const arrow::Type::type type = schema_->field(static_cast<int>(position))->type()->id();
+      stored_.emplace_back(options_, source_.name(), type == arrow::Type::DICTIONARY);
+    }
     // Arrow gives columns in the file's order.
     order_.resize(positions.size());
     std::iota(order_.begin(), order_.end(), 0);
@@ -80,9 +86,11 @@ class ColumnarFile final : public TableFile {
   bool read(std::span<ColumnBuilder> columns) override {
     std::vector<Index> rows(readers_.size());
     parallel_ranges(std::ssize(columns), std::ssize(readers_), [&](Index part, Index begin, Index end) {
-      const std::optional<Table> table = next_table(*readers_[part]);
+      std::optional<Table> table = next_table(*readers_[part]);
       rows[part] = table ? table->rows() : -1;
-      for (Index j = begin; table && j < end; ++j) columns[order_[j]].add(table->columns.at(j - begin), source_.name());
+      for (Index j = begin; table && j < end; ++j) {
+        stored_[order_[j]].add(std::move(table->columns.at(j - begin)), cells_, columns[order_[j]]);
+      }
     });
     if (std::ranges::count(rows, rows[0]) != std::ssize(rows))
       fail("{} is damaged: its columns differ in length", source_.name());
@@ -158,6 +166,10 @@ class ColumnarFile final : public TableFile {
   }
 
   const Source& source_;
+  const ReadOptions& options_;
+  CellReader cells_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<StoredColumn> stored_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Null for Feather.
   std::vector<Reader> readers_;                      ///< Each decodes a range of the columns, on its own thread.
@@ -168,6 +180,8 @@ class ColumnarFile final : public TableFile {
 
 }  // namespace
 
-std::unique_ptr<TableFile> open_columnar(const Source& source) { return std::make_unique<ColumnarFile>(source); }
+std::unique_ptr<TableFile> open_columnar(const Source& source, const ReadOptions& options) {
+  return std::make_unique<ColumnarFile>(source, options);
+}
 
 }  // namespace riata::io

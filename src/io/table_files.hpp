@@ -9,6 +9,6 @@ namespace riata::io {
 
 /// Each reads as far as the names of the columns. The arguments must outlive the result.
 std::unique_ptr<TableFile> open_csv(const Source& source, const ReadOptions& options);
-std::unique_ptr<TableFile> open_columnar(const Source& source);
+std::unique_ptr<TableFile> open_columnar(const Source& source, const ReadOptions& options);
 
 }  // namespace riata::io

@@ -3,6 +3,7 @@
 
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "io/csv/reading.hpp"
 #include "io/table_files.hpp"
 #include "riata/io.hpp"
 
@@ -16,7 +17,7 @@ class TableReader::State {
     std::vector<ColumnRequest> all;
     for (const std::string& name : file(0).names) all.push_back({.name = name});
     select(std::move(all), false);
-    take_notices(file(0));
+    add_notices(std::exchange(file(0).notices, {}));
   }
 
   [[nodiscard]] const RunOptions& options() const { return data_.contents().options.run; }
@@ -27,8 +28,21 @@ class TableReader::State {
     if (columns.empty()) fail("no column of {} was chosen to be read", source_name(0));
     columns_.clear();
     columns_.reserve(columns.size());
-    for (ColumnRequest& column : columns) columns_.emplace_back(std::move(column));
+    for (ColumnRequest& column : columns) {
+      const Notation* expected = io::expected_notation(data_.contents().options, column.name);
+      const bool batches_may_differ = every_row && column.kind;
+      columns_.emplace_back(std::move(column), expected, batches_may_differ);
+    }
     every_row_ = every_row;
+  }
+
+  [[nodiscard]] Conventions conventions() const {
+    const ReadOptions& given = data_.contents().options;
+    Conventions found{.missing = given.missing, .usual_missing = given.usual_missing};
+    for (const io::ColumnBuilder& column : columns_) {
+      if (column.notation() != Notation{}) found.notations.emplace(column.request().name, column.notation());
+    }
+    return found;
   }
 
   [[nodiscard]] double progress() const {
@@ -71,13 +85,13 @@ class TableReader::State {
     const io::Source& source = data_.contents().sources[position];
     if (!files_[position]) {
       files_[position] = source.format() == FileFormat::csv ? io::open_csv(source, data_.contents().options)
-                                                            : io::open_columnar(source);
+                                                            : io::open_columnar(source, data_.contents().options);
     }
     return *files_[position];
   }
 
-  void take_notices(io::TableFile& from) {
-    for (std::string& notice : std::exchange(from.notices, {})) {
+  void add_notices(std::vector<std::string> more) {
+    for (std::string& notice : more) {
       if (std::ranges::find(notices_, notice) == notices_.end()) notices_.push_back(std::move(notice));
     }
   }
@@ -113,7 +127,8 @@ class TableReader::State {
       current.start(positions(), columns_, every_row_);
     }
     started_ = current.read(columns_);
-    take_notices(current);
+    add_notices(std::exchange(current.notices, {}));
+    for (io::ColumnBuilder& column : columns_) add_notices(column.take_notices());
     if (started_ || ++current_ < files_.size()) return;
     for (io::ColumnBuilder& column : columns_) column.confirm_kind();
   }
@@ -144,6 +159,7 @@ void TableReader::select(std::vector<ColumnRequest> columns, bool every_row) {
   state_->select(std::move(columns), every_row);
 }
 void TableReader::rewind() { state_->rewind(); }
+Conventions TableReader::conventions() const { return state_->conventions(); }
 double TableReader::progress() const { return state_->progress(); }
 const std::vector<std::string>& TableReader::notices() const { return state_->notices(); }
 

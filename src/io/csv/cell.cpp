@@ -17,7 +17,14 @@ namespace {
 using Spellings = std::initializer_list<std::string_view>;
 
 const Spellings minus_signs = {"-", "−"};
-const Spellings symbols = {"$", "€", "£", "¥", "₹", "%"};
+const Spellings symbols = {"$",   "€",   "£",   "¥",   "₹",   "%",   "₩",   "₽",   "₺",   "₪",   "₱",   "₦",
+                           "₫",   "฿",   "R$",  "US$", "A$",  "AU$", "C$",  "CA$", "NZ$", "HK$", "S$",  "MX$",
+                           "NT$", "Rs.", "Rs",  "Rp",  "kr.", "kr",  "zł",  "Kč",  "USD", "EUR", "GBP", "JPY",
+                           "CHF", "CNY", "RMB", "AUD", "NZD", "HKD", "SGD", "SEK", "NOK", "DKK", "ISK", "PLN",
+                           "CZK", "HUF", "BGN", "RUB", "UAH", "INR", "PKR", "BDT", "KRW", "TWD", "THB", "IDR",
+                           "MYR", "VND", "BRL", "MXN", "CLP", "ZAR", "NGN", "EGP", "AED", "ILS"};
+// Currencies that also start other labels, as in CAD 101, PHP 7 and RON 95. They are judged as a unit like kg is.
+const Spellings doubtful_currencies = {"CAD", "PHP", "RON", "COP", "PEN", "ARS", "SAR", "TRY", "KES"};
 const Spellings blank_groupers = {" ", "\u00A0", "\u202F", "\u2009", "'", "’"};
 constexpr std::size_t longest_unit = 8;
 constexpr std::size_t longest_keyword = 9;  // "-infinity"
@@ -32,6 +39,14 @@ std::string_view take_prefix(std::string_view& text, Spellings spellings) {
     return spelling;
   }
   return {};
+}
+
+std::string_view take_symbol(std::string_view& text) {
+  if (text.empty() || is_digit(text.front())) return {};
+  std::string_view symbol = take_prefix(text, symbols);
+  if (symbol.empty()) symbol = take_prefix(text, doubtful_currencies);
+  if (!symbol.empty()) text = trimmed(text);
+  return symbol;
 }
 
 std::string_view take_digits(std::string_view& text) {
@@ -100,13 +115,12 @@ struct Quantity {
 
 /// All of the text as a number with this decimal mark. A sign may also be written as (5) or 5-.
 std::optional<Quantity> read_quantity(std::string_view text, char mark) {
-  std::string_view unit = take_prefix(text, symbols);
-  text = trimmed(text);
+  std::string_view unit = take_symbol(text);
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   bool negative = bracketed || !take_prefix(text, minus_signs).empty();
   if (!negative) take_prefix(text, {"+"});
-  if (unit.empty()) unit = take_prefix(text, symbols);
+  if (unit.empty()) unit = take_symbol(text);
   const std::optional<double> magnitude = take_magnitude(text, mark);
   if (!magnitude) return std::nullopt;
   if (!negative) negative = !take_prefix(text, minus_signs).empty();
@@ -126,7 +140,8 @@ std::optional<Cell> read_plain_number(std::string_view text) {
 }
 
 std::optional<Cell> read_number(std::string_view text) {
-  if (is_letter(text.front()) || std::ranges::none_of(text, is_digit)) return std::nullopt;
+  if (std::ranges::none_of(text, is_digit)) return std::nullopt;
+  if (std::string_view rest = text; is_letter(text.front()) && take_symbol(rest).empty()) return std::nullopt;
   const std::optional<Quantity> point = read_quantity(text, '.');
   const std::optional<Quantity> comma = read_quantity(text, ',');
   if (!point && !comma) return std::nullopt;
@@ -148,9 +163,22 @@ std::optional<Cell> read_keyword(std::string_view text) {
   std::string_view word = lowered;
   if (word == "t" || word == "true") return Cell{.shape = Shape::boolean, .value = 1};
   if (word == "f" || word == "false") return Cell{.shape = Shape::boolean, .value = 0};
+  if (word == "y" || word == "yes") return Cell{.shape = Shape::answer, .value = 1};
+  if (word == "n" || word == "no") return Cell{.shape = Shape::answer, .value = 0};
   take_prefix(word, {"+", "-"});
   if (word == "inf" || word == "infinity" || word == "∞") return Cell{.shape = Shape::infinite};
   return std::nullopt;
+}
+
+/// The one order that a model's dates had, if there is one.
+DateOrder common_order(const Notations& notations) {
+  DateOrder common = DateOrder::automatic;
+  for (const auto& [name, notation] : notations) {
+    if (notation.date_order == DateOrder::automatic) continue;
+    if (common != DateOrder::automatic && common != notation.date_order) return DateOrder::automatic;
+    common = notation.date_order;
+  }
+  return common;
 }
 
 }  // namespace
@@ -158,7 +186,9 @@ std::optional<Cell> read_keyword(std::string_view text) {
 bool is_symbol(std::string_view unit) { return std::ranges::find(symbols, unit) != symbols.end(); }
 
 CellReader::CellReader(const ReadOptions& options)
-    : usual_missing_(options.usual_missing), date_order_(options.date_order) {
+    : usual_missing_(options.usual_missing),
+      date_order_(options.date_order),
+      likely_order_(common_order(options.expected)) {
   for (const std::string& spelling : options.missing) {
     const std::string& text = missing_.emplace_back(trimmed(spelling));
     double value = 0;
@@ -174,7 +204,7 @@ bool CellReader::is_missing(std::string_view text) const {
 Cell CellReader::read(std::string_view text) const {
   if (is_missing(text)) return {.shape = Shape::missing};
   if (const std::optional<Cell> plain = read_plain_number(text)) return *plain;
-  if (const std::optional<Cell> date = read_date(text, date_order_)) return *date;
+  if (const std::optional<Cell> date = read_date(text, date_order_, likely_order_)) return *date;
   if (const std::optional<Cell> number = read_number(text)) return *number;
   return read_keyword(text).value_or(Cell{});
 }

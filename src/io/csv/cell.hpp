@@ -25,6 +25,7 @@ enum class Shape : std::uint8_t {
   either_first,  ///< 01/02/2024
   short_year,    ///< 01/02/24
   boolean,
+  answer,  ///< yes or no: a word, unless a model needs a boolean.
   word,
 };
 
@@ -42,7 +43,8 @@ struct Cell {
 bool is_symbol(std::string_view unit);
 
 /// With an order, every date that suits it has the shape `date`, and a year of two digits is from 1969 to 2068.
-std::optional<Cell> read_date(std::string_view text, DateOrder order);
+/// Without one, `likely` reads such years, and may put the month first between points.
+std::optional<Cell> read_date(std::string_view text, DateOrder order, DateOrder likely);
 
 /// Judges trimmed cells by the user's options.
 class CellReader {
@@ -59,6 +61,7 @@ class CellReader {
   bool usual_missing_;
   std::vector<double> missing_numbers_;
   DateOrder date_order_;
+  DateOrder likely_order_;
 };
 
 }  // namespace riata::io

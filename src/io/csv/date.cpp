@@ -10,12 +10,17 @@ namespace riata::io {
 namespace {
 
 constexpr std::size_t shortest_date = 6;  // 1/2/24
-constexpr std::size_t longest_date = 48;
+constexpr std::size_t longest_date = 64;
 constexpr int first_short_year = 69;  // As in POSIX strptime.
 constexpr double seconds_per_day = 86'400;
 constexpr std::array<std::string_view, 12> month_names = {"january",   "february", "march",    "april",
                                                           "may",       "june",     "july",     "august",
                                                           "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> day_names = {"monday", "tuesday",  "wednesday", "thursday",
+                                                       "friday", "saturday", "sunday"};
+// A year and a month without a day look like many codes, so the year must be a likely one.
+constexpr int first_likely_year = 1800;
+constexpr int last_likely_year = 2199;
 
 /// One part of a date or a time: up to four digits, or the name of a month.
 struct Field {
@@ -46,9 +51,13 @@ class DateScanner {
   std::optional<Field> date_field() {
     if (const std::optional<Field> number = digits(4)) return number;
     for (int month = 0; month < std::ssize(month_names); ++month) {
-      if (take(month_names[month]) || take(month_names[month].substr(0, 3))) return Field{.value = month + 1};
+      if (take_name(month_names[month])) return Field{.value = month + 1};
     }
     return std::nullopt;
+  }
+
+  void skip_weekday() {
+    if (std::ranges::any_of(day_names, [&](std::string_view name) { return take_name(name); })) date_separator();
   }
 
   /// The byte between two fields of a date, or 0 if there is none.
@@ -83,6 +92,9 @@ class DateScanner {
   }
 
  private:
+  /// In full, or its first four or three letters.
+  bool take_name(std::string_view name) { return take(name) || take(name.substr(0, 4)) || take(name.substr(0, 3)); }
+
   std::optional<int> minutes_east() {
     if (take("z") || take("utc") || take("gmt") || at_end()) return 0;
     const bool west = take("-");
@@ -111,7 +123,8 @@ std::optional<Cell> dated(Shape shape, std::optional<double> days) {
   return Cell{.shape = shape, .value = *days, .other = *days};
 }
 
-std::optional<Cell> judge_date(Field first, Field second, Field third, char separator, DateOrder order) {
+std::optional<Cell> judge_date(Field first, Field second, Field third, char separator, DateOrder order,
+                               DateOrder likely) {
   const std::optional<double> year_first = days_of(first, second, third);
 
   const bool named = first.digits == 0 || second.digits == 0;
@@ -123,8 +136,14 @@ std::optional<Cell> judge_date(Field first, Field second, Field third, char sepa
     if (order == DateOrder::year_month_day) return dated(Shape::date, year_first);
     // 1.2.10 is more likely a version.
     if (!named && separator != '/' && first.digits + second.digits < 4) return std::nullopt;
-    if (order == DateOrder::automatic)
+    if (order == DateOrder::automatic) {
+      const std::optional<double> as_likely = likely == DateOrder::year_month_day ? year_first
+                                              : named ? (day_first ? day_first : month_first)
+                                              : likely == DateOrder::day_month_year ? day_first
+                                                                                    : month_first;
+      if (likely != DateOrder::automatic && as_likely) return dated(Shape::date, as_likely);
       return dated(Shape::short_year, day_first ? day_first : month_first ? month_first : year_first);
+    }
   }
   if (named) return dated(Shape::date, day_first ? day_first : month_first);
   if (order == DateOrder::day_month_year) return dated(Shape::date, day_first);
@@ -132,27 +151,41 @@ std::optional<Cell> judge_date(Field first, Field second, Field third, char sepa
   if (day_first == month_first) return dated(Shape::date, day_first);
   if (!day_first) return dated(Shape::month_first, month_first);
   // Those who write dates with points put the day first.
-  if (!month_first || separator == '.') return dated(Shape::day_first, day_first);
+  if (!month_first || (separator == '.' && likely != DateOrder::month_day_year))
+    return dated(Shape::day_first, day_first);
   return Cell{.shape = Shape::either_first, .value = *day_first, .other = *month_first};
+}
+
+/// 2024-01, 01/2024 or Jan 2024, as the month's first day.
+std::optional<Cell> judge_month(Field first, Field second, char separator) {
+  const auto [year, month] = first.digits == 4 ? std::pair(first, second) : std::pair(second, first);
+  const bool spelt = month.digits == 0 || (month.digits == 2 && (separator == '-' || separator == '/'));
+  if (!spelt || year.value < first_likely_year || year.value > last_likely_year) return std::nullopt;
+  return dated(Shape::date, days_of(year, month, {.value = 1, .digits = 1}));
 }
 
 }  // namespace
 
-std::optional<Cell> read_date(std::string_view text, DateOrder order) {
+std::optional<Cell> read_date(std::string_view text, DateOrder order, DateOrder likely) {
   if (text.size() < shortest_date || text.size() > longest_date || std::ranges::none_of(text, is_digit))
     return std::nullopt;
   const std::string lowered = lower_case(text);
   DateScanner scanner(lowered);
+  scanner.skip_weekday();
   const std::optional<Field> first = scanner.date_field();
-  const char separator = first ? scanner.date_separator() : '\0';
-  if (separator == 0) return std::nullopt;
+  if (!first) return std::nullopt;
+  const char separator = scanner.date_separator();
   const std::optional<Field> second = scanner.date_field();
-  if (!second || scanner.date_separator() != separator) return std::nullopt;
+  // Only a month's name stands between its neighbours without a separator, as in 01Jan2024.
+  if (!second || (separator == 0 && (first->digits == 0 || second->digits != 0))) return std::nullopt;
+  if (scanner.at_end()) return judge_month(*first, *second, separator);
+  if (scanner.date_separator() != separator) return std::nullopt;
   const std::optional<Field> third = scanner.date_field();
   std::optional<double> seconds = 0;
-  if (scanner.take("t") || scanner.take(" ") || scanner.take(", ")) seconds = scanner.time_of_day();
+  if (scanner.take("t") || scanner.take(" ") || scanner.take(", ") || scanner.take(":"))
+    seconds = scanner.time_of_day();
   if (!third || !seconds || !scanner.at_end()) return std::nullopt;
-  std::optional<Cell> cell = judge_date(*first, *second, *third, separator, order);
+  std::optional<Cell> cell = judge_date(*first, *second, *third, separator, order, likely);
   if (!cell) return std::nullopt;
   // Whole seconds add exactly, so an instant has one value however its offset is written.
   for (double* days : {&cell->value, &cell->other}) *days = (*days * seconds_per_day + *seconds) / seconds_per_day;

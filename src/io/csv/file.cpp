@@ -47,8 +47,7 @@ class CsvFile final : public TableFile {
     } else {
       parser_.emplace(layout_, positions, source_.name(), options_, every_row);
     }
-    // Totals would spoil a fit, but a prediction for them does no harm.
-    footer_lines_ = every_row ? options_.skip_footer.value_or(0) : options_.skip_footer;
+    footer_lines_ = options_.allow_totals ? options_.skip_footer.value_or(0) : options_.skip_footer;
     requests_.clear();
     for (const ColumnBuilder& column : columns) requests_.push_back(column.request());
     delivered_ = false;
@@ -117,9 +116,7 @@ class CsvFile final : public TableFile {
     return count;
   }
 
-  std::vector<Reading> decide() const {
-    return decide_readings(tallies_, requests_, layout_.separator, options_.decimal);
-  }
+  std::vector<Reading> decide() const { return decide_readings(tallies_, requests_, layout_.separator, options_); }
 
   /// What a part of the file leaves ambiguous or shows as stray, the rest may settle.
   bool try_to_decide() {
@@ -186,9 +183,15 @@ class CsvFile final : public TableFile {
     }
     std::vector<std::string> with_units;
     std::vector<std::string> with_zeros;
+    std::vector<std::string> as_model;
     for (std::size_t column = 0; column < parser_->readings().size(); ++column) {
       const Reading& reading = parser_->readings()[column];
       if (!reading.unit.empty()) with_units.push_back(requests_[column].name);
+      // Only 1.234 with a decimal point is read as it would be without the model.
+      if (reading.inherited && reading.ambiguous &&
+          (reading.mark() == ',' || tallies_[column].count(Shape::comma_or_group) > 0)) {
+        as_model.push_back(requests_[column].name);
+      }
       if (!requests_[column].kind && reading.kind == Column::Kind::number &&
           tallies_[column].first(has_leading_zero) != nullptr) {
         with_zeros.push_back(requests_[column].name);
@@ -196,6 +199,12 @@ class CsvFile final : public TableFile {
     }
     if (!with_units.empty())
       notices.push_back(fmt::format("numbers are read without the unit beside them in {}", name_list(with_units)));
+    if (!as_model.empty()) {
+      notices.push_back(
+          fmt::format("{} does not show its decimal mark in {}, so it is taken to be that of the model's "
+                      "training file (--decimal overrides this)",
+                      source_.name(), name_list(as_model)));
+    }
     if (!with_zeros.empty()) {
       notices.push_back(fmt::format("digits with leading zeros are read as numbers in {}; pass --categorical for codes",
                                     name_list(with_zeros)));

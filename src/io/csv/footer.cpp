@@ -4,12 +4,15 @@
 #include "base/names.hpp"
 #include "io/csv/cursor.hpp"
 #include "io/csv/layout.hpp"
+#include "io/decimal.hpp"
 
 namespace riata::io {
 namespace {
 
-constexpr std::array<std::string_view, 9> total_labels = {"total",   "totals", "grand total", "subtotal", "sum",
-                                                          "average", "mean",   "summe",       "gesamt"};
+constexpr auto total_labels =
+    std::to_array<std::string_view>({"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "all",
+                                     "overall", "summe", "gesamt", "insgesamt"});
+constexpr int most_footnotes = 20;
 
 /// Where the last line that is not empty starts, or npos.
 std::size_t last_line(std::string_view text, char separator) {
@@ -17,37 +20,67 @@ std::size_t last_line(std::string_view text, char separator) {
   return last == std::string_view::npos ? last : text.find_last_of("\r\n", last) + 1;
 }
 
-std::string first_filled_cell(Cursor& cursor) {
-  std::string label;
+struct Row {
+  std::string label;         ///< The first cell that is not empty.
+  bool has_figures = false;  ///< A later cell has a digit.
+};
+
+Row read_row(Cursor& cursor) {
+  Row row;
   for (cursor.start_row(); !cursor.row_ended();) {
     const std::string_view cell = cursor.cell();
-    if (label.empty()) label = cell;
+    if (row.label.empty()) {
+      row.label = cell;
+    } else {
+      row.has_figures = row.has_figures || std::ranges::any_of(cell, is_digit);
+    }
   }
-  return label;
+  return row;
 }
 
-void refuse_totals(const Block& block, char separator, const std::string& file) {
-  const std::string_view text = block.text;
-  const std::size_t start = last_line(text, separator);
-  if (start == std::string_view::npos) return;
-  Cursor last(text.substr(start), separator);
-  const std::string label = first_filled_cell(last);
-  if (std::ranges::find(total_labels, lower_case(label.substr(0, label.find(':')))) == total_labels.end()) return;
-  // A label that the rows above also have is a level, as "average" is beside "good" and "poor".
-  for (Cursor above(text.substr(0, start), separator); !above.at_end();) {
-    if (first_filled_cell(above) == label) return;
+/// A label that other rows also have is a level, as "average" is beside "good" and "poor".
+bool means_totals(const std::string& label, std::string_view other_rows, char separator) {
+  if (std::ranges::find(total_labels, lower_case(label.substr(0, label.find(':')))) == total_labels.end()) return false;
+  for (Cursor others(other_rows, separator); !others.at_end();) {
+    if (read_row(others).label == label) return false;
   }
-  fail_at(file, block.first_line + count_lines(text.substr(0, start)),
-          "the last row, {}, looks like a row of totals; pass --skip-footer 1 to leave it out, or --skip-footer 0 if "
-          "it is data",
-          in_quotes(label));
+  return true;
+}
+
+/// Looks at the last row, and above it for as long as the rows may be footnotes.
+void refuse_totals(const Block& block, const Layout& layout, const std::string& file) {
+  std::string_view text = block.text;
+  for (int lines = 1; lines <= most_footnotes + 1; ++lines) {
+    const std::size_t start = last_line(text, layout.separator);
+    if (start == std::string_view::npos) return;
+    Cursor cursor(text.substr(start), layout.separator);
+    const Row row = read_row(cursor);
+    text = text.substr(0, start);
+    if ((lines == 1 || row.has_figures) && means_totals(row.label, text, layout.separator)) {
+      fail_at(file, block.first_line + count_lines(text),
+              "the row {} looks like a row of totals; pass --skip-footer {} to leave it out{}, or --skip-footer 0 if "
+              "it is data",
+              in_quotes(row.label), lines, lines > 1 ? " with what follows" : "");
+    }
+    if (row.has_figures) return;
+  }
 }
 
 }  // namespace
 
+void refuse_leading_totals(std::string_view rows, char separator, const std::string& file, Index line) {
+  Cursor cursor(rows, separator);
+  const Row row = read_row(cursor);
+  if (!row.has_figures || !means_totals(row.label, rows.substr(cursor.position() - rows.data()), separator)) return;
+  fail_at(file, line,
+          "the first row, {}, looks like a row of totals; pass --header-rows 2 to leave it out, or --header-rows 1 if "
+          "it is data",
+          in_quotes(row.label));
+}
+
 void trim_footer(Block& block, const Layout& layout, const std::string& file, std::optional<int> footer_lines) {
   if (!footer_lines) {
-    refuse_totals(block, layout.separator, file);
+    refuse_totals(block, layout, file);
     return;
   }
   for (int line = 0; line < *footer_lines; ++line) {

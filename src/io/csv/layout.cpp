@@ -28,11 +28,12 @@ std::string_view peek_lines(BlockReader& reader, Index lines, const std::string&
 
 bool is_value(Shape shape) { return is_number(shape) || is_date(shape); }
 
-/// Counts the columns in which `upper` has a word above a number or a date.
+/// Counts the columns in which `upper` has a word above a number or a date, or a date above a number.
 Index words_above_values(const SampleRow& upper, const SampleRow& lower) {
   Index count = 0;
   for (std::size_t j = 0; j < std::min(upper.shapes.size(), lower.shapes.size()); ++j) {
-    if (upper.shapes[j] >= Shape::boolean && is_value(lower.shapes[j])) ++count;
+    const bool date_above_number = is_date(upper.shapes[j]) && is_number(lower.shapes[j]);
+    if (date_above_number || (upper.shapes[j] >= Shape::boolean && is_value(lower.shapes[j]))) ++count;
   }
   return count;
 }
@@ -158,7 +159,7 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
     fail("{} is not text, Parquet or Feather; if it is UTF-16 without a byte order mark, pass --encoding UTF-16LE",
          file);
   }
-  const Sample sample = take_sample(text, separator, CellReader(options));
+  const Sample sample = take_sample(text, separator, options);
   if (sample.rows.empty()) fail("{} is empty{}", file, layout.data_start > 0 ? " below the skipped lines" : "");
   if (sample.width > most_columns)
     fail("{} has {} columns, and the limit is {}; svmlight files may have more", file, sample.width, most_columns);
@@ -180,6 +181,10 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
             "this looks like a second header row, as of units; pass --header-rows 2 to leave it out, "
             "--skip-lines {} if it holds the names, or --header-rows 1 if it is data",
             line_of(data[0]) - 1);
+  }
+
+  if (!options.allow_totals && !options.header_rows && header_rows == 1 && data.size() > 2) {
+    refuse_leading_totals(text.substr(data[0].start), sample.separator, file, line_of(data[0]));
   }
 
   std::vector<std::string> names;

@@ -25,6 +25,9 @@ struct Layout {
 /// Looks at the first rows, and leaves the reader at the first row of data.
 Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptions& options);
 
+/// Throws if the first of these rows, which starts on this line, looks like the totals of the others.
+void refuse_leading_totals(std::string_view rows, char separator, const std::string& file, Index line);
+
 /// Takes the footer off a file's last block. Unless told how long that is, it refuses a row of totals.
 void trim_footer(Block& block, const Layout& layout, const std::string& file, std::optional<int> footer_lines);
 

@@ -11,7 +11,12 @@ namespace riata::io {
 
 BlockParser::BlockParser(const Layout& layout, std::span<const Index> positions, const std::string& file,
                          const ReadOptions& options, bool every_row)
-    : layout_(layout), file_(file), cells_(options), every_row_(every_row), fields_(layout.least_width + 1) {
+    : layout_(layout),
+      file_(file),
+      options_(options),
+      cells_(options),
+      every_row_(every_row),
+      fields_(layout.least_width + 1) {
   for (const Index position : positions) {
     fields_[layout.positions[position]].column = static_cast<std::int32_t>(cell_of_.size());
     cell_of_.push_back(layout.positions[position]);
@@ -151,7 +156,7 @@ void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder&
   const Field& field = fields_[cell_of_[column]];
   if (!field.is_text) {
     builder.add(readings_[column].kind, std::span(parsed.numbers).subspan(field.slot * parsed.capacity, parsed.rows),
-                file_);
+                {.file = file_, .notation = readings_[column].notation(options_)});
     return;
   }
   const std::span codes = std::span(parsed.codes).subspan(field.slot * parsed.capacity, parsed.rows);
@@ -160,7 +165,7 @@ void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder&
   recode.reserve(levels.size());
   for (const std::string& level : levels)
     recode.push_back(cells_.is_missing(level) ? Column::missing_code : builder.code(canonical(level)));
-  builder.add(codes, recode, file_);
+  builder.add(codes, recode, {.file = file_});
   if (Tally* tally = builder.text_tally()) {
     std::vector<Index> counts(levels.size());
     for (const std::int32_t code : codes) ++counts[code];

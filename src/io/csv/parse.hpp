@@ -55,6 +55,7 @@ class BlockParser {
 
   const Layout& layout_;
   const std::string& file_;
+  const ReadOptions& options_;
   CellReader cells_;
   bool every_row_;
   std::vector<Index> cell_of_;  ///< Each column's position in a row.

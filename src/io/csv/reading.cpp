@@ -17,6 +17,8 @@ using Kind = Column::Kind;
 struct Votes {
   Index first = 0;
   Index second = 0;
+
+  [[nodiscard]] bool any() const { return first + second > 0; }
 };
 
 Votes votes_on(const Tally& tally, Kind kind) {
@@ -25,10 +27,39 @@ Votes votes_on(const Tally& tally, Kind kind) {
 }
 
 /// The column's own majority, or else what all of the file agrees on.
-Convention elect(Votes own, Votes file, Convention first, Convention second) {
-  if (own.first + own.second > 0) return own.first >= own.second ? first : second;
+Convention elect(Votes own, Votes file, Kind kind) {
+  const Convention first = kind == Kind::number ? Convention::point : Convention::day_first;
+  const Convention second = kind == Kind::number ? Convention::comma : Convention::month_first;
+  if (own.any()) return own.first >= own.second ? first : second;
   if ((file.first > 0) == (file.second > 0)) return Convention::unknown;
   return file.first > 0 ? first : second;
+}
+
+/// What a file's columns of one kind say together.
+struct FileVotes {
+  Votes votes;
+  bool unlike_model = false;  ///< A column plainly has another convention than it had in training.
+
+  void add(Votes own, Convention expected, Kind kind) {
+    votes = {.first = votes.first + own.first, .second = votes.second + own.second};
+    unlike_model = unlike_model || (own.any() && elect(own, {}, kind) != expected);
+  }
+};
+
+Convention expected_convention(const ReadOptions& options, const std::string& column, Kind kind) {
+  const Notation* notation = expected_notation(options, column);
+  if (notation == nullptr) return Convention::unknown;
+  if (kind == Kind::number && notation->decimal)
+    return notation->decimal == '.' ? Convention::point : Convention::comma;
+  if (kind == Kind::date && notation->date_order == DateOrder::day_month_year) return Convention::day_first;
+  if (kind == Kind::date && notation->date_order == DateOrder::month_day_year) return Convention::month_first;
+  return Convention::unknown;
+}
+
+void choose_convention(Reading& reading, const Tally& tally, const FileVotes& file, Convention expected) {
+  const Votes own = votes_on(tally, reading.kind);
+  reading.inherited = !own.any() && !file.unlike_model && expected != Convention::unknown;
+  reading.convention = reading.inherited ? expected : elect(own, file.votes, reading.kind);
 }
 
 Index count_numbers(const Tally& tally, std::string_view unit) {
@@ -47,23 +78,43 @@ std::string commonest_unit(const Tally& tally) {
   fail_at(cells.first.file, cells.first.line, "{} in column {} {}", in_quotes(cells.example), in_quotes(column), why);
 }
 
-/// `guessed` is false where a model dictates the kind, so that reading the column as categories is no way out.
+/// A value that starts with a dash would be taken for another option.
+std::string missing_option(std::string_view cell) {
+  return fmt::format("--missing{}{}", cell.starts_with('-') ? '=' : ' ', shell_word(cell));
+}
+
+/// `guessed` is false where a model or a typed file dictates the kind, so that categories are no way out.
 [[noreturn]] void reject_stray(const CellGroup& cells, const std::string& column, const Reading& reading,
                                bool guessed) {
+  if (reading.kind == Kind::number && is_number(cells.shape) && cells.shape != Shape::infinite) {
+    if (!cells.unit.empty() && !reading.unit.empty()) {
+      reject(cells, column,
+             fmt::format("is in {}, but other cells there are in {}; convert the numbers to one unit{}",
+                         in_quotes(cells.unit), in_quotes(reading.unit),
+                         guessed ? ", or pass --categorical " + shell_word(column) : ""));
+    }
+    // A negative number, such as -999, may well stand for no value.
+    if (cells.unit.empty() && !cells.example.starts_with('-')) {
+      reject(cells, column,
+             fmt::format("has no unit, but other cells there are in {}; write the unit beside it",
+                         in_quotes(reading.unit)));
+    }
+  }
   const std::string unit = reading.unit.empty() ? "a number" : "a number in " + in_quotes(reading.unit);
   const std::string wanted = reading.kind == Kind::number ? unit
                              : reading.kind == Kind::date ? "a date"
                                                           : "true or false";
   reject(cells, column,
-         fmt::format("is not {}, {}; correct it, or pass --missing {} if it means no value{}", wanted,
-                     guessed ? "as other cells there are" : "as the model needs", in_quotes(cells.example),
-                     guessed ? fmt::format(", or --categorical {0} or --drop {0}", in_quotes(column)) : ""));
+         fmt::format("is not {}, {}; correct it, or pass {} if it means no value{}", wanted,
+                     guessed ? "as other cells there are" : "as the model or another file needs",
+                     missing_option(cells.example),
+                     guessed ? fmt::format(", or --categorical {0} or --drop {0}", shell_word(column)) : ""));
 }
 
 bool has_kind(const CellGroup& cells, const Reading& reading) {
   if (reading.kind == Kind::number) return is_number(cells.shape) && cells.unit == reading.unit;
   if (reading.kind == Kind::date) return is_date(cells.shape);
-  return cells.shape == Shape::boolean;
+  return cells.shape == Shape::boolean || cells.shape == Shape::answer;
 }
 
 void check_fit(const Tally& tally, const std::string& column, const Reading& reading) {
@@ -73,7 +124,7 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
   if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
   switch (misfit->shape) {
     case Shape::infinite:
-      reject(*misfit, column, fmt::format("is infinite; correct it, or pass --missing {}", in_quotes(misfit->example)));
+      reject(*misfit, column, fmt::format("is infinite; correct it, or pass {}", missing_option(misfit->example)));
     case Shape::point:
       reject(*misfit, column,
              "is written for a decimal point, but the column is read with a decimal comma; correct it");
@@ -110,10 +161,37 @@ bool looks_grouped(const Tally& tally, Convention convention, char separator) {
   return tally.count(Shape::whole) > 0 && tally.count(lookalike) >= telling_cells;
 }
 
+/// Finds the unit, and has the last word on the decimal mark.
+void settle_numbers(Reading& reading, const Tally& tally, Votes file, char separator, std::optional<char> decimal) {
+  const bool open = !votes_on(tally, Kind::number).any();
+  reading.unit = commonest_unit(tally);
+  reading.ambiguous = open && tally.count(Shape::point_or_group) + tally.count(Shape::comma_or_group) > 0;
+  if (decimal) {
+    reading.convention = decimal == '.' ? Convention::point : Convention::comma;
+    reading.inherited = false;
+    return;
+  }
+  if (open && !reading.inherited && looks_grouped(tally, reading.convention, separator))
+    reading.convention = Convention::unknown;
+  if (reading.convention == Convention::unknown && file.second == 0 && may_assume_point(tally, separator))
+    reading.convention = Convention::point_assumed;
+}
+
+/// 2011-12 is a month, but not beside 2012-13.
+bool holds_seasons(const Tally& tally) {
+  const auto is_season = [](const CellGroup& cells) {
+    const std::string& text = cells.example;
+    return text.size() == std::string_view("2012-13").size() && (text[4] == '-' || text[4] == '/') &&
+           std::ranges::count_if(text, is_digit) + 1 == std::ssize(text);
+  };
+  return tally.count(Shape::word) > 0 && std::ranges::all_of(tally.groups(), is_season);
+}
+
 Kind kind_for(const ColumnRequest& column, const Tally& tally) {
   if (!column.kind) return decide_kind(tally, column.name);
   // One file may have true and false where another had 1 and 0.
-  if (column.kind == Kind::boolean && tally.count(Shape::boolean) == 0) return Kind::number;
+  if (column.kind == Kind::boolean && tally.count(Shape::boolean) + tally.count(Shape::answer) == 0)
+    return Kind::number;
   return *column.kind;
 }
 
@@ -125,6 +203,7 @@ std::optional<double> Reading::value(const Cell& cell) const {
   if (cell.unit != unit) return std::nullopt;
   switch (cell.shape) {
     case Shape::boolean:
+    case Shape::answer:
       return when(kind == Kind::boolean, cell.value);
     case Shape::whole:
       return when(kind == Kind::number, cell.value);
@@ -155,10 +234,41 @@ int Reading::mark() const {
   return convention == Convention::comma ? ',' : no_mark;
 }
 
+bool Reading::agrees_with(const Reading& later) const {
+  if (kind != later.kind || unit != later.unit) return false;
+  if (kind == Kind::number) return !ambiguous || mark() == later.mark();
+  return convention == Convention::unknown || convention == later.convention;
+}
+
+Notation Reading::notation(const ReadOptions& options) const {
+  Notation found{.unit = unit};
+  if (convention == Convention::comma) found.decimal = ',';
+  if (convention == Convention::point || (convention == Convention::point_assumed && ambiguous)) found.decimal = '.';
+  if (convention == Convention::day_first) found.date_order = DateOrder::day_month_year;
+  if (convention == Convention::month_first) found.date_order = DateOrder::month_day_year;
+  if (kind == Kind::date && options.date_order != DateOrder::automatic) found.date_order = options.date_order;
+  return found;
+}
+
+const Notation* expected_notation(const ReadOptions& options, const std::string& column) {
+  const auto found = options.expected.find(column);
+  return found == options.expected.end() ? nullptr : &found->second;
+}
+
+std::string shell_word(std::string_view text) {
+  const std::string shown = in_quotes(text);
+  std::string word = "'";
+  for (const char byte : std::string_view(shown).substr(1, shown.size() - 2)) {
+    word += byte == '\'' ? R"('\'')" : std::string(1, byte);
+  }
+  return word + '\'';
+}
+
 Kind decide_kind(const Tally& tally, const std::string& column) {
   const Index cells = tally.count([](const CellGroup&) { return true; });
   if (cells == 0) return Kind::number;
   if (tally.count(Shape::boolean) == cells) return Kind::boolean;
+  if (holds_seasons(tally)) return Kind::text;
   Reading likeliest{.unit = commonest_unit(tally)};
   // A few values such as 3G and 4G, or 36 months and 60 months, are categories.
   if (!is_symbol(likeliest.unit) && !(tally.many_values() && tally.few_words())) likeliest.unit.clear();
@@ -173,34 +283,25 @@ Kind decide_kind(const Tally& tally, const std::string& column) {
 }
 
 std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
-                                     char separator, std::optional<char> decimal) {
+                                     char separator, const ReadOptions& options) {
   std::vector<Reading> readings(columns.size());
-  Votes on_marks;
-  Votes on_dates;
+  FileVotes on_marks;
+  FileVotes on_dates;
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const Kind kind = readings[j].kind = kind_for(columns[j], tallies[j]);
     if (kind != Kind::number && kind != Kind::date) continue;
-    const Votes own = votes_on(tallies[j], kind);
-    Votes& file = kind == Kind::number ? on_marks : on_dates;
-    file = {.first = file.first + own.first, .second = file.second + own.second};
+    (kind == Kind::number ? on_marks : on_dates)
+        .add(votes_on(tallies[j], kind), expected_convention(options, columns[j].name, kind), kind);
   }
   for (std::size_t j = 0; j < columns.size(); ++j) {
     Reading& reading = readings[j];
-    const Votes own = votes_on(tallies[j], reading.kind);
-    if (reading.kind == Kind::date) {
-      reading.convention = elect(own, on_dates, Convention::day_first, Convention::month_first);
-    } else if (reading.kind == Kind::number) {
-      reading.unit = commonest_unit(tallies[j]);
-      reading.convention = elect(own, on_marks, Convention::point, Convention::comma);
-      if (own.first + own.second == 0 && looks_grouped(tallies[j], reading.convention, separator))
-        reading.convention = Convention::unknown;
-      if (decimal) reading.convention = decimal == '.' ? Convention::point : Convention::comma;
-      if (reading.convention == Convention::unknown && on_marks.second == 0 &&
-          may_assume_point(tallies[j], separator)) {
-        reading.convention = Convention::point_assumed;
-      }
+    if (reading.kind == Kind::text) continue;
+    if (reading.kind != Kind::boolean) {
+      choose_convention(reading, tallies[j], reading.kind == Kind::number ? on_marks : on_dates,
+                        expected_convention(options, columns[j].name, reading.kind));
     }
-    if (reading.kind != Kind::text) check_fit(tallies[j], columns[j].name, reading);
+    if (reading.kind == Kind::number) settle_numbers(reading, tallies[j], on_marks.votes, separator, options.decimal);
+    check_fit(tallies[j], columns[j].name, reading);
   }
   return readings;
 }

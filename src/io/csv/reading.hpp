@@ -25,19 +25,31 @@ struct Reading {
   Column::Kind kind = Column::Kind::number;
   Convention convention = Convention::unknown;
   std::string unit;
+  bool ambiguous = false;  ///< It has cells like 1.234, and none that settles them.
+  bool inherited = false;  ///< The convention is the model's.
 
   /// NaN for a missing cell, and nothing for a cell that does not fit.
   [[nodiscard]] std::optional<double> value(const Cell& cell) const;
   /// For `scan_decimal`.
   [[nodiscard]] int mark() const;
+  /// Whether the cells that fit this reading have the same values in a later one.
+  [[nodiscard]] bool agrees_with(const Reading& later) const;
+  [[nodiscard]] Notation notation(const ReadOptions& options) const;
 };
+
+/// The model's, or null.
+const Notation* expected_notation(const ReadOptions& options, const std::string& column);
+
+/// The text as one word of a shell's command, for advice that can be pasted.
+std::string shell_word(std::string_view text);
 
 /// The kind of a column with these cells. Throws `Error` if they are numbers or dates with stray cells among them.
 Column::Kind decide_kind(const Tally& tally, const std::string& column);
 
-/// The readings that fit every tallied cell of a file. A column that leaves its convention open takes that of the
-/// others. Throws `Error` at the first cell of a column that has no such reading, or has two.
+/// The readings that fit every tallied cell of a file. A column that leaves its convention open takes the
+/// model's, or else that of the others. Throws `Error` at the first cell of a column that has no such reading, or has
+/// two.
 std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
-                                     char separator, std::optional<char> decimal);
+                                     char separator, const ReadOptions& options);
 
 }  // namespace riata::io

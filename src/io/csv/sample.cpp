@@ -29,8 +29,14 @@ SampleRow read_row(Cursor& cursor, const CellReader& cells) {
     }
     if (row.shapes.size() == most_judged_cells) continue;
     const Cell cell = cells.read(text);
-    const Shape shape =
-        row.shapes.emplace_back(cell.unit.empty() && cell.shape != Shape::infinite ? cell.shape : Shape::word);
+    const bool wordlike = !cell.unit.empty() || cell.shape == Shape::infinite || cell.shape == Shape::answer;
+    const Shape shape = row.shapes.emplace_back(wordlike ? Shape::word : cell.shape);
+    if (!cell.unit.empty()) ++row.amounts;
+    if (cell.shape == Shape::word && !cursor.quoted()) {
+      for (const char separator : separators) {
+        if (text.find(separator) != std::string_view::npos) row.punctuation += separator;
+      }
+    }
     if (!is_number(shape) && !is_date(shape)) continue;
     ++row.values;
     row.counts_up = row.counts_up && shape == Shape::whole && cell.value > previous;
@@ -62,23 +68,57 @@ double regularity(const Sample& sample) {
   double score = 0;
   for (const SampleRow& row : sample.rows) {
     if (row.width != sample.width) continue;
-    score +=
-        2 - static_cast<double>(std::ranges::count(row.shapes, Shape::word)) / static_cast<double>(row.shapes.size());
+    score += 2 - static_cast<double>(std::ranges::count(row.shapes, Shape::word) - row.amounts) /
+                     static_cast<double>(row.shapes.size());
   }
   return score;
 }
 
+Index regular_rows(const Sample& sample) {
+  return sample.width < 2 ? 0 : std::ranges::count(sample.rows, sample.width, &SampleRow::width);
+}
+
+/// Cutting a cell such as "2 bed" frees a number, which must not make up for a header that no longer fits, or for
+/// words such as "bed,North,700".
+bool beats(const Sample& later, const Sample& earlier) {
+  const Index lead = regular_rows(later) - regular_rows(earlier);
+  const auto holds_separator = [&](const SampleRow& row) {
+    return row.punctuation.find(earlier.separator) != std::string::npos;
+  };
+  const bool leaves_uncut = 2 * std::ranges::count_if(later.rows, holds_separator) > std::ssize(later.rows);
+  if (lead < 0 && later.rows.front().width != later.width && earlier.rows.front().width == earlier.width) return false;
+  if (lead <= 0 && later.separator == blank_run && leaves_uncut) return false;
+  return regularity(later) > regularity(earlier);
+}
+
+/// Whether the lines below the first are each one value, whatever separator `best` has found in them.
+bool is_one_column(const Sample& whole, const Sample& best, const ReadOptions& options) {
+  if (whole.width != 1 || whole.rows.front().width != 1) return false;
+  const auto most_are = [&](const auto& wanted) {
+    return 2 * std::ranges::count_if(whole.rows, wanted) >= std::ssize(whole.rows);
+  };
+  const bool one_name = best.rows.front().width == 1;
+  if (options.expected.contains(whole.rows.front().label) || (one_name && options.decimal == ','))
+    return most_are([](const SampleRow& row) { return row.values + row.amounts > 0; });
+  return one_name && most_are([](const SampleRow& row) { return row.amounts > 0 || is_date(row.shapes.front()); });
+}
+
 }  // namespace
 
-Sample take_sample(std::string_view text, std::optional<char> separator, const CellReader& cells) {
+Sample take_sample(std::string_view text, std::optional<char> separator, const ReadOptions& options) {
+  const CellReader cells(options);
   if (separator) return cut(text, *separator, cells);
   Sample best;
   for (const char candidate : separators) {
     if (text.find(candidate) == std::string_view::npos) continue;
     Sample sample = cut(text, candidate, cells);
-    if (regularity(sample) > regularity(best)) best = std::move(sample);
+    if (regular_rows(sample) > 0 && (best.rows.empty() || beats(sample, best))) best = std::move(sample);
   }
-  if (best.rows.empty()) return cut(text, ',', cells);
+  if (best.rows.empty()) best = cut(text, ',', cells);
+  if (!best.rows.empty() && (best.separator == blank_run || best.separator == ',')) {
+    Sample whole = cut(text, text.find(',') == std::string_view::npos ? ',' : ';', cells);
+    if (is_one_column(whole, best, options)) return whole;
+  }
   // One name above cells such as New York heads a single column.
   const bool all_words = std::ranges::all_of(best.rows, [](const SampleRow& row) { return row.values == 0; });
   if (best.separator == blank_run && all_words && best.rows.front().width == 1) return cut(text, ',', cells);

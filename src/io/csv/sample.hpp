@@ -20,6 +20,8 @@ struct SampleRow {
   bool label_quoted = false;
   std::vector<Shape> shapes;  ///< Of the first few hundred cells. A number with a unit counts as a word.
   Index values = 0;           ///< Numbers and dates among those.
+  Index amounts = 0;          ///< Numbers with a unit among those.
+  std::string punctuation;    ///< The possible separators inside its unquoted words.
   bool counts_up = true;      ///< Those are rising whole numbers, as years or wavelengths in a header are.
 };
 
@@ -31,6 +33,6 @@ struct Sample {
 };
 
 /// Cuts whole lines by the given separator, or else by the one that makes the most regular table of them.
-Sample take_sample(std::string_view text, std::optional<char> separator, const CellReader& cells);
+Sample take_sample(std::string_view text, std::optional<char> separator, const ReadOptions& options);
 
 }  // namespace riata::io

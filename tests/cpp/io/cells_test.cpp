@@ -84,6 +84,21 @@ TEST(Numbers, StrayCellsAreNamed) {
   EXPECT_THAT(error_in(column_of(weights)), mentions("line 22", "'3 lb'", "'kg'"));
 }
 
+TEST(Numbers, WithACurrency) {
+  EXPECT_THAT(read_cells({"USD 1.37", "USD 1,200.00", "-USD 2", "USD -3", "4 USD"}).numbers,
+              are({1.37, 1200, -2, -3, 4}));
+  EXPECT_THAT(read_cells({"CHF 4.50", "CHF 1'200"}).numbers, are({4.5, 1200}));
+  EXPECT_THAT(read_cells({"R$ 4,50", "R$1.200,00"}).numbers, are({4.5, 1200}));
+  EXPECT_THAT(error_in(column_of({"USD 1", "USD 2", "EUR 3"})), mentions("line 4", "'EUR'", "'USD'"));
+  EXPECT_THAT(error_in(column_of({"4%", "0", "5%"})), mentions("line 3", "'0'", "write the unit"));
+  EXPECT_EQ(read_cells({"CAD 101", "CAD 102"}).kind, Kind::text);
+  for (const std::string prefix : {"SKU ", "A ", "EURO", "CAD "}) {
+    std::vector<std::string> cells(30);
+    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = prefix + std::to_string(100 + i);
+    EXPECT_EQ(read_cells(cells).kind, prefix == "CAD " ? Kind::number : Kind::text) << prefix;
+  }
+}
+
 TEST(Text, MayLookABitLikeNumbers) {
   EXPECT_THAT(texts_of(read_cells({"3G", "4G", "4G"})), ElementsAre("3G", "4G", "4G"));
   EXPECT_THAT(texts_of(read_cells({"A", "B", "7", "Inf"})), ElementsAre("A", "B", "7", "Inf"));
@@ -109,16 +124,26 @@ TEST(Booleans, InAnyCase) {
 constexpr double last_of_january = 19'753;  // `date -ud 2024-01-31 +%s` over 86400.
 
 TEST(Dates, Spellings) {
-  for (const std::string cell : {"2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "31 Jan 2024",
-                                 "31-JAN-2024", "January 31, 2024"}) {
+  for (const std::string cell :
+       {"2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "31 Jan 2024", "31-JAN-2024",
+        "Wednesday, January 31, 2024", "Wed, 31 Jan 2024", "31Jan2024", "January 31, 2024"}) {
     const Column column = read_cells({cell});
     EXPECT_EQ(column.kind, Kind::date) << cell;
     EXPECT_THAT(column.numbers, are({last_of_january})) << cell;
   }
-  for (const std::string cell : {"2024-01-31T18:00", "2024-01-31 18:00:00.000Z", "2024-01-31T23:30:00+05:30",
-                                 "2024-01-31 13:00-0500", "1/31/2024 6:00 PM"}) {
+  for (const std::string cell :
+       {"2024-01-31T18:00", "2024-01-31 18:00:00.000Z", "2024-01-31T23:30:00+05:30", "2024-01-31 13:00-0500",
+        "1/31/2024 6:00 PM", "Wed, 31 Jan 2024 18:00:00 GMT", "31JAN2024:18:00:00"}) {
     EXPECT_THAT(read_cells({cell}).numbers, are({last_of_january + 0.75})) << cell;
   }
+}
+
+TEST(Dates, AMonthIsItsFirstDay) {
+  for (const std::string cell : {"2024-02", "2024/02", "02/2024", "Feb 2024", "February 2024"})
+    EXPECT_THAT(read_cells({cell}).numbers, are({last_of_january + 1})) << cell;
+  EXPECT_EQ(read_cells({"2010-11", "2011-12", "2012-13"}).kind, Kind::text);
+  EXPECT_EQ(read_cells({"4711-01", "4711-02"}).kind, Kind::text);
+  EXPECT_THAT(read_cells({"2024.02", "2024.1"}).numbers, are({2024.02, 2024.1}));
 }
 
 TEST(Dates, DayOrMonthFirst) {

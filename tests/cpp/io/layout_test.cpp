@@ -82,6 +82,41 @@ TEST(Layout, UnitsAndTotalsNeedAWord) {
   EXPECT_EQ(read("grade,y\naverage,1\ngood,2\naverage,3\n").rows(), 3);
 }
 
+TEST(Layout, TotalsAboveFootnotesOrFirst) {
+  const std::string rows = "N,1,2\nS,2,4.1\nN,3,6.2\n";
+  const std::string noted = "r,a,y\n" + rows + "Total,6,12.3\n\nSource: ONS 2024,,\nProvisional\n";
+  EXPECT_THAT(error_in(noted), mentions("line 5", "'Total'", "--skip-footer 3"));
+  EXPECT_EQ(read(noted, {.skip_footer = 3}).rows(), 3);
+  EXPECT_THAT(error_in("r,a,y\n" + rows + "All,6,12.3\n"), mentions("line 5", "'All'", "--skip-footer 1"));
+  const std::string first = "r,a,y\nTotal,6,12.3\n" + rows;
+  EXPECT_THAT(error_in(first), mentions("line 2", "'Total'", "--header-rows 2"));
+  EXPECT_EQ(read(first, {.header_rows = 2}).rows(), 3);
+  EXPECT_EQ(read(first, {.header_rows = 1}).rows(), 4);
+  EXPECT_EQ(read(first + "Total,1,1\n").rows(), 5);
+}
+
+TEST(Layout, BlanksInsideCellsDoNotSeparate) {
+  for (const std::string header : {"rooms,area,rent\n", "room count,area,rent\n"}) {
+    for (const std::string row : {"2 bed,North,700\n", "5 kg,7%,9\n", "5 €,red,10\n", "2 bed flat,North,high\n"}) {
+      for (const char separator : {',', ';', '\t', '|'}) {
+        std::string text = header + repeated(row, 40);
+        std::ranges::replace(text, ',', separator);
+        EXPECT_THAT(names_of(read(text)), ElementsAre(header.substr(0, header.find(',')), "area", "rent")) << text;
+      }
+    }
+  }
+  EXPECT_THAT(names_of(read("a;b;c\n" + repeated("1,5;red;big\n", 40))), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(names_of(read("a tags\n" + repeated("1 red,big\n", 40))), ElementsAre("a", "tags"));
+  EXPECT_THAT(read("price\n2,5 €\n3 €\n4 €\n").columns.at(0).numbers, are({2.5, 3, 4}));
+  EXPECT_THAT(read("day\n2 Jan 1970\n3 Jan 1970\n").columns.at(0).numbers, are({1, 2}));
+  EXPECT_THAT(names_of(read("net weight\n2 kg\n3 kg\n", {.expected = {{"net weight", {}}}})),
+              ElementsAre("net weight"));
+}
+
+TEST(Layout, MonthsMayHeadColumns) {
+  EXPECT_THAT(names_of(read("town,2015-01,Feb 2015\nBay,1,2\nCove,3,4\n")), ElementsAre("town", "2015-01", "Feb 2015"));
+}
+
 TEST(Layout, MalformedFiles) {
   EXPECT_THAT(error_in(""), mentions("is empty"));
   EXPECT_THAT(error_in(" \n\n"), mentions("is empty"));

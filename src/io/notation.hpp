@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "riata/conventions.hpp"
+
+namespace riata::io {
+
+/// Follows how one column is written from file to file, and holds each to the unit of the model or the first file.
+class NotationRecord {
+ public:
+  NotationRecord() = default;
+  /// `expected` is the model's, or null. It must outlive the record, as must the files' names.
+  explicit NotationRecord(const Notation* expected) : expected_(expected) {}
+
+  /// Throws `Error` at another unit. Where only one side has a unit, it returns a notice.
+  std::optional<std::string> add(const Notation& notation, const std::string& column, std::string_view file);
+  /// What the files agree on.
+  [[nodiscard]] Notation agreed() const;
+  void rewind() { *this = NotationRecord(expected_); }
+
+ private:
+  const Notation* expected_ = nullptr;
+  Notation seen_;
+  std::string_view unit_file_;  ///< The first file with values, or the first with a unit.
+  bool marks_differ_ = false;
+  bool orders_differ_ = false;
+};
+
+}  // namespace riata::io
