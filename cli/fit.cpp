@@ -134,7 +134,7 @@ FileFit FitCommand::fit_data() {
     options_.grid = {.lambdas = {choice_->lambda}};
     options_.validation.folds = 0;
   }
-  return {.fit = fit(data.dataset, options_), .data = std::move(data)};
+  return fit_in_memory(std::move(data), options_);
 }
 
 Summary::Section FitCommand::path_section(const FileFit& result) const {
@@ -145,7 +145,8 @@ Summary::Section FitCommand::path_section(const FileFit& result) const {
 
 Exit FitCommand::run() {
   settle_options();
-  const FileFit result = fit_data();
+  FileFit result = fit_data();
+  result.fit.model.weights_column = input_.roles.weights;
   const Fit& fit = result.fit;
   show_notices(fit.notices);
 

@@ -1,7 +1,11 @@
 #include "input.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -9,8 +13,42 @@
 #include "input_memory.hpp"
 
 namespace riata::cli {
+namespace {
+
+using FileId = std::pair<dev_t, ino_t>;
+
+/// The same through links and other spellings. Nothing for a pipe or an absent file.
+std::optional<FileId> identify(const std::string& file) {
+  struct stat status{};
+  if (::stat(file == "-" ? "/dev/stdin" : file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileId(status.st_dev, status.st_ino);
+}
+
+}  // namespace
+
+std::optional<std::string> shared_file(const std::vector<std::string>& files, const std::vector<std::string>& others) {
+  std::set<FileId> known;
+  for (const std::string& file : others) {
+    if (const std::optional<FileId> id = identify(file)) known.insert(*id);
+  }
+  for (const std::string& file : files) {
+    if (const std::optional<FileId> id = identify(file); id && known.contains(*id)) return file;
+  }
+  return std::nullopt;
+}
+
+void refuse_repeats(const std::vector<std::string>& files) {
+  std::map<FileId, std::string> seen;
+  for (const std::string& file : files) {
+    const std::optional<FileId> id = identify(file);
+    if (!id || seen.emplace(*id, file).second) continue;
+    throw UsageError(fmt::format("{} is the same file as {}, so each row would count twice; name it once",
+                                 in_quotes(file), in_quotes(seen.at(*id))));
+  }
+}
 
 DataFiles open_files(const Input& input, const RunOptions& run) {
+  refuse_repeats(input.files);
   ReadOptions options = input.read;
   options.run = run;
   return DataFiles({input.files.begin(), input.files.end()}, options);
@@ -68,7 +106,7 @@ Arrays arrays_of(const SparseRows& rows, int first_index) {
 }
 
 Data read_data(TableInput& table, const Roles& roles, const Transforms& transforms) {
-  return {.dataset = Dataset(table.reader.read_all(), roles, transforms)};
+  return {.dataset = Dataset(table.reader.read_all(), roles, transforms), .conventions = table.reader.conventions()};
 }
 
 Data read_data(SparseReader& reader, const Transforms& transforms) {

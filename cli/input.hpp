@@ -25,10 +25,14 @@ void add_data_flags(Flags& flags, Input& input);
 /// The overrides of the readers' guesses. They are rarely needed, so they go last in the help.
 void add_reading_flags(Flags& flags, Input& input);
 
+/// The first of `files` that is also one of `others`, under whatever name.
+std::optional<std::string> shared_file(const std::vector<std::string>& files, const std::vector<std::string>& others);
+
 /// A Dataset with the memory that it borrows.
 struct Data {
   std::shared_ptr<const SparseRows> storage;
   Dataset dataset;
+  Conventions conventions;
 };
 
 /// Reads all rows into memory. Here and below, the readers' notices are shown at once; the Dataset's are not.
@@ -45,6 +49,9 @@ struct FileFit {
   Fit fit;
   std::optional<Data> data;  ///< Absent if the files were streamed.
 };
+
+/// Fits rows in memory. Here and below, the model keeps the conventions of the files.
+FileFit fit_in_memory(Data data, const Options& options);
 
 /// Fits in memory or by streaming, whichever the size of the files, the options and the free memory call for.
 FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming streaming);

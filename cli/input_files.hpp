@@ -5,7 +5,9 @@
 
 namespace riata::cli {
 
+/// For a fit or its checks, where the same rows must not count twice.
 DataFiles open_files(const Input& input, const RunOptions& run);
+void refuse_repeats(const std::vector<std::string>& files);
 
 /// A reader of the columns that a fit uses. Its notices are shown however the work ends, since a guess that went wrong
 /// often explains an error.

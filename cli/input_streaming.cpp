@@ -11,8 +11,16 @@ namespace {
 
 // Past this, summing each batch while it is in the cache beats filling fresh memory and reading it back.
 constexpr double least_streamed_bytes = 64e6;
-constexpr std::string_view unstreamable =
-    "time-ordered, contiguous or given folds and some solvers need all rows in memory";
+
+/// Why `can_stream` is false.
+std::string obstacle_to_streaming(const Roles& roles, const Options& options) {
+  if (!roles.time.empty()) return "--time needs all rows in memory";
+  if (!can_stream({}, {.solver = options.solver})) return "this --solver needs all rows of a table in memory";
+  if (!options.validation.splits.empty()) return "--splits needs all rows in memory";
+  if (!can_stream({}, {.validation = {.scheme = options.validation.scheme}}))
+    return "this --fold-scheme needs all rows in memory";
+  return "so many --folds and --repeats need all rows in memory";
+}
 
 /// A pass over the reader from its first row, with a progress bar.
 template <class Reader>
@@ -32,25 +40,23 @@ bool streaming_pays(const Footprint& rows, const Options& options) {
   return rows.bytes > least_streamed_bytes && moments < rows.bytes;
 }
 
-FileFit fit_in_memory(Data data, const Options& options) {
-  Fit result = fit(data.dataset, options);
-  return {.fit = std::move(result), .data = std::move(data)};
-}
-
 FileFit fit_table(const DataFiles& files, const Roles& given, const Transforms& transforms, const Options& options,
                   Streaming streaming) {
   TableInput table(files);
   const Roles roles = table.select(given);
   const bool possible = streaming != Streaming::never && can_stream(roles, options);
   if (streaming == Streaming::always && !possible)
-    throw UsageError(fmt::format("--stream always cannot be met: {}", unstreamable));
+    throw UsageError(fmt::format("--stream always cannot be met: {}", obstacle_to_streaming(roles, options)));
   const Footprint rows = streaming == Streaming::always ? Footprint{} : footprint(files, table.reader);
   const bool pays = streaming == Streaming::automatic && streaming_pays(rows, options);
-  std::string obstacle(streaming == Streaming::never ? "--stream auto would not hold them" : unstreamable);
+  std::string obstacle =
+      can_stream(roles, options) ? "--stream auto would not hold them" : obstacle_to_streaming(roles, options);
   if (possible && (streaming == Streaming::always || pays || !rows.fits())) {
     try {
       const TableSource source = [&] { return pass_over(table.reader); };
-      return {.fit = until_settled([&] { return fit(digest(source, roles, options, transforms), options); })};
+      Fit result = until_settled([&] { return fit(digest(source, roles, options, transforms), options); });
+      result.model.conventions = table.reader.conventions();
+      return {.fit = std::move(result)};
     } catch (const TooManyTerms& error) {
       if (streaming == Streaming::always) throw;
       obstacle = error.what();
@@ -83,6 +89,12 @@ FileFit fit_sparse(const DataFiles& files, const Input& input, const Transforms&
 }
 
 }  // namespace
+
+FileFit fit_in_memory(Data data, const Options& options) {
+  Fit result = fit(data.dataset, options);
+  result.model.conventions = data.conventions;
+  return {.fit = std::move(result), .data = std::move(data)};
+}
 
 FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming streaming) {
   const Run run(options.run);

@@ -34,6 +34,7 @@ class PredictCommand : public Command {
     flags.value("--weights", "COL", weights_, "The new rows' weights, if the fit had weights (default 1).");
     add_reading_flags(flags, input_);
     input_.read.spool = false;
+    input_.read.allow_totals = true;
     run_.progress = show_progress;
   }
 
@@ -65,7 +66,7 @@ class PredictCommand : public Command {
     }
     // The header waits for the first rows, so that an error in a small file leaves no output at all.
     std::string header = bounds_ ? "prediction,lower,upper\n" : "prediction\n";
-    predictor.predict(extra, [&](const Table& batch, const MatrixView* matrix, std::span<const double> predictions) {
+    const auto visit = [&](const Table& batch, const MatrixView* matrix, std::span<const double> predictions) {
       std::vector<std::span<const double>> columns{predictions};
       Intervals intervals;
       if (bounds_) {
@@ -74,7 +75,8 @@ class PredictCommand : public Command {
       }
       write(std::exchange(header, {}));
       write_rows(columns, write);
-    });
+    };
+    show_notices(predictor.predict(extra, visit));
     write(header);
   }
 

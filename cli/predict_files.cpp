@@ -30,19 +30,59 @@ void refuse_named_columns(const Model& model) {
        in_quotes(model.columns().front().name));
 }
 
-Data read_table(const DataFiles& files, Roles roles, const Model& model) {
+/// What the flags and the files themselves leave open is read as it was in training.
+DataFiles open_for(const Model& model, const Input& input, const RunOptions& run) {
+  ReadOptions options = input.read;
+  const Conventions& training = model.conventions;
+  options.run = run;
+  options.missing.insert(options.missing.end(), training.missing.begin(), training.missing.end());
+  options.usual_missing = options.usual_missing && training.usual_missing;
+  options.expected = training.notations;
+  if (model.has_names()) {
+    for (const ModelColumn& column : model.columns()) options.expected.try_emplace(column.name);
+    if (!model.target().empty()) options.expected.try_emplace(model.target());
+  }
+  return DataFiles({input.files.begin(), input.files.end()}, options);
+}
+
+/// Takes the target and the weights from the model, and tells where the rows are judged otherwise than in training.
+Roles roles_for(const Model& model, Roles roles, const std::vector<std::string>& names) {
   if (roles.target.empty()) roles.target = model.target();
+  if (const auto own = find_name(model.target(), names); own && own == find_name(roles.target, names)) {
+    roles.target = model.target();
+  } else if (!model.target().empty() && roles.target != model.target()) {
+    tell("note", fmt::format("the model predicts {}, but is checked against {}", in_quotes(model.target()),
+                             in_quotes(roles.target)));
+  }
+  const std::string& weights = model.weights_column;
+  if (!roles.weights.empty() || weights.empty()) return roles;
+  if (find_name(weights, names) && !find_name(weights, roles.drop)) {
+    roles.weights = weights;
+    tell("note", fmt::format("the rows are weighted by {}, as in the model's fit", in_quotes(weights)));
+  } else {
+    tell("note",
+         fmt::format(
+             "the model was fitted with the weights {}, but these rows are not weighted; --weights names a column",
+             in_quotes(weights)));
+  }
+  return roles;
+}
+
+Data read_table(const DataFiles& files, const Roles& given, const Model& model) {
   TableInput table(files);
-  table.select(roles);
   const std::vector<std::string>& names = table.reader.names();
+  const Roles roles = roles_for(model, given, names);
+  table.select(roles);
   std::vector<std::optional<ColumnRequest>> requests(names.size());
   for (const std::string& name : {roles.target, roles.weights, roles.groups, roles.time}) {
-    if (const auto found = find_name(name, names); found && !name.empty()) requests[*found] = {.name = names[*found]};
+    if (const auto found = find_name(name, names); found && !name.empty()) requests[*found] = {.name = name};
   }
   // Each column is read as the kind that it had in training, whatever these rows alone would suggest.
   for (const ModelColumn& column : model.columns()) {
-    if (const auto found = find_name(column.name, names))
-      requests[*found] = {.name = names[*found], .kind = column.kind};
+    const auto found = find_name(column.name, names);
+    // A column that is there under its exact name does not stand in for one that differs in letter case.
+    if (found && (!requests[*found] || requests[*found]->name != names[*found] || column.name == names[*found]))
+      requests[*found] = {.name = column.name, .kind = column.kind};
   }
   std::vector<ColumnRequest> columns;
   for (const std::optional<ColumnRequest>& request : requests) {
@@ -55,7 +95,8 @@ Data read_table(const DataFiles& files, Roles roles, const Model& model) {
 }  // namespace
 
 Data read_data(const Input& input, const Model& model, const RunOptions& run) {
-  const DataFiles files = open_files(input, run);
+  refuse_repeats(input.files);
+  const DataFiles files = open_for(model, input, run);
   if (!files.sparse()) return read_table(files, input.roles, model);
   refuse_roles(input.roles);
   refuse_named_columns(model);
@@ -69,7 +110,7 @@ FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOp
     : model_(model),
       columns_(model.columns()),
       run_(run),
-      files_(open_files(input, run)),
+      files_(open_for(model, input, run)),
       first_index_(input.first_index ? input.first_index : model.first_index()) {
   if (!files_.sparse()) {
     table_.emplace(files_);
@@ -82,19 +123,16 @@ bool FilePredictor::has_column(const std::string& name) const {
   return table_ && find_name(name, table_->reader.names());
 }
 
-void FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& visit) {
+std::vector<std::string> FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& visit) {
   const Run run(run_);
   const Stage stage("predicting", 1);
   double done = 0;
   const auto report = [&](double progress) { stage.advance(progress - std::exchange(done, progress)); };
-  if (table_) {
-    predict_table(std::move(extra), visit, report);
-  } else {
-    predict_sparse(visit, report);
-  }
+  return table_ ? predict_table(std::move(extra), visit, report) : predict_sparse(visit, report);
 }
 
-void FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report) {
+std::vector<std::string> FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit,
+                                                      const Report& report) {
   TableReader& reader = table_->reader;
   const std::size_t extra = columns.size();
   for (const ModelColumn& column : columns_) {
@@ -111,10 +149,10 @@ void FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visi
     visit(*batch, nullptr, predictor.predict(*batch));
     report(reader.progress());
   }
-  show_notices(predictor.notices());
+  return predictor.notices();
 }
 
-void FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
+std::vector<std::string> FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
   SparseReader reader(files_, first_index_);
   Index unknown = 0;
   while (std::optional<SparseRows> batch = reader.next()) {
@@ -124,11 +162,13 @@ void FilePredictor::predict_sparse(const Visitor& visit, const Report& report) c
     visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
+  std::vector<std::string> notices;
   if (!first_index_)
-    tell("note", fmt::format("index {} is taken as the model's first column (--first-index overrides this)",
-                             reader.first_index()));
+    notices.push_back(fmt::format("index {} is taken as the model's first column (--first-index overrides this)",
+                                  reader.first_index()));
   if (unknown > 0)
-    tell("note", fmt::format("indices past the model's last column add nothing ({})", count_of(unknown, "value")));
+    notices.push_back(fmt::format("indices past the model's last column add nothing ({})", count_of(unknown, "value")));
+  return notices;
 }
 
 Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run) {
@@ -137,7 +177,10 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
   const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
   if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});
   Outcomes outcomes;
-  predictor.predict(extra, [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
+  if (!weighted && !input.roles.weights.empty())
+    tell("note",
+         fmt::format("the test set has no column {}, so its rows are not weighted", in_quotes(input.roles.weights)));
+  const auto visit = [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
     for (const Column& column : std::span(batch.columns).first(extra.size())) {
       if (!column.unreadable.empty()) throw Error(column.unreadable);
       if (column.kind == Column::Kind::text)
@@ -154,7 +197,8 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
         fail("the test set has the weight {} in column {}; it must be 0 or more", weight,
              in_quotes(input.roles.weights));
     }
-  });
+  };
+  for (const std::string& notice : predictor.predict(extra, visit)) tell("note", "in the test set: " + notice);
   return outcomes;
 }
 

@@ -20,14 +20,15 @@ class FilePredictor {
   [[nodiscard]] bool has_column(const std::string& name) const;
   /// In place of the model's own list, to have more of them read.
   void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
-  /// One pass, which ends by showing the notices.
-  void predict(std::vector<ColumnRequest> extra, const Visitor& visit);
+  /// One pass. It returns the model's notices, of filled cells and the like.
+  std::vector<std::string> predict(std::vector<ColumnRequest> extra, const Visitor& visit);
 
  private:
   using Report = std::function<void(double progress)>;
 
-  void predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report);
-  void predict_sparse(const Visitor& visit, const Report& report) const;
+  std::vector<std::string> predict_table(std::vector<ColumnRequest> columns, const Visitor& visit,
+                                         const Report& report);
+  [[nodiscard]] std::vector<std::string> predict_sparse(const Visitor& visit, const Report& report) const;
 
   const Model& model_;
   std::vector<ModelColumn> columns_;
@@ -37,7 +38,7 @@ class FilePredictor {
   std::optional<TableInput> table_;  ///< Absent for svmlight.
 };
 
-/// Reads all rows into memory, in the terms of a model. The target is the model's unless the roles name one.
+/// Reads all rows into memory, in the terms of a model. Target and weights are the model's unless the roles name them.
 Data read_data(const Input& input, const Model& model, const RunOptions& run);
 
 }  // namespace riata::cli

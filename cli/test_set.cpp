@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "console.hpp"
 
 namespace riata::cli {
 
@@ -46,6 +47,10 @@ Errors errors_of(const Outcomes& outcomes, double (*scale)(double)) {
 
 Summary::Section score_test_set(Input training, const std::vector<std::string>& files, const Model& model,
                                 const RunOptions& run) {
+  if (const std::optional<std::string> file = shared_file(files, training.files)) {
+    tell("note", fmt::format("--test names {}, which the model was fitted to, so its scores flatter the model",
+                             in_quotes(*file)));
+  }
   training.files = files;
   const Outcomes outcomes = read_outcomes(training, model, run);
   const Errors errors = errors_of(outcomes, [](double value) { return value; });
