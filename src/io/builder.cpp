@@ -9,6 +9,7 @@
 #include "base/memory.hpp"
 #include "base/names.hpp"
 #include "data/table/cells.hpp"
+#include "io/csv/misfit.hpp"
 #include "io/csv/reading.hpp"
 
 namespace riata::io {

@@ -6,7 +6,6 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-
 from riata import Model
 
 SENTINEL = "x,y\n1,10\n2,20\n3,30\n4,40\n-999,25\n"
@@ -161,6 +160,16 @@ def test_csv_and_parquet_of_one_frame_go_together(riata, tmp_path, files, flags)
     found = np.array(riata("predict", "m.json", *files).stdout.split()[1:], float)
     np.testing.assert_allclose(found, np.tile(frame["y"], 2))
     assert json.loads((tmp_path / "m.json").read_text())["columns"][0]["levels"] == values["z"]
+
+
+def test_stored_dates_over_several_batches(riata, tmp_path):
+    days = np.arange(600_000) % 5000
+    text = pd.date_range("1970-01-01", periods=5000).strftime("%d/%m/%Y")[days]
+    pd.DataFrame({"d": text, "y": 2.0 * days}).to_parquet(tmp_path / "long")
+    riata("fit", "long", "--target=y", "--model=ols", "--stream=always", "-o", "m.json")
+    saved = json.loads((tmp_path / "m.json").read_text())
+    assert saved["coefficients"] == pytest.approx({"d": 2})
+    assert saved["notations"] == {"d": {"date_order": "dmy"}}
 
 
 def test_two_stored_kinds_are_named(riata, tmp_path):

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/names.hpp"
 #include "io/csv/cursor.hpp"
+#include "io/csv/misfit.hpp"
 #include "io/decimal.hpp"
-#include "io/source.hpp"
 
 namespace riata::io {
 namespace {
@@ -72,77 +71,6 @@ std::string commonest_unit(const Tally& tally) {
     if (group.unit != unit && count_numbers(tally, group.unit) > count_numbers(tally, unit)) unit = group.unit;
   }
   return unit;
-}
-
-[[noreturn]] void reject(const CellGroup& cells, const std::string& column, std::string_view why) {
-  fail_at(cells.first.file, cells.first.line, "{} in column {} {}", in_quotes(cells.example), in_quotes(column), why);
-}
-
-/// A value that starts with a dash would be taken for another option.
-std::string missing_option(std::string_view cell) {
-  return fmt::format("--missing{}{}", cell.starts_with('-') ? '=' : ' ', shell_word(cell));
-}
-
-/// `guessed` is false where a model or a typed file dictates the kind, so that categories are no way out.
-[[noreturn]] void reject_stray(const CellGroup& cells, const std::string& column, const Reading& reading,
-                               bool guessed) {
-  if (reading.kind == Kind::number && is_number(cells.shape) && cells.shape != Shape::infinite) {
-    if (!cells.unit.empty() && !reading.unit.empty()) {
-      reject(cells, column,
-             fmt::format("is in {}, but other cells there are in {}; convert the numbers to one unit{}",
-                         in_quotes(cells.unit), in_quotes(reading.unit),
-                         guessed ? ", or pass --categorical " + shell_word(column) : ""));
-    }
-    // A negative number, such as -999, may well stand for no value.
-    if (cells.unit.empty() && !cells.example.starts_with('-')) {
-      reject(cells, column,
-             fmt::format("has no unit, but other cells there are in {}; write the unit beside it",
-                         in_quotes(reading.unit)));
-    }
-  }
-  const std::string unit = reading.unit.empty() ? "a number" : "a number in " + in_quotes(reading.unit);
-  const std::string wanted = reading.kind == Kind::number ? unit
-                             : reading.kind == Kind::date ? "a date"
-                                                          : "true or false";
-  reject(cells, column,
-         fmt::format("is not {}, {}; correct it, or pass {} if it means no value{}", wanted,
-                     guessed ? "as other cells there are" : "as the model or another file needs",
-                     missing_option(cells.example),
-                     guessed ? fmt::format(", or --categorical {0} or --drop {0}", shell_word(column)) : ""));
-}
-
-bool has_kind(const CellGroup& cells, const Reading& reading) {
-  if (reading.kind == Kind::number) return is_number(cells.shape) && cells.unit == reading.unit;
-  if (reading.kind == Kind::date) return is_date(cells.shape);
-  return cells.shape == Shape::boolean || cells.shape == Shape::answer;
-}
-
-void check_fit(const Tally& tally, const std::string& column, const Reading& reading) {
-  const CellGroup* misfit =
-      tally.first([&](const CellGroup& cells) { return !reading.value({.shape = cells.shape, .unit = cells.unit}); });
-  if (misfit == nullptr) return;
-  if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
-  switch (misfit->shape) {
-    case Shape::infinite:
-      reject(*misfit, column, fmt::format("is infinite; correct it, or pass {}", missing_option(misfit->example)));
-    case Shape::point:
-      reject(*misfit, column,
-             "is written for a decimal point, but the column is read with a decimal comma; correct it");
-    case Shape::comma:
-      reject(*misfit, column,
-             "is written for a decimal comma, but the column is read with a decimal point; correct it");
-    case Shape::point_or_group:
-    case Shape::comma_or_group:
-      reject(*misfit, column,
-             "may have decimals or thousands; name the decimal mark with --decimal point or --decimal comma");
-    case Shape::either_first:
-      reject(*misfit, column, "may have the day or the month first; pass --date-order dmy or --date-order mdy");
-    case Shape::short_year:
-      reject(*misfit, column,
-             "has no year of four digits; pass --date-order dmy, mdy or ymd to read years as 1969 to 2068");
-    default:
-      reject(*misfit, column, "has its day and month in another order than the other dates there; correct it");
-  }
 }
 
 /// With nothing else to go by, is 1.234 a little over one? Between semicolons, or among numbers like 987, it may not
@@ -255,15 +183,6 @@ const Notation* expected_notation(const ReadOptions& options, const std::string&
   return found == options.expected.end() ? nullptr : &found->second;
 }
 
-std::string shell_word(std::string_view text) {
-  const std::string shown = in_quotes(text);
-  std::string word = "'";
-  for (const char byte : std::string_view(shown).substr(1, shown.size() - 2)) {
-    word += byte == '\'' ? R"('\'')" : std::string(1, byte);
-  }
-  return word + '\'';
-}
-
 Kind decide_kind(const Tally& tally, const std::string& column) {
   const Index cells = tally.count([](const CellGroup&) { return true; });
   if (cells == 0) return Kind::number;
@@ -278,8 +197,7 @@ Kind decide_kind(const Tally& tally, const std::string& column) {
   const Index fitting = std::max(numbers, dates);
   if (fitting == cells) return likeliest.kind;
   if (2 * fitting <= cells && !(tally.many_values() && tally.few_words())) return Kind::text;
-  reject_stray(*tally.first([&](const CellGroup& group) { return !has_kind(group, likeliest); }), column, likeliest,
-               true);
+  reject_strays(tally, column, likeliest);
 }
 
 std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,

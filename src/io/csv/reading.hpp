@@ -40,9 +40,6 @@ struct Reading {
 /// The model's, or null.
 const Notation* expected_notation(const ReadOptions& options, const std::string& column);
 
-/// The text as one word of a shell's command, for advice that can be pasted.
-std::string shell_word(std::string_view text);
-
 /// The kind of a column with these cells. Throws `Error` if they are numbers or dates with stray cells among them.
 Column::Kind decide_kind(const Tally& tally, const std::string& column);
 

@@ -1,0 +1,21 @@
+#pragma once
+
+// The messages for cells that do not fit their column, each with a way out.
+
+#include <string>
+#include <string_view>
+
+#include "io/csv/reading.hpp"
+
+namespace riata::io {
+
+/// Throws `Error` at the first cell that the reading gives no value.
+void check_fit(const Tally& tally, const std::string& column, const Reading& reading);
+
+/// Throws `Error` at the first cell of another kind or unit than the column seems to have. There must be one.
+[[noreturn]] void reject_strays(const Tally& tally, const std::string& column, const Reading& likeliest);
+
+/// The text as one word of a shell's command, for advice that can be pasted.
+std::string shell_word(std::string_view text);
+
+}  // namespace riata::io
