@@ -43,9 +43,12 @@ std::string_view take_prefix(std::string_view& text, Spellings spellings) {
 
 std::string_view take_symbol(std::string_view& text) {
   if (text.empty() || is_digit(text.front())) return {};
-  std::string_view symbol = take_prefix(text, symbols);
-  if (symbol.empty()) symbol = take_prefix(text, doubtful_currencies);
-  if (!symbol.empty()) text = trimmed(text);
+  std::string_view rest = text;
+  std::string_view symbol = take_prefix(rest, symbols);
+  if (symbol.empty()) symbol = take_prefix(rest, doubtful_currencies);
+  // Letters that run into plain digits make a code, such as EUR2 or Rs1234.
+  if (symbol.empty() || (is_letter(symbol.back()) && std::ranges::all_of(rest, is_digit))) return {};
+  text = trimmed(rest);
   return symbol;
 }
 

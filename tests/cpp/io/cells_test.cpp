@@ -92,7 +92,7 @@ TEST(Numbers, WithACurrency) {
   EXPECT_THAT(error_in(column_of({"USD 1", "USD 2", "EUR 3"})), mentions("line 4", "'EUR'", "'USD'"));
   EXPECT_THAT(error_in(column_of({"4%", "0", "5%"})), mentions("line 3", "'0'", "write the unit"));
   EXPECT_EQ(read_cells({"CAD 101", "CAD 102"}).kind, Kind::text);
-  for (const std::string prefix : {"SKU ", "A ", "EURO", "CAD "}) {
+  for (const std::string prefix : {"SKU ", "A ", "EURO", "EUR", "CAD "}) {
     std::vector<std::string> cells(30);
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = prefix + std::to_string(100 + i);
     EXPECT_EQ(read_cells(cells).kind, prefix == "CAD " ? Kind::number : Kind::text) << prefix;
