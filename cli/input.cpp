@@ -58,7 +58,8 @@ Roles TableInput::select(Roles roles) {
   const std::vector<std::string>& names = reader.names();
   if (roles.target.empty()) throw UsageError("--target is needed; the columns are " + name_list(names));
   const auto position = [&](const std::string& typed, std::string_view flag) {
-    const std::optional<std::size_t> found = find_name(typed, names);
+    std::optional<std::size_t> found = find_name(typed, names);
+    if (!found && typed == "(unnamed)") found = find_name("", names);
     if (!found)
       fail("{} names the column {}, but there is none; the nearest name is {}", flag, in_quotes(typed),
            in_quotes(nearest_name(typed, names)));
@@ -71,7 +72,11 @@ Roles TableInput::select(Roles roles) {
                                    {&roles.time, "--time"}}) {
     if (!name->empty()) has_role[position(*name, flag)] = true;
   }
-  for (const std::string& name : roles.keep) has_role[position(name, "--keep")] = true;
+  for (std::string& name : roles.keep) {
+    const std::size_t column = position(name, "--keep");
+    has_role[column] = true;
+    name = names[column];
+  }
   std::vector<std::optional<Column::Kind>> kinds(names.size());
   for (const std::string& name : roles.categorical) kinds[position(name, "--categorical")] = Column::Kind::text;
   // A column that is dropped but has another role is still read, and the Dataset judges whether the two go together.

@@ -52,6 +52,13 @@ void gather_line(const T* line, const Lines& tile, double* out) {
   }
 }
 
+/// Picked cells lie in scattered runs, which the processor does not foresee.
+template <class T>
+void fetch_picks(const T* line, const Lines& tile) {
+  const Index* pick = tile.along.pick + tile.cells.begin;
+  for (Index i = 0; i < tile.cells.size; i += line_doubles) __builtin_prefetch(line + pick[i] * tile.along.stride);
+}
+
 void fill_line(const Lines& tile, Index line, double* out) {
   for (Index i = 0; i < tile.cells.size; ++i) {
     if (!std::isnan(out[i])) continue;
@@ -88,7 +95,13 @@ void Operand::load(Range row_range, Range col_range, double* out, Index stride) 
     for (Index l = 0; l < tile.lines.size; ++l) {
       const Index line = tile.lines.begin + l;
       double* to = out + l * stride;
-      std::visit([&](const auto* base) { gather_line(base + tile.across.offset(line), tile, to); }, values);
+      const auto gather = [&](const auto* base) {
+        constexpr Index ahead = 3;
+        if (tile.along.pick != nullptr && l + ahead < tile.lines.size)
+          fetch_picks(base + tile.across.offset(line + ahead), tile);
+        gather_line(base + tile.across.offset(line), tile, to);
+      };
+      std::visit(gather, values);
       if (fills) fill_line(tile, line, to);
       starts[l] = reinterpret_cast<const char*>(to);
     }

@@ -20,7 +20,7 @@ Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows
   }
   std::vector<bool> wanted = encoding.needed_columns(model.coefficients);
   for (Index j = 0; j < encoding.columns(); ++j) wanted[j] = wanted[j] || readable.contains(encoding.inputs[j].name);
-  Matcher matcher(encoding, wanted);
+  Matcher matcher(encoding, wanted, model.conventions.missing);
   std::vector<Cells> cells = matcher.read(table, rows);
   notices = matcher.notices();
   for (Index j = 0; j < encoding.columns(); ++j) {

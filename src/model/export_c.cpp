@@ -134,6 +134,15 @@ class HeaderWriter {
     return model_.has_names() ? "row->" + fields_[column] : fmt::format("row[{}]", column);
   }
 
+  /// The cell, or NAN where it holds a number that stands for none.
+  [[nodiscard]] std::string number(Index column) const {
+    std::string value = cell(column);
+    if (formula_.columns[column].kind != Kind::number) return value;
+    for (const double code : formula_.missing_numbers)
+      value = fmt::format("({} == {} ? NAN : {})", cell(column), float_literal(code), value);
+    return value;
+  }
+
   [[nodiscard]] std::string predict_function() const {
     std::string text = model_.has_names()
                            ? fmt::format("static inline double {0}_predict(const struct {0}_row *row) {{\n", name_)
@@ -145,7 +154,7 @@ class HeaderWriter {
     if (formula_.slopes.empty() && formula_.lookups.empty()) text += "  (void)row;\n";
     for (const Formula::Slope& slope : formula_.slopes) {
       const std::string value =
-          cell(slope.columns.front()) + (slope.columns.size() > 1 ? " * " + cell(slope.columns.back()) : "");
+          number(slope.columns.front()) + (slope.columns.size() > 1 ? " * " + number(slope.columns.back()) : "");
       text += fmt::format("  sum += {} * {}_filled({}, {});\n", float_literal(slope.coefficient), name_, value,
                           float_literal(slope.fill));
     }

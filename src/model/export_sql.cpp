@@ -55,7 +55,12 @@ std::string number_of(const ModelColumn& column) { return number_of(column_of(co
 std::string term_of(const Formula& formula, const Formula::Slope& slope) {
   std::vector<std::string> factors;
   factors.reserve(slope.columns.size());
-  for (const Index column : slope.columns) factors.push_back(number_of(formula.columns[column]));
+  for (const Index column : slope.columns) {
+    std::string& factor = factors.emplace_back(number_of(formula.columns[column]));
+    if (formula.columns[column].kind != Kind::number) continue;
+    for (const double code : formula.missing_numbers)
+      factor = fmt::format("NULLIF({}, {})", factor, float_literal(code));
+  }
   return fmt::format("{} * COALESCE({}, {})", float_literal(slope.coefficient), fmt::join(factors, " * "),
                      float_literal(slope.fill));
 }

@@ -1,6 +1,7 @@
 #include "model/formula.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "base/error.hpp"
@@ -46,6 +47,12 @@ Formula::Lookup lookup_of(const Model& model, Index column) {
     }
   }
   lookup.missing = input.missing_level ? model.coefficients[term] : lookup.unseen;
+  for (const std::string& spelling : model.conventions.missing) {
+    const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(spelling, input.kind);
+    if (!value || lookup.spelt != Column::Kind::text || own.contains(spelling)) continue;
+    require_no_nul(spelling);
+    lookup.levels.push_back({.text = spelling, .value = *value, .effect = lookup.missing});
+  }
   return lookup;
 }
 
@@ -53,6 +60,10 @@ Formula::Lookup lookup_of(const Model& model, Index column) {
 
 Formula::Formula(const Model& model) : columns(model.columns()) {
   const Encoding& encoding = *model.encoding;
+  for (const std::string& spelling : model.conventions.missing) {
+    const std::optional<double> number = parse_cell(spelling, Column::Kind::number);
+    if (number && std::isfinite(*number)) missing_numbers.push_back(*number);
+  }
   const auto add_slope = [&](Index term, const std::vector<Index>& factors) {
     if (model.coefficients[term] == 0) return;
     slopes.push_back({.columns = factors, .coefficient = model.coefficients[term], .fill = model.fills[term]});

@@ -38,6 +38,7 @@ struct Formula {
   std::vector<ModelColumn> columns;
   std::vector<Slope> slopes;
   std::vector<Lookup> lookups;
+  std::vector<double> missing_numbers;  ///< Each stands for a missing cell in a column of numbers.
 };
 
 /// A floating-point literal of C and SQL that loses no digit.

@@ -1,11 +1,13 @@
 #include "model/matching.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "linalg/types.hpp"
 
 namespace riata {
 namespace {
@@ -20,9 +22,21 @@ void note(Positions& positions, const std::string& name, std::size_t position) {
   if (!is_new) entry->second = repeated;
 }
 
+Column emptied_of(const std::vector<std::string>& spellings, Column column) {
+  for (const std::string& spelling : spellings) {
+    if (const auto number = parse_cell(spelling, Column::Kind::number); number && column.kind == Column::Kind::number) {
+      std::ranges::replace(column.numbers, *number, undefined);
+    }
+    const auto code = static_cast<std::int32_t>(std::ranges::find(column.levels, spelling) - column.levels.begin());
+    std::ranges::replace(column.codes, code, Column::missing_code);
+  }
+  return column;
+}
+
 }  // namespace
 
-Matcher::Matcher(const Encoding& encoding, const std::vector<bool>& wanted) : encoding_(&encoding) {
+Matcher::Matcher(const Encoding& encoding, const std::vector<bool>& wanted, std::vector<std::string> missing)
+    : encoding_(&encoding), missing_(std::move(missing)) {
   for (Index column = 0; column < encoding.columns(); ++column) {
     if (wanted[column]) wanted_.push_back({.column = column, .reader = InputReader(encoding.inputs[column])});
   }
@@ -68,7 +82,9 @@ std::vector<Cells> Matcher::read(const Table& table, const RowNumbers& rows) {
     for (Index k = begin; k < end; ++k) {
       const Column& column = table.columns[positions[k]];
       check_column(column, table.rows());
-      cells[wanted_[k].column] = wanted_[k].reader.read(column, rows);
+      const InputReader& reader = wanted_[k].reader;
+      cells[wanted_[k].column] =
+          missing_.empty() ? reader.read(column, rows) : reader.take(emptied_of(missing_, column), rows);
     }
   });
   for (Wanted& wanted : wanted_) {

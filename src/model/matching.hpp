@@ -12,7 +12,8 @@ namespace riata {
 class Matcher {
  public:
   /// Only the `wanted` columns are read, and only they must be present. The encoding has named columns.
-  Matcher(const Encoding& encoding, const std::vector<bool>& wanted);
+  /// A cell that is one of the `missing` spellings counts as empty.
+  Matcher(const Encoding& encoding, const std::vector<bool>& wanted, std::vector<std::string> missing);
 
   /// The position in `names` of each wanted column.
   [[nodiscard]] std::vector<std::size_t> locate(std::span<const std::string> names) const;
@@ -32,6 +33,7 @@ class Matcher {
 
   const Encoding* encoding_;
   std::vector<Wanted> wanted_;
+  std::vector<std::string> missing_;
 };
 
 }  // namespace riata

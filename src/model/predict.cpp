@@ -59,7 +59,7 @@ struct Predictor::State {
   explicit State(const Model& fitted)
       : model(fitted),
         encoding(checked_encoding(fitted).spelled_out()),
-        matcher(encoding, encoding.needed_columns(fitted.coefficients)),
+        matcher(encoding, encoding.needed_columns(fitted.coefficients), fitted.conventions.missing),
         effects(encoding.inputs.size()) {
     for (std::size_t column = 0; column < effects.size(); ++column) {
       const Input& input = encoding.inputs[column];

@@ -1,7 +1,9 @@
 import sqlite3
+import subprocess
 
 import pandas as pd
 import pytest
+from riata import Model, Notice
 
 
 @pytest.fixture
@@ -47,3 +49,26 @@ def test_c_goes_to_a_file(riata, model, tmp_path):
 def test_mistakes_are_named(riata, model):
     assert "no effect with --to c" in riata("export", model, "--to", "c", "--table", "t", status=2).stderr
     assert "not a riata model" in riata("export", "line.csv", "--to", "c", status=1).stderr
+
+
+def test_a_code_for_missing_holds_wherever_the_model_goes(riata, tmp_path):
+    (tmp_path / "coded.csv").write_text("x,k,y\n1,a,11\n2,b,22\n3,a,31\n4,?!,45\n-999,b,27\n5,?!,55\n")
+    riata("fit", "coded.csv", "--target", "y", "--model", "ols", "--missing=-999", "--missing=?!", "-o", "model.json")
+    expected = [float(line) for line in riata("predict", "model.json", "coded.csv").stdout.split()[1:]]
+    assert min(expected) > 0
+
+    frame = pd.read_csv(tmp_path / "coded.csv")
+    with pytest.warns(Notice, match="1 missing cell"):
+        assert Model.load(tmp_path / "model.json").predict(frame) == pytest.approx(expected)
+
+    database = sqlite3.connect(":memory:")
+    frame.to_sql("data", database)
+    found = database.execute(riata("export", "model.json", "--to", "sql").stdout).fetchall()
+    database.close()
+    assert [value for (value,) in found] == pytest.approx(expected)
+
+    riata("export", "model.json", "--to", "c", "--name", "m", "--output", "m.h")
+    calls = "".join(f'printf("%.17g ", m_predict(&(struct m_row){{{x}, "{k}"}}));' for x, k in frame[["x", "k"]].values)
+    (tmp_path / "main.c").write_text(f'#include <stdio.h>\n#include "m.h"\nint main(void) {{ {calls} }}')
+    output = subprocess.check_output("cc main.c -lm -o main && ./main", shell=True, cwd=tmp_path)
+    assert [float(value) for value in output.split()] == pytest.approx(expected)
