@@ -67,7 +67,10 @@ void bind_path(nb::module_& module) {
       .def_rw("rank", &Path::rank)
       .def_rw("dependent_terms", &Path::dependent_terms)
       .def_prop_ro("converged", &Path::converged)
-      .def("solution", [](const Path& path, std::size_t position) { return path.solutions.at(position); })
+      .def(
+          "solution",
+          [](const Path& path, std::size_t position) -> const Solution& { return path.solutions.at(position); },
+          nb::rv_policy::reference_internal)
       .def("has_factor", [](const Path& path) { return static_cast<bool>(path.singular_values); })
       .def(
           "singular_values", [](const Path& path) { return path.singular_values(); }, ReleaseGil())

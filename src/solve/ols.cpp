@@ -88,8 +88,9 @@ bool by_other_routes(DataView& rows, const SolverOptions& options, Batch& batch)
   const bool wide = side == rows.shape().rows;
   const double cells = static_cast<double>(side) * static_cast<double>(batch.penalty.size());
   bool factors = can_factorise(rows, batch.penalty);
-  if (!factors) {
-    factors = side <= largest_side;
+  // A factor also names the dependent terms and gives intervals, so it is preferred while a model can keep it.
+  if (!factors || (!wide && rows.design().is_sparse() && side > Precision::most_terms)) {
+    factors = factors || side <= largest_side;
     // Wide data that is slow to iterate on is ill-conditioned, and QR of it costs as much as many Cholesky factors.
     const double budget = factors ? products_per_direct_solve(rows, side, wide ? 20 : 1)
                                   : least_products * static_cast<double>(batch.tasks.size());

@@ -9,6 +9,7 @@
 #include "solve/continuation.hpp"
 #include "solve/direct.hpp"
 #include "solve/lars.hpp"
+#include "solve/precision.hpp"
 
 namespace riata {
 namespace {
@@ -111,8 +112,9 @@ bool prefers_gram(const Source::Shape& shape, Index terms, const Options& option
   const bool ols = std::ranges::count(given, 0.0) > 0;
   const bool direct = ols || options.penalty.l1_ratio == 0;
   const bool sparse = shape.stored < n * p / 2;
-  if (sparse && !ols && direct && (given.size() == 1 || options.grid.per_target) && p * p > shape.stored)
-    return false;  // Iteration is tried first.
+  const bool one_lambda = given.size() == 1 || options.grid.per_target;
+  const bool iterates_first = direct && one_lambda && p * p > shape.stored && (!ols || terms > Precision::most_terms);
+  if (sparse && iterates_first) return false;
   if (direct) return !sparse || p <= 2000 || p * p * p / 6 <= 20'000 * shape.stored;
   // A pass costs as much as some 12 multiply-adds a cell, a working set takes 6 to 12 passes and its own Gram matrix,
   // and a long path on tall data ends with most terms in that set anyway.
