@@ -115,8 +115,7 @@ Quadratic::Costs SparseColumns::costs(IndexSpan columns) const {
   for (const Index j : columns) pass += cost(j);
   const auto k = static_cast<double>(columns.size());
   const double factor = k * pass / 2 / (simd::row_width_unit / 2.0) + cholesky_cost(k);
-  constexpr double affordable = 2e7;  // A few milliseconds, for an exact answer.
-  return {2 * pass, factor, factor <= affordable};
+  return {2 * pass, factor, factor <= Quadratic::Costs::affordable};
 }
 
 }  // namespace riata

@@ -9,8 +9,8 @@
 namespace riata {
 namespace {
 
-/// With products this cheap, it costs little to go on to the level of rounding, as a factorisation would.
-constexpr double cheap_product = 1e6;
+/// A product with the Hessian that costs less gains too little from threads.
+constexpr double large_product = 2e7;
 /// On one thread, conjugate gradients do better than sweeps that each leave more than this share of the error.
 constexpr double slowest_sweep = 0.65;
 
@@ -138,13 +138,15 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
     ++iterations;
     const Indices support = support_of(quadratic, penalty, lambda);
     const Quadratic::Costs costs = quadratic.costs(support);
-    const double tolerance = costs.product <= cheap_product && round < rounds_for_polish ? 0 : options.tolerance;
+    // Where a factor could be afforded, iteration goes on to the level of rounding, as that would.
+    const bool polish = costs.factor <= Quadratic::Costs::affordable && round < rounds_for_polish;
+    const double tolerance = polish ? 0 : options.tolerance;
     const double goal = std::max(strictness * promising_step(quadratic, penalty, lambda, support, tolerance),
                                  rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
     // The first round only settles which terms are in, since the next full sweep will bring in a few more.
     const double enough = round == 0 ? std::max(goal, step / 30) : goal;
     // A sweep runs on one thread, and conjugate gradients on all.
-    const int threads = costs.product > 20 * cheap_product ? free_thread_count() : 1;
+    const int threads = costs.product > large_product ? free_thread_count() : 1;
     bool slow = false;
     for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
       const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));

@@ -36,6 +36,8 @@ class Quadratic {
 
   /// Costs are counted in the multiply-adds of a dense matrix-vector product.
   struct Costs {
+    static constexpr double affordable = 7e7;  ///< Some ten milliseconds, which an exact answer is worth.
+
     double product = 0;       ///< Of H with a vector.
     double factor = 0;        ///< Of computing and factoring H for these terms.
     bool factor_wins = true;  ///< It beats iteration at the usual rate of convergence.
