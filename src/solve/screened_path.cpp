@@ -11,7 +11,7 @@ namespace {
 
 constexpr Index most_in_batch = 16;
 constexpr double widest_batch = 2.1;   ///< Its largest λ over its smallest. Foresight fades beyond that.
-constexpr double least_outlook = 0.5;  ///< A term that is foreseen further than this from entering is not worth a slot.
+constexpr double least_outlook = 0.7;  ///< A term that is foreseen further than this from entering is not worth a slot.
 
 /// Sparse columns are cheap to keep beside a pass, and many rows allow a large support.
 Index least_candidates(const Source& source) {
