@@ -128,7 +128,9 @@ Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double la
 
 Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
                             Index most_iterations, bool rough) {
-  constexpr Index rounds_for_polish = 20;
+  constexpr double gain_per_round = 30;
+  constexpr double sweeps_per_newton_step = 6;  // What the least of them costs.
+  constexpr Index rounds_for_polish = 40;
   constexpr Index least_patience = 100;
   const Indices all = index_range(0, quadratic.size());
   Index iterations = 0;
@@ -143,14 +145,16 @@ Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double
     const double tolerance = polish ? 0 : options.tolerance;
     const double goal = std::max(strictness * promising_step(quadratic, penalty, lambda, support, tolerance),
                                  rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
-    // The first round only settles which terms are in, since the next full sweep will bring in a few more.
-    const double enough = round == 0 ? std::max(goal, step / 30) : goal;
+    // The next full sweep may bring in a few more terms, and undo any finer convergence.
+    const double enough = std::max(goal, step / gain_per_round);
     // A sweep runs on one thread, and conjugate gradients on all.
     const int threads = costs.product > large_product ? free_thread_count() : 1;
     bool slow = false;
     for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
       const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
-      slow = sweeps > 0 && step > std::pow(slowest_sweep, threads * threads) * previous;
+      const double rate = step / previous;
+      const bool long_way = step * std::pow(rate, sweeps_per_newton_step) > (rough ? enough : goal);
+      slow = sweeps > 0 && rate > std::pow(slowest_sweep, threads * threads) && long_way;
     }
     const double affordable =
         std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);

@@ -91,6 +91,7 @@ class ScreenedPath {
   }
 
   void extend_batch() {
+    if (!batch_.empty() && batch_.back().stop.position < 0) return;
     const double top = batch_.empty() ? stops_[next_].lambda : batch_.front().stop.lambda;
     while (next_ < stops_.size() && std::ssize(batch_) < most_in_batch && stops_[next_].lambda * widest_batch >= top) {
       batch_.push_back({stops_[next_++]});
@@ -163,13 +164,17 @@ class ScreenedPath {
     }
     const Index iterations =
         solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda, stop.position < 0);
-    const Point point = quadratic.point();
-    solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
-                             certify(point, set_.penalty(), stop.lambda, options_.tolerance));
+    if (stop.position < 0) {
+      solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), quadratic.beta(), 0, {});
+    } else {
+      const Point point = quadratic.point();
+      solution = make_solution(source_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
+                               certify(point, set_.penalty(), stop.lambda, options_.tolerance));
+    }
     solution.iterations = iterations;
     tried = true;
     solved.lambdas[k] = stop.lambda;
-    solved.beta.col(k) = point.beta;
+    solved.beta.col(k) = quadratic.beta();
     solved.residuals.col(k) = quadratic.residual();
   }
 
@@ -202,8 +207,12 @@ class ScreenedPath {
     std::vector<Attempt> failed;
     for (std::size_t k = 0; k < batch_.size(); ++k) {
       violators_.insert(violators_.end(), found[k].begin(), found[k].end());
-      if (batch_[k].stop.position < 0) continue;
-      if (found[k].empty()) {
+      if (batch_[k].stop.position < 0) {
+        // A waypoint that missed a large part of its support says little of the next, and iteration is dear to repeat.
+        const bool missed = 5 * found[k].size() > 3 * batch_[k].solution.support.size();
+        if (missed && minimiser_.iterates() && batch_[k].stop.lambda != repeated_lambda_)
+          failed.push_back(std::move(batch_[k]));
+      } else if (found[k].empty()) {
         path_.solutions[batch_[k].stop.position] = std::move(batch_[k].solution);
       } else {
         failed.push_back(std::move(batch_[k]));
