@@ -97,9 +97,9 @@ def test_text_that_is_nearly_numbers_or_dates(fit, rows, cells, levels, example)
 
 
 def test_amounts_that_all_differ_are_not_just_an_identifier(fit, rows):
-    columns, said = fit(rows.assign(cost=[f"USD {1.37 + k:.2f}" for k in range(ROWS)]))
+    columns, said = fit(rows.assign(cost=[f"XAU {1.37 + k:.2f}" for k in range(ROWS)]))
     assert "cost" not in columns
-    assert "such as 'USD 1.37' look like numbers" in said
+    assert "such as 'XAU 1.37' look like numbers" in said
     assert "--keep" not in said
 
 
