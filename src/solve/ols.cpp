@@ -22,11 +22,11 @@ std::function<std::vector<double>()> lazy_singular_values(Matrix root, double we
 std::function<std::vector<double>()> singular_values_from_rows(const DualRidge& ridge, double weight) {
   const Index zeros = ridge.fitted.cols() + ridge.unfitted.cols();
   return [gram = std::make_shared<Matrix>(ridge.matrix()), lift = ridge.lift, zeros, weight] {
-    Vector squares = singular_values(*gram);
+    std::vector<double> squares = to_std(singular_values(*gram));
     for (Index k = 0; k < zeros; ++k)
       *std::ranges::min_element(squares, {}, [&](double s) { return std::abs(s - lift); }) = 0;
     std::ranges::sort(squares, std::greater());
-    return to_std((weight * squares).cwiseSqrt());
+    return to_std((weight * as_vector(squares)).cwiseSqrt());
   };
 }
 

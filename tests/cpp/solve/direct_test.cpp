@@ -199,6 +199,19 @@ TEST(Ridge, LeaveOneOutEqualsRefitting) {
   }
 }
 
+TEST(Ridge, AFaintPenaltyGivesTheLeastNormDespiteEqualRowsAndColumns) {
+  for (const Index p : {6, 150}) {
+    Problem problem = random_problem(18, p, 11);
+    problem.x.row(1) = problem.x.row(0);
+    problem.x.col(3) = problem.x.col(2);
+    Options options = options_for(0, {1e-18});
+    options.standardize = false;
+    const Values expected = fit_path(problem.data(), ols()).solutions[0].dense(p);
+    EXPECT_TRUE(same(fit_path(problem.data(), options).solutions[0].dense(p), expected)) << p;
+    EXPECT_TRUE(same(ridge_leave_one_out(problem.data(), options)[0].path.solutions[0].dense(p), expected)) << p;
+  }
+}
+
 TEST(Criteria, FollowTheHatMatrixAndTheLikelihood) {
   for (const Index p : {8, 60}) {
     const Problem problem = random_problem(30, p, 8);
