@@ -69,8 +69,9 @@ ShiftedSolutions solve_shifted(const Spectrum& spectrum, const Matrix& b, std::s
   Matrix filtered = Matrix::Zero(b.rows(), std::ssize(shifts));
   Vector condition(shifts.size());
   for (const auto& [lambda, places] : by_lambda(shifts)) {
-    const bool resolved = spectrum.resolves(lambda) && std::isfinite(spectrum.condition(lambda));
-    condition(places).fill(resolved ? spectrum.condition(lambda) : infinity);
+    const double estimate = spectrum.resolves(lambda) ? spectrum.condition(lambda) : infinity;
+    const bool resolved = std::isfinite(estimate);
+    condition(places).fill(resolved ? estimate : infinity);
     if (!resolved) continue;
     const Vector filter = spectrum.filter(lambda);
     for (const Index c : places) filtered.col(c) = filter.cwiseProduct(rotated.col(shifts[c].column));

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "solve/certificate.hpp"
+#include "solve/direct.hpp"
 #include "solve/homotopy.hpp"
 
 namespace riata {
@@ -38,14 +39,12 @@ void certify_all(Source& source, Index target, const Penalty& penalty, double to
     const auto some = solutions.subspan(first, std::min(at_once, solutions.size() - first));
     const PathCoefficients b(some, penalty.size());
     const Matrix all = source.correlations(target, b.terms, b.values);
-    parallel_ranges(all.cols(), task_count(static_cast<double>(16 * all.size())), [&](Index, Index begin, Index end) {
-      for (Index k = begin; k < end; ++k) {
-        const Vector beta = as_vector(some[k].dense(penalty.size()));
-        const Vector correlations = all.col(k);
-        some[k].training_mse = std::max(y_squares - beta.dot(statistics.correlations.col(target) + correlations), 0.0);
-        const Point point{beta, correlations, some[k].training_mse / 2, deviations, std::sqrt(y_squares)};
-        some[k].certificate = certify(point, penalty, some[k].lambda, tolerance);
-      }
+    for_each_column(all, [&](Index k) {
+      const Vector beta = as_vector(some[k].dense(penalty.size()));
+      const Vector correlations = all.col(k);
+      some[k].training_mse = std::max(y_squares - beta.dot(statistics.correlations.col(target) + correlations), 0.0);
+      const Point point{beta, correlations, some[k].training_mse / 2, deviations, std::sqrt(y_squares)};
+      some[k].certificate = certify(point, penalty, some[k].lambda, tolerance);
     });
   }
 }
