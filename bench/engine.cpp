@@ -4,7 +4,7 @@
 #include "base/hash.hpp"
 #include "base/memory.hpp"
 #include "base/run.hpp"
-#include "data/design.hpp"
+#include "design/design.hpp"
 #include "riata/path.hpp"
 #include "simd/vectors.hpp"
 

@@ -6,7 +6,7 @@ endif()
 set(checks -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
 target_compile_options(riata_io PRIVATE ${checks})
 # Of the engine, only what a model file passes through. The solvers would take minutes to compile this way.
-file(GLOB model_sources ../src/model/*.cpp ../src/data/table/encoding.cpp ../src/base/names.cpp)
+file(GLOB model_sources ../src/model/*.cpp ../src/table/encoding.cpp ../src/base/names.cpp)
 set_source_files_properties(${model_sources} TARGET_DIRECTORY riata PROPERTIES COMPILE_OPTIONS "${checks}")
 
 add_custom_target(fuzzers)

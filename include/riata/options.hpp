@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "riata/descent.hpp"
 #include "riata/matrix.hpp"
+#include "riata/run.hpp"
 
 namespace riata {
 
@@ -63,13 +62,6 @@ struct ValidationOptions {
   std::vector<Split> splits;      ///< The user's own, in place of the three fields above.
   std::vector<double> l1_ratios;  ///< Mixes to choose among. Empty means `penalty.l1_ratio` alone.
   Rule rule = Rule::minimum;
-};
-
-struct RunOptions {
-  int threads = 0;         ///< 0 means OpenMP's limit, by default all cores.
-  std::uint64_t seed = 0;  ///< For folds and for descent.
-  /// Called now and then on the calling thread, with the share done. Returning false throws `Cancelled`.
-  std::function<bool(std::string_view stage, double done)> progress;
 };
 
 struct Options {

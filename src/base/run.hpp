@@ -3,7 +3,8 @@
 #include <functional>
 #include <string_view>
 
-#include "riata/options.hpp"
+#include "riata/matrix.hpp"
+#include "riata/run.hpp"
 
 namespace riata {
 

@@ -8,9 +8,9 @@
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
 #include "io/csv/misfit.hpp"
 #include "io/csv/reading.hpp"
+#include "table/cells.hpp"
 
 namespace riata::io {
 

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "data/table/levels.hpp"
 #include "io/csv/tally.hpp"
 #include "io/notation.hpp"
 #include "riata/io.hpp"
+#include "table/levels.hpp"
 
 namespace riata::io {
 

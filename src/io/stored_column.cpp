@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
 #include "io/csv/cursor.hpp"
+#include "table/cells.hpp"
 
 namespace riata::io {
 namespace {

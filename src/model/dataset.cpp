@@ -1,12 +1,12 @@
-#include "data/dataset.hpp"
+#include "table/dataset.hpp"
 
 #include <set>
 #include <unordered_set>
 
 #include "base/error.hpp"
-#include "data/table/encode.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "table/encode.hpp"
 
 namespace riata {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
 #include "model/formula.hpp"
 #include "riata/export.hpp"
+#include "table/cells.hpp"
 
 namespace riata {
 namespace {

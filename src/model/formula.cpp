@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
 #include "model/model.hpp"
+#include "table/cells.hpp"
 
 namespace riata {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "data/table/encoding.hpp"
 #include "riata/model.hpp"
+#include "table/encoding.hpp"
 
 namespace riata {
 

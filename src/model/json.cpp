@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
-#include "data/table/levels.hpp"
 #include "linalg/types.hpp"
 #include "model/model.hpp"
+#include "table/cells.hpp"
+#include "table/levels.hpp"
 
 namespace riata {
 namespace {

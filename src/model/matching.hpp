@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/table/reader.hpp"
+#include "table/reader.hpp"
 
 namespace riata {
 

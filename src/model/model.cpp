@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/names.hpp"
-#include "data/dataset.hpp"
+#include "table/dataset.hpp"
 
 namespace riata {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/table/encoding.hpp"
 #include "riata/model.hpp"
+#include "table/encoding.hpp"
 
 namespace riata {
 

@@ -4,10 +4,10 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "data/design.hpp"
-#include "data/table/products.hpp"
+#include "design/design.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "table/products.hpp"
 
 namespace riata {
 namespace {

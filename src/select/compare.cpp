@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "data/table/encoding.hpp"
 #include "select/fold_sources.hpp"
 #include "solve/solve.hpp"
+#include "table/encoding.hpp"
 
 namespace riata {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/run.hpp"
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "solve/solve.hpp"
 
 namespace riata {

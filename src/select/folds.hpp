@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "data/dataset.hpp"
 #include "riata/options.hpp"
+#include "table/dataset.hpp"
 
 namespace riata {
 

@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "select/fold_sources.hpp"
 #include "solve/lars.hpp"
 

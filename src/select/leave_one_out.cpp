@@ -2,10 +2,10 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "data/view.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/product.hpp"
 #include "riata/cross_validation.hpp"
+#include "rows/view.hpp"
 #include "select/grid.hpp"
 #include "solve/dual_ridge.hpp"
 #include "solve/primal_ridge.hpp"

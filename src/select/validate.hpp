@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "data/source.hpp"
 #include "riata/fit.hpp"
+#include "rows/source.hpp"
 #include "select/folds.hpp"
 
 namespace riata {

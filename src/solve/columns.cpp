@@ -3,10 +3,10 @@
 #include <array>
 
 #include "base/run.hpp"
-#include "data/sparse_design.hpp"
-#include "data/view.hpp"
+#include "design/sparse_design.hpp"
 #include "linalg/operand.hpp"
 #include "linalg/product.hpp"
+#include "rows/view.hpp"
 
 namespace riata {
 namespace {

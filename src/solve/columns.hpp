@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/compressed.hpp"
+#include "design/compressed.hpp"
 #include "simd/vectors.hpp"
 #include "solve/quadratic.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "base/run.hpp"
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "solve/minimiser.hpp"
 
 namespace riata {

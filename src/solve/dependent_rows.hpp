@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/view.hpp"
+#include "rows/view.hpp"
 
 namespace riata {
 

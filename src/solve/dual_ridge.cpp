@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "data/view.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "rows/view.hpp"
 #include "solve/certificate.hpp"
 #include "solve/dependent_rows.hpp"
 #include "solve/least_squares.hpp"

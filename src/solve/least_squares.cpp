@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "data/view.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "rows/view.hpp"
 #include "solve/solve.hpp"
 
 namespace riata {

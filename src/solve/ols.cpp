@@ -1,6 +1,6 @@
-#include "data/view.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "rows/view.hpp"
 #include "solve/certificate.hpp"
 #include "solve/dual_ridge.hpp"
 #include "solve/least_squares.hpp"

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "descent/descend.hpp"
 #include "solve/solve.hpp"
+#include "solve/stochastic/descend.hpp"
 
 namespace riata {
 namespace {

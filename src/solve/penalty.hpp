@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/source.hpp"
+#include "rows/source.hpp"
 
 namespace riata {
 

@@ -1,5 +1,5 @@
 #include "base/run.hpp"
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "solve/columns.hpp"
 #include "solve/quadratic.hpp"
 

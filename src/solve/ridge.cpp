@@ -1,4 +1,4 @@
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "solve/dual_ridge.hpp"
 #include "solve/primal_ridge.hpp"
 

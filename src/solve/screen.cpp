@@ -1,9 +1,9 @@
 #include "solve/screen.hpp"
 
 #include "base/run.hpp"
-#include "data/dense_design.hpp"
-#include "data/view.hpp"
+#include "design/dense_design.hpp"
 #include "linalg/product.hpp"
+#include "rows/view.hpp"
 #include "simd/vectors.hpp"
 #include "solve/continuation.hpp"
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "data/rows.hpp"
-#include "data/view.hpp"
+#include "design/rows.hpp"
 #include "linalg/conjugate_gradient.hpp"
+#include "rows/view.hpp"
 #include "solve/certificate.hpp"
 #include "solve/direct.hpp"
 

@@ -4,12 +4,12 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "data/view.hpp"
-#include "descent/descend.hpp"
+#include "rows/view.hpp"
 #include "solve/continuation.hpp"
 #include "solve/direct.hpp"
 #include "solve/lars.hpp"
 #include "solve/precision.hpp"
+#include "solve/stochastic/descend.hpp"
 
 namespace riata {
 namespace {

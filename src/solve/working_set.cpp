@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "solve/solve.hpp"
 
 namespace riata {

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "data/table/encode.hpp"
-#include "data/table/products.hpp"
 #include "stream/dealer.hpp"
+#include "table/encode.hpp"
+#include "table/products.hpp"
 
 namespace riata {
 namespace {

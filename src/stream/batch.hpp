@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
-#include "data/dataset.hpp"
-#include "data/table/encoding.hpp"
-#include "data/table/observations.hpp"
+#include "table/dataset.hpp"
+#include "table/encoding.hpp"
+#include "table/observations.hpp"
 
 /// One batch of rows as a dataset, in an encoding that was learnt from more than itself.
 namespace riata {

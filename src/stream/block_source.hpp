@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/source.hpp"
+#include "rows/source.hpp"
 #include "stream/digest.hpp"
 
 namespace riata {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "data/dataset.hpp"
 #include "riata/options.hpp"
+#include "table/dataset.hpp"
 
 namespace riata {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "data/moments.hpp"
-#include "data/table/encoding.hpp"
-#include "data/table/levels.hpp"
-#include "data/table/profile.hpp"
+#include "design/moments.hpp"
 #include "stream/archive.hpp"
+#include "table/encoding.hpp"
+#include "table/levels.hpp"
+#include "table/profile.hpp"
 
 /// How the types of the data layer are serialised.
 namespace riata {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/run.hpp"
-#include "data/view.hpp"
 #include "linalg/lapack.hpp"
+#include "rows/view.hpp"
 #include "stream/batch.hpp"
 #include "stream/fields.hpp"
 

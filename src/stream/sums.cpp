@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "data/view.hpp"
+#include "rows/view.hpp"
 #include "stream/fields.hpp"
 
 namespace riata {

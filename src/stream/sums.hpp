@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "data/dataset.hpp"
-#include "data/table/encoding.hpp"
 #include "stream/dealer.hpp"
+#include "table/dataset.hpp"
+#include "table/encoding.hpp"
 
 namespace riata {
 

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "base/names.hpp"
-#include "data/table/products.hpp"
 #include "riata/accumulator.hpp"
 #include "stream/fields.hpp"
+#include "table/products.hpp"
 
 namespace riata {
 namespace {

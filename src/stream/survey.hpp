@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/dataset.hpp"
-#include "data/table/levels.hpp"
-#include "data/table/plan.hpp"
+#include "table/dataset.hpp"
+#include "table/levels.hpp"
+#include "table/plan.hpp"
 
 namespace riata {
 

@@ -7,9 +7,9 @@
 #include <span>
 
 #include "base/names.hpp"
-#include "data/table/cells.hpp"
 #include "io/csv/cursor.hpp"
 #include "io/decimal.hpp"
+#include "table/cells.hpp"
 
 namespace riata::io {
 namespace {

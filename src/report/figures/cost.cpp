@@ -6,10 +6,10 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "data/view.hpp"
 #include "linalg/lapack.hpp"
 #include "report/chart.hpp"
 #include "report/text.hpp"
+#include "rows/view.hpp"
 #include "solve/penalty.hpp"
 
 namespace riata {

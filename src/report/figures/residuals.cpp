@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "base/names.hpp"
-#include "diagnose/distributions.hpp"
+#include "infer/distributions.hpp"
 #include "report/chart.hpp"
 #include "report/text.hpp"
 #include "report/thin.hpp"

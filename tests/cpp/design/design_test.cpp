@@ -1,5 +1,5 @@
 // One suite for every storage and every instruction set of this machine, against plain loops.
-#include "data/design.hpp"
+#include "design/design.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "data/table/identifiers.hpp"
+#include "table/identifiers.hpp"
 #include "table/tables.hpp"
 
 namespace riata::test {

@@ -1,4 +1,4 @@
-#include "data/table/lookalikes.hpp"
+#include "table/lookalikes.hpp"
 
 #include <gtest/gtest.h>
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "data/dataset.hpp"
 #include "riata/error.hpp"
+#include "table/dataset.hpp"
 
 namespace riata::test {
 

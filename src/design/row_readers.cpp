@@ -1,0 +1,181 @@
+#include "design/row_readers.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "design/dense_design.hpp"
+#include "design/row_marginals.hpp"
+#include "design/sparse_design.hpp"
+#include "simd/vectors.hpp"
+
+namespace riata {
+namespace {
+
+/// Any dense storage, through a tile that lies by columns.
+class TileReader : public RowReader {
+ public:
+  TileReader(const Operand& x, const Vector& centre) : x_(x) { x_.cols.shift = centre.data(); }
+
+  double add(const Chunk& chunk) override {
+    const simd::Block tile = load(chunk, nullptr);
+    const Index p = x_.cols.size;
+    const Index m = chunk.count;
+    std::array<double, Chunk::capacity> r;
+    for (Index i = 0; i < m; ++i) r[i] = -chunk.targets[i];
+    simd::add_outer_products(tile, beta_, 1, p, {.data = r.data(), .stride = m, .m = m, .n = 1, .depth = p});
+    double squares = 0;
+    for (Index i = 0; i < m; ++i) {
+      squares += chunk.weights[i] * r[i] * r[i];
+      r[i] *= chunk.weights[i];
+    }
+    simd::add_inner_products(tile, {r.data(), m}, {.data = gradient_.data(), .stride = p, .m = p, .n = 1, .depth = m});
+    return squares;
+  }
+
+  void begin_norms(const Vector& scale) override { roots_ = scale.cwiseSqrt(); }
+
+  void norms(const Chunk& chunk, double* out) override {
+    const simd::Block tile = load(chunk, roots_.data());
+    std::fill_n(out, chunk.count, 0.0);
+    for (Index j = 0; j < x_.cols.size; ++j) simd::add_squares(tile.data + j * tile.stride, out, chunk.count);
+  }
+
+  [[nodiscard]] Index height() const override {
+    constexpr Index cells_in_cache = 32'768;
+    constexpr Index cache_line = 8;
+    return std::clamp(cells_in_cache / (x_.cols.size + 1) / cache_line * cache_line, cache_line, Chunk::capacity);
+  }
+
+ protected:
+  Operand x_;
+  Vector roots_;
+
+ private:
+  simd::Block load(const Chunk& chunk, const double* scale) {
+    if (!tile_) tile_.emplace(x_.cols.size, height());
+    Operand x = x_;
+    x.by_columns = true;
+    x.cols.scale = scale;
+    const auto rows = std::span(chunk.rows).first(chunk.count);
+    const bool together = std::ranges::adjacent_find(rows, [](Index a, Index b) { return b != a + 1; }) == rows.end();
+    if (!together) x.rows.pick = rows.data();
+    x.load({together ? rows[0] : 0, chunk.count}, {0, x.cols.size}, tile_->data(), tile_->stride());
+    return tile_->block();
+  }
+
+  std::optional<Tile> tile_;
+};
+
+/// Dense rows whose cells lie together and need no filling, in place.
+class LineReader final : public TileReader {
+ public:
+  using TileReader::TileReader;
+
+  double add(const Chunk& chunk) override {
+    const simd::DenseRows rows{.values = x_.values,
+                               .stride = x_.rows.stride,
+                               .picks = chunk.rows.data(),
+                               .count = chunk.count,
+                               .length = x_.cols.size,
+                               .centre = x_.cols.shift,
+                               .weights = chunk.weights.data(),
+                               .targets = chunk.targets.data()};
+    return simd::add_row_gradients(rows, beta_, gradient_.data());
+  }
+
+  void norms(const Chunk& chunk, double* out) override {
+    const Index p = x_.cols.size;
+    Operand x = x_;
+    x.by_columns = false;
+    x.rows.pick = chunk.rows.data();
+    x.cols.scale = roots_.data();
+    lines_.resize(p, height());
+    x.load({0, chunk.count}, {0, p}, lines_.data(), p);
+    for (Index i = 0; i < chunk.count; ++i) out[i] = simd::dot(lines_.col(i).data(), lines_.col(i).data(), p);
+  }
+
+ private:
+  Matrix lines_;
+};
+
+/// A row costs its non-zeros. The centre c comes in once for each sum: x̃·β = x·β − c·β, and Σ r·x̃ = Σ r·x − c·Σ r.
+class SparseReader final : public RowReader {
+ public:
+  SparseReader(const Compressed& rows, const Vector& centre) : rows_(rows), centre_(centre) {}
+
+  void begin(const Vector& beta) override {
+    RowReader::begin(beta);
+    offset_ = simd::dot(centre_.data(), beta_, beta.size());
+    total_ = 0;
+  }
+
+  double add(const Chunk& chunk) override {
+    double squares = 0;
+    SparseLine next = rows_.line(chunk.rows[0], scratch_[0]);
+    for (Index i = 0; i < chunk.count; ++i) {
+      const SparseLine row = std::exchange(next, rows_.line(chunk.rows[i + 1], scratch_[(i + 1) % 2]));
+      fetch(next);
+      const double residual = row.dot(beta_) - offset_ - chunk.targets[i];
+      const double factor = chunk.weights[i] * residual;
+      row.add_to(factor, gradient_.data());
+      total_ += factor;
+      squares += factor * residual;
+    }
+    return squares;
+  }
+
+  Vector& finish() override {
+    simd::add_scaled(-total_, centre_.data(), gradient_.data(), gradient_.size());
+    return gradient_;
+  }
+
+  void begin_norms(const Vector& scale) override {
+    scale_ = scale.data();
+    offset_ = scale.dot(centre_.cwiseAbs2());
+  }
+
+  void norms(const Chunk& chunk, double* out) override {
+    for (Index i = 0; i < chunk.count; ++i) {
+      const SparseLine row = rows_.line(chunk.rows[i], scratch_[0]);
+      double norm = offset_;
+      for (Index k = 0; k < row.size; ++k) {
+        const Index j = row.indices[k];
+        norm += scale_[j] * row.values[k] * (row.values[k] - 2 * centre_[j]);
+      }
+      out[i] = std::abs(norm);
+    }
+  }
+
+ private:
+  static void fetch(const SparseLine& row) {
+    constexpr Index cache_line = 8;
+    for (Index k = 0; k < row.size; k += cache_line) {
+      __builtin_prefetch(row.values + k);
+      __builtin_prefetch(row.indices + k);
+    }
+  }
+
+  const Compressed& rows_;
+  const Vector& centre_;
+  const double* scale_ = nullptr;
+  std::array<SparseLines, 2> scratch_;  ///< For a row and the next.
+  double offset_ = 0;
+  double total_ = 0;
+};
+
+}  // namespace
+
+void RowReader::begin(const Vector& beta) {
+  beta_ = beta.data();
+  gradient_.setZero(beta.size());
+}
+
+std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centre) {
+  if (const SparseDesign* sparse = design.sparse()) return std::make_unique<SparseReader>(sparse->by_rows(), centre);
+  const Operand x = dynamic_cast<const DenseDesign&>(design).whole();
+  if (has_plain_rows(x)) return std::make_unique<LineReader>(x, centre);
+  return std::make_unique<TileReader>(x, centre);
+}
+
+}  // namespace riata

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "rows/view.hpp"
+#include "solve/solve.hpp"
+
+namespace riata {
+
+/// Solves by the gradient descent that `options.solver.method` names, from the largest λ to the smallest.
+Path descend(DataView& rows, const Task& task, const Options& options);
+
+/// Throws `Error` for the first option that is out of range.
+void validate(const DescentOptions& options);
+
+}  // namespace riata

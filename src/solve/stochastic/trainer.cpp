@@ -1,0 +1,198 @@
+#include "solve/stochastic/trainer.hpp"
+
+#include <fmt/core.h>
+
+#include "base/run.hpp"
+#include "solve/certificate.hpp"
+#include "solve/stochastic/divergence.hpp"
+
+namespace riata::descent {
+namespace {
+
+constexpr double unfit = 2;  // No coefficients are returned that are this many times worse than the start or than none.
+constexpr double rounding_rise = 1e-13;  // Of the objective, which is no reason to undo an epoch.
+
+constexpr Index fewest_averaged_steps = 16;  // With fewer, a mean loses more ground than it removes noise.
+constexpr double retuning_ratio = 4;         // A ridge term that has fallen by less leaves the eigenvalue near enough.
+/// Past both of these a pass is worth saving.
+constexpr double cheap_pass = 1e6;
+constexpr Index many_rows = 50'000;
+
+constexpr double adaptive_cut = 5;
+constexpr double least_slowing = 1e-4;  // Of the first rate; its noise is then below any useful tolerance.
+
+}  // namespace
+
+Trainer::Trainer(const Training& training, const Options& options, std::optional<double> searched)
+    : training_(training),
+      options_(options),
+      descent_(options.descent),
+      searched_(searched),
+      steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
+      wary_(!steered_ || training.rows.size() <= many_rows || training.source.shape().stored <= cheap_pass),
+      null_loss_(training.source.statistics().y_squares[training.target] / 2),
+      deviations_(training.source.statistics().curvature.cwiseSqrt()),
+      batcher_(training.rows, options),
+      random_(options.run.seed, Random::order) {}
+
+void Trainer::prepare(const Penalty& penalty, double lambda) {
+  const bool automatic = descent_.optimizer == Optimizer::automatic;
+  fista_ = steered_ && batcher_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
+  const Optimizer optimizer = fista_ ? Optimizer::nesterov : automatic ? Optimizer::plain : descent_.optimizer;
+  stepper_.emplace(training_.source.statistics(), training_.target, penalty, lambda, descent_, optimizer,
+                   !descent_.learning_rate);
+  const double ridge = lambda * (1 - penalty.l1_ratio());
+  if (!tuned_at_ || ridge * retuning_ratio < *tuned_at_) {
+    batcher_.tune(*stepper_);
+    tuned_at_ = ridge;
+    if (descent_.learning_rate) batcher_.limit_sharing(*descent_.learning_rate / (1 - stepper_->momentum()));
+  }
+}
+
+double Trainer::usual_rate(const Penalty& penalty, double lambda) {
+  prepare(penalty, lambda);
+  return batcher_.automatic_rate(*stepper_);
+}
+
+std::string Trainer::method() const {
+  constexpr std::array updates{"", "", " with momentum", " with Nesterov momentum", " with Adam"};
+  const char* update = fista_ ? " (FISTA)" : updates.at(static_cast<std::size_t>(descent_.optimizer));
+  if (batcher_.whole()) return fmt::format("full-batch gradient descent{}", update);
+  const char* variant = options_.solver.method == Solver::sgd ? "stochastic" : "mini-batch";
+  return fmt::format("{}{} gradient descent{}", steered_ ? "variance-reduced " : "", variant, update);
+}
+
+void Trainer::restart(const Evaluation& from) {
+  stepper_->restart(motion_, from);
+  epochs_since_restart_ = 0;
+}
+
+void Trainer::set_rate() {
+  if (!descent_.learning_rate && wary_) batcher_.spread_long_rows(*stepper_);
+  const double first = descent_.learning_rate.value_or(searched_.value_or(batcher_.automatic_rate(*stepper_)));
+  pace_.set(descent_, first * slowing_ * cut_factor(cuts_));
+  if (!steered_) return;
+  const bool averaged = !batcher_.whole() && (descent_.average || batcher_.steps() >= fewest_averaged_steps);
+  pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
+}
+
+Evaluation Trainer::run_epoch(const Evaluation& current) {
+  set_rate();
+  if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
+    // The gradient is linear in β, so the one ahead follows from the last two.
+    Vector gradient = current.gradient;
+    const bool looks_ahead = stepper_->optimizer() == Optimizer::nesterov && epochs_since_restart_ > 0;
+    if (looks_ahead) gradient += stepper_->momentum() * (current.gradient - earlier_gradient_);
+    const auto k = static_cast<double>(epochs_since_restart_);
+    if (fista_) stepper_->set_momentum(k / (k + 3));
+    batcher_.run(*stepper_, motion_, pace_, gradient);
+    earlier_gradient_ = current.gradient;
+  } else {
+    batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
+  }
+  return training_.rows.evaluate(stepper_->result(motion_));
+}
+
+bool Trainer::advance(Evaluation& current, double ceiling) {
+  Evaluation next = run_epoch(current);
+  while (next.loss > ceiling) {
+    if (descent_.learning_rate) return false;
+    cuts_ = one_more_cut(cuts_);
+    wary_ = true;
+    motion_ = {};
+    restart(current);
+    next = run_epoch(current);
+  }
+  anchored_ = steered_;
+  const double before = objective(current);
+  // Even a short step against a subgradient may rise.
+  if (steered_ && !stepper_->by_subgradient() &&
+      objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
+    // Momentum that has built up explains a rise (O'Donoghue and Candès, 2015). Without it, the rate was too high.
+    const bool carried = epochs_since_restart_ > 0 && (motion_.ahead.size() > 0 || motion_.first.size() > 0);
+    if (!carried && (std::exchange(wary_, true) || batcher_.whole())) slowing_ /= 2;
+    restart(current);
+    return true;
+  }
+  current = std::move(next);
+  ++epochs_since_restart_;
+  if (pace_.mean == Pace::Mean::late) restart(current);
+  if (steered_) motion_.forget();
+  return true;
+}
+
+Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start, bool near) {
+  prepare(penalty, lambda);
+  Evaluation current = std::move(start);
+  if (Vector within = stepper_->feasible(current.beta); within != current.beta) {
+    current = training_.rows.evaluate(std::move(within));
+  }
+  motion_ = {};
+  pace_ = {};
+  slowing_ = 1;
+  anchored_ = steered_ && near;
+  restart(current);
+
+  const double baseline = std::max(objective(current), null_loss_);
+  Progress progress(options_, training_.held_out, null_loss_, current, objective(current));
+  // A subgradient does not vanish at the optimum, so it too needs a rate that falls.
+  const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
+                        (steered_ && stepper_->by_subgradient());
+  const auto certified = [&] { return certificate(current, penalty, lambda).status == Status::converged; };
+  bool finished = false;
+  bool diverged = false;
+  while (!diverged) {
+    checkpoint();
+    if (adaptive && progress.stalled() && slowing_ > least_slowing) {
+      slowing_ /= steered_ ? 2 : adaptive_cut;
+      if (steered_) restart(current);
+      progress.renew_patience();
+    }
+    finished = progress.finished() || (!descent_.epochs && certified());
+    if (finished || progress.epochs() >= descent_.epochs.value_or(options_.solver.max_iterations)) break;
+    const double slowing = slowing_;
+    diverged = !advance(current, blown_up * baseline);
+    if (!diverged) progress.record(current, objective(current), pace_.current());
+    // An epoch that was undone for too high a rate does not show that nothing is left to gain.
+    if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
+  }
+
+  Outcome outcome{.point = progress.chosen(), .history = progress.history()};
+  if (descent_.learning_rate && (diverged || objective(current) > unfit * baseline)) {
+    outcome.safe_rate = batcher_.safe_rate(*stepper_);
+    return outcome;
+  }
+  outcome.certificate = certificate(outcome.point, penalty, lambda);
+  outcome.certificate.status = finished ? Status::converged : Status::iteration_limit;
+  outcome.history.advice = progress.advice(examine(outcome.point, penalty, lambda));
+  return outcome;
+}
+
+Certificate Trainer::certificate(const Evaluation& point, const Penalty& penalty, double lambda) const {
+  const Vector correlations = -point.gradient;
+  const Point candidate{point.beta, correlations, point.loss, deviations_, std::sqrt(2 * null_loss_)};
+  return certify(candidate, penalty, lambda, options_.solver.tolerance);
+}
+
+Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, double lambda) {
+  // A full step at the rate 1/L is sure to lower the objective by this much.
+  double within_reach = 0;
+  for (Index j = 0; j < penalty.size(); ++j) {
+    if (penalty.is_held(j)) continue;
+    const TermPenalty term = penalty.at(j, lambda);
+    const double curvature = batcher_.eigenvalue() / stepper_->scale()[j];
+    const double beta = point.beta[j];
+    const double change = term.minimiser(curvature * beta - point.gradient[j], curvature) - beta;
+    within_reach +=
+        term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
+  }
+  return {.terms = training_.source.terms(),
+          .cuts = cuts_,
+          .within_reach = within_reach,
+          .rate = pace_.current(),
+          .automatic_rate = batcher_.automatic_rate(*stepper_),
+          .ridge = lambda * penalty.l2(),
+          .scale = stepper_->scale()};
+}
+
+}  // namespace riata::descent

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "solve/stochastic/batcher.hpp"
+#include "solve/stochastic/progress.hpp"
+
+namespace riata::descent {
+
+/// The rows that a descent learns from and is checked on.
+struct Training {
+  Source& source;  ///< The statistics of `rows`.
+  Index target = 0;
+  Rows& rows;
+  Rows* held_out = nullptr;
+};
+
+/// The end of a descent at one λ.
+struct Outcome {
+  Evaluation point;
+  Certificate certificate;
+  DescentHistory history;
+  std::optional<double> safe_rate;  ///< Set if a rate that was given diverged. The point is then of no use.
+};
+
+/// Runs epochs at one λ after another, until a stopping rule is met.
+class Trainer {
+ public:
+  /// `searched` is the rate that a search chose. Like an automatic one, it is cut if it diverges.
+  Trainer(const Training& training, const Options& options, std::optional<double> searched = std::nullopt);
+
+  /// `near` says that the start is likely to be near the optimum.
+  Outcome descend(const Penalty& penalty, double lambda, Evaluation start, bool near);
+
+  /// The rate that would be used at this λ if none were given.
+  double usual_rate(const Penalty& penalty, double lambda);
+  /// What was used, in words.
+  [[nodiscard]] std::string method() const;
+
+ private:
+  void prepare(const Penalty& penalty, double lambda);
+  void restart(const Evaluation& from);
+  void set_rate();
+  Evaluation run_epoch(const Evaluation& current);
+  /// Moves `current` on by one epoch. False if a rate that was given diverged.
+  bool advance(Evaluation& current, double ceiling);
+  [[nodiscard]] double objective(const Evaluation& point) const { return point.loss + stepper_->penalty(point.beta); }
+  [[nodiscard]] Certificate certificate(const Evaluation& point, const Penalty& penalty, double lambda) const;
+  [[nodiscard]] Symptoms examine(const Evaluation& point, const Penalty& penalty, double lambda);
+
+  Training training_;
+  const Options& options_;
+  const DescentOptions& descent_;
+  std::optional<double> searched_;
+  bool steered_;  ///< On the automatic schedule: epochs are anchored, and one that raises the objective is undone.
+  bool wary_;     ///< Of long rows. Looking for them takes a pass, which on large data waits for a sign of trouble.
+  double null_loss_;
+  Vector deviations_;
+  Batcher batcher_;
+  Random random_;
+  std::optional<double> tuned_at_;  ///< The strength of the ridge term when the eigenvalue was estimated.
+  int cuts_ = 0;                    ///< Tenfold, for divergence.
+
+  std::optional<Stepper> stepper_;
+  bool fista_ = false;
+  Motion motion_;
+  Pace pace_;
+  bool anchored_ = false;
+  double slowing_ = 1;  ///< What else has been taken off the rate at this λ.
+  Index epochs_since_restart_ = 0;
+  Vector earlier_gradient_;  ///< At the coefficients before the current ones.
+};
+
+}  // namespace riata::descent

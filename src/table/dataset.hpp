@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "design/design.hpp"
+#include "design/terms.hpp"
+#include "riata/dataset.hpp"
+
+namespace riata {
+
+struct Encoding;
+
+struct Dataset::Contents {
+  std::shared_ptr<const Design> design;  ///< The terms, then the indicators of `terms.incomplete`.
+  Terms terms;
+  Matrix y;        ///< A column per target, all finite.
+  Vector weights;  ///< Empty, or finite and non-negative with a positive sum.
+  Vector groups;   ///< Empty, or finite.
+  Vector times;    ///< Empty, or finite.
+  std::shared_ptr<const Encoding> encoding;
+  Indices input_rows;  ///< Where each row stood in the input. Empty if no row was left out.
+  Index rows_without_target = 0;
+  std::vector<std::string> notices;
+};
+
+}  // namespace riata

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "table/encoding.hpp"
+#include "table/profile.hpp"
+
+namespace riata {
+
+struct Plan {
+  Encoding encoding;
+  std::vector<std::size_t> sources;  ///< The profile behind each of the encoding's inputs.
+  std::vector<std::string> notices;
+};
+
+/// Leaves out identifiers and empty columns, and puts levels in order: numbers by value, then text by its bytes.
+Plan plan_encoding(std::vector<Profile> profiles, const std::string& target, const Transforms& transforms);
+
+/// The same once all rows have been seen, with notices. Throws for a few stray cells of text among numbers, and if no
+/// column is left.
+Plan final_plan(std::vector<Profile> profiles, const std::string& target, const Transforms& transforms);
+
+}  // namespace riata
