@@ -1,4 +1,4 @@
-riata_compiled_library(benchmark::benchmark FIND benchmark 1.7 GIT https://github.com/google/benchmark.git TAG v1.8.3
+riata_compiled_library(benchmark::benchmark FIND benchmark 1.7 GIT https://github.com/google/benchmark.git TAG v1.9.5
                        BUILT_AS benchmark OPTIONS BENCHMARK_ENABLE_TESTING OFF)
 
 add_executable(riata_bench EXCLUDE_FROM_ALL engine.cpp)

@@ -1,4 +1,4 @@
-riata_header_library(CLI11::CLI11 FIND CLI11 2.1 GIT https://github.com/CLIUtils/CLI11.git TAG v2.1.2 INCLUDE include)
+riata_header_library(CLI11::CLI11 FIND CLI11 2.1 GIT https://github.com/CLIUtils/CLI11.git TAG v2.7.2 INCLUDE include)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(riata_command ${sources})

@@ -32,7 +32,6 @@ function(riata_compiled_library target)
   FetchContent_MakeAvailable(${name})
   set(BUILD_SHARED_LIBS OFF)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
   while(arg_OPTIONS)
     list(POP_FRONT arg_OPTIONS option value)
     set(${option} ${value} CACHE BOOL "")
@@ -46,14 +45,14 @@ endfunction()
 find_package(OpenMP REQUIRED)
 find_package(Python 3.11 COMPONENTS Interpreter)
 
-riata_header_library(Eigen3::Eigen FIND Eigen3 3.4 GIT https://gitlab.com/libeigen/eigen.git TAG 3.4.0 INCLUDE .)
+riata_header_library(Eigen3::Eigen FIND Eigen3 GIT https://gitlab.com/libeigen/eigen.git TAG 5.0.1 INCLUDE .)
 riata_header_library(nlohmann_json::nlohmann_json FIND nlohmann_json 3.11 GIT https://github.com/nlohmann/json.git
-                     TAG v3.11.3 INCLUDE include)
-riata_header_library(Boost::headers FIND Boost 1.74 GIT https://github.com/boostorg/math.git TAG boost-1.84.0
+                     TAG v3.12.0 INCLUDE include)
+riata_header_library(Boost::headers FIND Boost 1.74 GIT https://github.com/boostorg/math.git TAG boost-1.91.0
                      INCLUDE include DEFINE BOOST_MATH_STANDALONE=1)
 # Header-only, fmt would add 4 s to the compiling of each file that can fail with a message.
-riata_compiled_library(fmt::fmt FIND fmt 9 GIT https://github.com/fmtlib/fmt.git TAG 9.1.0)
-riata_compiled_library(hwy::hwy FIND hwy 1.0.3 GIT https://github.com/google/highway.git TAG 1.0.7 BUILT_AS hwy
+riata_compiled_library(fmt::fmt FIND fmt 9 GIT https://github.com/fmtlib/fmt.git TAG 12.2.0)
+riata_compiled_library(hwy::hwy FIND hwy 1.0.3 GIT https://github.com/google/highway.git TAG 1.4.0 BUILT_AS hwy
                        OPTIONS HWY_ENABLE_CONTRIB OFF HWY_ENABLE_EXAMPLES OFF HWY_ENABLE_TESTS OFF BUILD_TESTING OFF)
 
 # BLAS and LAPACK. The scipy-openblas32 wheel comes first, because some distributions' OpenBLAS gives wrong results on

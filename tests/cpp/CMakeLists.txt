@@ -1,4 +1,4 @@
-riata_compiled_library(GTest::gmock_main FIND GTest 1.11 GIT https://github.com/google/googletest.git TAG v1.14.0
+riata_compiled_library(GTest::gmock_main FIND GTest 1.11 GIT https://github.com/google/googletest.git TAG v1.18.0
                        BUILT_AS gmock_main)
 
 add_custom_target(cpp_tests)
