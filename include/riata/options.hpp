@@ -64,6 +64,12 @@ struct ValidationOptions {
   Rule rule = Rule::minimum;
 };
 
+/// The loss, and the link between the linear predictor η and the target's mean.
+enum class Family : std::uint8_t {
+  gaussian,  ///< Least squares.
+  binomial,  ///< Logistic regression, of two classes or of proportions.
+};
+
 struct Options {
   bool fit_intercept = true;
   bool standardize = true;  ///< s_j is the column's standard deviation over the training rows, else 1.
@@ -73,6 +79,7 @@ struct Options {
   DescentOptions descent;
   ValidationOptions validation;
   RunOptions run;
+  Family family = Family::gaussian;
 };
 
 /// Throws `Error` for the first option that is out of range or does not suit a model of this many terms.

@@ -14,6 +14,7 @@ namespace riata {
 enum class Status : std::uint8_t {
   converged,
   iteration_limit,  ///< The iterations ran out, or stopped helping, before the tolerance was met.
+  precision_limit,  ///< Rounding hides whether the tolerance is met, and the rows could give no more digits.
 };
 
 /// Evidence of how near a solution is to the optimum.
@@ -36,6 +37,7 @@ struct Solution {
   std::vector<Index> support;        ///< The terms that are not zero, ascending.
   std::vector<double> coefficients;  ///< One for each of `support`.
   double training_mse = 0;
+  double deviance = 0;  ///< Twice the mean loss on the training rows, which for least squares is their MSE.
   Certificate certificate;
   Index iterations = 0;
   DescentHistory history;  ///< Empty for the exact solvers.

@@ -30,7 +30,8 @@ auto along_path(Projection projection) {
 void bind_solution(nb::module_& module) {
   nb::enum_<Status>(module, "Status")
       .value("converged", Status::converged)
-      .value("iteration_limit", Status::iteration_limit);
+      .value("iteration_limit", Status::iteration_limit)
+      .value("precision_limit", Status::precision_limit);
 
   nb::enum_<Certificate::Kind>(module, "CertificateKind")
       .value("duality_gap", Certificate::Kind::duality_gap)

@@ -118,7 +118,7 @@ void test_variance_unweighted(const Regression& fit, const VarianceTest& varianc
   const Dataset::Contents filled{.design = filled_design(fit.view.data(), fit.view.statistics().mean),
                                  .terms = {.count = fit.beta.size()},
                                  .y = fit.view.data().y};
-  DataView plain(filled, {sample.size, sample.rows, {}}, true);
+  MemoryRows plain(filled, {sample.size, sample.rows, {}}, true);
   const Basis basis(plain, fit.basis->terms());
   test_variance(basis, basis.coordinates(variance.excess()), variance, white, found);
 }
@@ -155,13 +155,13 @@ double durbin_watson(const ConstVectorRef& residuals) {
   return (residuals.tail(n - 1) - residuals.head(n - 1)).squaredNorm() / residuals.squaredNorm();
 }
 
-Vector in_time_order(const DataView& view, const ConstVectorRef& values) {
+Vector in_time_order(const MemoryRows& view, const ConstVectorRef& values) {
   Indices order = index_range(0, values.size());
   std::ranges::stable_sort(order, {}, [&](Index i) { return view.data().times[view.sample().row(i)]; });
   return values(order);
 }
 
-bool is_sorted_by_target(const DataView& view) {
+bool is_sorted_by_target(const MemoryRows& view) {
   bool rises = true;
   bool falls = true;
   for (Index i = 1; i < view.sample().size && (rises || falls); ++i) {

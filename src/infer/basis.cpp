@@ -5,18 +5,19 @@
 
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "rows/moment_rows.hpp"
 
 namespace riata {
 namespace {
 
 /// The factor alone, from the terms' own Gram matrix, as for the support of a lasso on very wide data.
-LeastSquares factor_few(DataView& view, const Indices& terms) {
+LeastSquares factor_few(MemoryRows& view, const Indices& terms) {
   const Terms own{.count = std::ssize(terms)};
   Moments moments(own.count + 1);
   moments.rows = view.shape().rows;
   moments.weight = 1;
   moments.scatter.topLeftCorner(own.count, own.count) = view.cross(terms, terms);
-  MomentsSource source(std::move(moments), own, view.intercept());
+  MomentRows source(std::move(moments), own, view.intercept());
   LeastSquares fit = least_squares(source, index_range(0, own.count));
   for (Indices* positions : {&fit.basis, &fit.dependent}) {
     for (Index& position : *positions) position = terms[position];
@@ -24,7 +25,7 @@ LeastSquares factor_few(DataView& view, const Indices& terms) {
   return fit;
 }
 
-LeastSquares factor(DataView& view, IndexSpan offered) {
+LeastSquares factor(MemoryRows& view, IndexSpan offered) {
   const Vector& curvature = view.statistics().curvature;
   Indices terms(offered.begin(), offered.end());
   std::erase_if(terms, [&](Index term) { return curvature[term] == 0; });
@@ -34,9 +35,9 @@ LeastSquares factor(DataView& view, IndexSpan offered) {
 
 /// The means of the centred terms. The mean of a column like a timestamp is rounded at its own size, which is far from
 /// nothing beside its spread.
-Vector centring_error(DataView& view, const Indices& terms) {
+Vector centring_error(MemoryRows& view, const Indices& terms) {
   constexpr double harmless_offset = 1e3;  // In standard deviations.
-  const Source::Statistics& statistics = view.statistics();
+  const Rows::Statistics& statistics = view.statistics();
   const Vector offsets = statistics.centre(terms).cwiseQuotient(statistics.curvature(terms).cwiseSqrt());
   if ((offsets.array().abs() < harmless_offset).all()) return Vector::Zero(offsets.size());
   return view.correlate(view.sample().roots()).col(0)(terms);
@@ -52,11 +53,11 @@ Matrix whitening(const ConstMatrixRef& lower, double weight, bool intercept) {
   return t;
 }
 
-RowMap map_rows(DataView& view, const Indices& terms, const Matrix& b) {
+RowMap map_rows(MemoryRows& view, const Indices& terms, const Matrix& b) {
   return {view.design(), view.sample(), view.statistics().centre, terms, b};
 }
 
-Basis::Basis(DataView& view, IndexSpan terms)
+Basis::Basis(MemoryRows& view, IndexSpan terms)
     : view_(view),
       fit_(factor(view, terms)),
       whitening_(whitening(fit_.lower, view.statistics().weight, view.intercept())),

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "infer/row_map.hpp"
-#include "rows/view.hpp"
-#include "solve/least_squares.hpp"
+#include "rows/memory_rows.hpp"
+#include "solve/direct/least_squares.hpp"
 
 namespace riata {
 
@@ -10,14 +10,14 @@ namespace riata {
 Matrix whitening(const ConstMatrixRef& lower, double weight, bool intercept);
 
 /// The rows of [X̃[:, terms] √w]·B.
-RowMap map_rows(DataView& view, const Indices& terms, const Matrix& b);
+RowMap map_rows(MemoryRows& view, const Indices& terms, const Matrix& b);
 
 /// Orthonormal coordinates for the span of some terms and the intercept. The hat matrix is QQᵀ, so every check is a
 /// sum over the rows of Q, and none depends on units or on redundant terms. The view must outlive it.
 class Basis {
  public:
   /// Constant terms are passed over.
-  Basis(DataView& view, IndexSpan terms);
+  Basis(MemoryRows& view, IndexSpan terms);
 
   /// Its coefficients have meaning only where the terms were most of the view's.
   [[nodiscard]] const LeastSquares& fit() const { return fit_; }
@@ -40,7 +40,7 @@ class Basis {
   [[nodiscard]] Matrix coordinates(const Matrix& u) const;
 
  private:
-  DataView& view_;
+  MemoryRows& view_;
   LeastSquares fit_;
   Matrix whitening_;
   Matrix to_coefficients_;

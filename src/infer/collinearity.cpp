@@ -25,7 +25,7 @@ double condition_number(const Matrix& factor, const Matrix& inverse) {
 }
 
 /// The intercept is estimable unless some dependence among the uncentred terms involves the constant.
-bool entangles_intercept(const Basis& basis, const Source::Statistics& statistics) {
+bool entangles_intercept(const Basis& basis, const Rows::Statistics& statistics) {
   const LeastSquares& fit = basis.fit();
   const Vector centre = statistics.centre(fit.basis);
   const Vector size = centre.cwiseAbs() + statistics.curvature(fit.basis).cwiseSqrt();
@@ -53,7 +53,7 @@ void list_dependencies(const LeastSquares& fit, Diagnosis& found) {
 void measure_collinearity(const Regression& fit, Diagnosis& diagnosis) {
   if (!fit.basis || fit.basis->terms().empty()) return;
   const Basis& basis = *fit.basis;
-  const Source::Statistics& statistics = fit.view.statistics();
+  const Rows::Statistics& statistics = fit.view.statistics();
   const Index k = std::ssize(basis.terms());
   const auto mark_dependent = [&](Diagnosis::Estimate& estimate) {
     estimate.vif = infinity;

@@ -6,11 +6,11 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "infer/distributions.hpp"
 #include "infer/regression.hpp"
 #include "model/model.hpp"
-#include "solve/penalty.hpp"
-#include "solve/solve.hpp"
+#include "penalty/penalty.hpp"
 
 namespace riata {
 namespace {
@@ -29,7 +29,7 @@ void check_request(const Dataset& data, const DiagnoseOptions& checks) {
   }
 }
 
-bool can_factor(const DataView& view) {
+bool can_factor(const MemoryRows& view) {
   const auto terms = static_cast<double>(view.terms().count);
   return terms * std::min(terms, static_cast<double>(view.shape().rows)) <= most_factor_cells;
 }
@@ -37,7 +37,7 @@ bool can_factor(const DataView& view) {
 /// Computes the residuals of the fit's coefficients, whose prediction at the centre of X is ȳ − `bias`.
 /// Least squares has none.
 void set_residuals(Regression& fit, const Design& design, std::optional<double> bias = std::nullopt) {
-  const Source::Statistics& statistics = fit.view.statistics();
+  const Rows::Statistics& statistics = fit.view.statistics();
   Indices used = index_range(0, fit.beta.size());
   std::erase_if(used, [&](Index term) { return fit.beta[term] == 0; });
   const Vector beta = fit.beta(used);
@@ -57,7 +57,7 @@ void set_residuals(Regression& fit, const Design& design, std::optional<double> 
   fit.exact = std::sqrt(fit.squares / statistics.weight) <= 2 * epsilon * size;
 }
 
-Regression fit_least_squares(DataView& view) {
+Regression fit_least_squares(MemoryRows& view) {
   // The Gram matrix is needed anyway, and its pass gives the means too.
   if (view.terms().count <= view.shape().rows) view.gram();
   Regression fit{view};
@@ -134,9 +134,9 @@ void check_terms(const Encoding& data, const Encoding& model) {
   }
 }
 
-Regression apply_model(DataView& view, const Model& model) {
+Regression apply_model(MemoryRows& view, const Model& model) {
   Regression fit{.view = view, .beta = as_vector(model.coefficients), .intercept = model.intercept};
-  const Source::Statistics& statistics = view.statistics();
+  const Rows::Statistics& statistics = view.statistics();
   const double bias = statistics.y_centre[0] - (model.intercept + statistics.centre.dot(fit.beta));
   set_residuals(fit, *filled_design(view.data(), as_vector(model.fills)), bias);
   return fit;
@@ -144,7 +144,7 @@ Regression apply_model(DataView& view, const Model& model) {
 
 /// Whether a model's predictions are those of least squares, to the digits of an exact solver.
 bool predicts_alike(const Regression& model, const Regression& exact) {
-  const Source::Statistics& statistics = exact.view.statistics();
+  const Rows::Statistics& statistics = exact.view.statistics();
   const double allowed =
       1e-9 * std::sqrt(statistics.y_squares[0]) +
       16 * epsilon * (std::abs(exact.intercept) + exact.beta.cwiseAbs().dot(statistics.centre.cwiseAbs()));
@@ -152,7 +152,7 @@ bool predicts_alike(const Regression& model, const Regression& exact) {
 }
 
 /// Leaves out one level of each text column that has all of them in, since together they are the constant.
-Indices without_redundant_levels(Indices terms, DataView& view) {
+Indices without_redundant_levels(Indices terms, MemoryRows& view) {
   bool has_constant = view.intercept();
   for (const auto& [begin, end] : view.terms().text_columns) {
     const auto first = std::ranges::lower_bound(terms, begin);
@@ -206,7 +206,7 @@ Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model
 Diagnosis diagnose(const Dataset& data, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
   check_request(data, checks);
-  DataView view(data.contents(), options.fit_intercept);
+  MemoryRows view(data.contents(), options.fit_intercept);
   if (!can_factor(view)) {
     fail("{} and {} are too many for the checks of OLS; fit a penalised model and diagnose that",
          count_of(data.terms(), "term"), count_of(view.shape().rows, "row"));
@@ -218,7 +218,7 @@ Diagnosis diagnose(const Dataset& data, const Model& model, const Options& optio
   const Run run(options.run);
   check_request(data, checks);
   check_terms(*data.contents().encoding, checked_encoding(model));
-  DataView view(data.contents(), model.fit_intercept);
+  MemoryRows view(data.contents(), model.fit_intercept);
   Regression given = apply_model(view, model);
   if (model.lambda == 0 && can_factor(view) && (model.precision || leverage_is_affordable(view, data.terms()))) {
     const Regression exact = fit_least_squares(view);

@@ -11,7 +11,7 @@ namespace riata {
 namespace {
 
 void measure_whole(const Regression& fit, const Vector& leverage, Diagnosis& found) {
-  const Source::Statistics& statistics = fit.view.statistics();
+  const Rows::Statistics& statistics = fit.view.statistics();
   const double n = fit.rows();
   found.parameters = found.least_squares ? static_cast<double>(fit.basis->size()) : leverage.sum();
   found.residual_df = n - found.parameters;

@@ -9,7 +9,7 @@
 #include "infer/distributions.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
-#include "solve/precision.hpp"
+#include "solve/direct/precision.hpp"
 
 namespace riata {
 namespace {

@@ -117,9 +117,9 @@ Cholesky factor_with_shifts(const Matrix& h, const Vector& shifts) {
 }
 
 /// With more terms than rows, H = I − (K + I)⁻¹ for the Gram matrix K of the rows, which is then smaller than X.
-Vector leverage_from_rows(DataView& view, const Indices& terms, const Vector& ridge) {
+Vector leverage_from_rows(MemoryRows& view, const Indices& terms, const Vector& ridge) {
   constexpr double faint_penalty = 1e-8;  // Stands in for none, and balances its own bias against rounding.
-  const Source::Statistics& statistics = view.statistics();
+  const Rows::Statistics& statistics = view.statistics();
   Vector scale = Vector::Zero(statistics.centre.size());
   for (Index k = 0; k < ridge.size(); ++k) {
     const double penalty = ridge[k] > 0 ? ridge[k] : faint_penalty * statistics.curvature[terms[k]];
@@ -147,7 +147,7 @@ Sweep sweep_least_squares(const Regression& fit, Covariance covariance) {
   return sweep;
 }
 
-bool leverage_is_affordable(DataView& view, Index terms) {
+bool leverage_is_affordable(MemoryRows& view, Index terms) {
   constexpr Index longest_side = 2000;  // Of the matrix that is factored.
   constexpr double most_work = 2e11;    // A few seconds.
   const Index side = std::min(terms, view.shape().rows);
@@ -158,7 +158,7 @@ bool leverage_is_affordable(DataView& view, Index terms) {
 }
 
 Vector penalised_leverage(const Regression& fit, const Indices& terms, const Vector& ridge) {
-  DataView& view = fit.view;
+  MemoryRows& view = fit.view;
   const Index n = view.sample().size;
   const bool projection = (ridge.array() == 0).all();
   if (projection && fit.basis) return leverages(fit.basis->rows(), n, fit.basis->rounding());

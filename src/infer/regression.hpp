@@ -11,7 +11,7 @@ namespace riata {
 
 /// A fit under examination.
 struct Regression {
-  DataView& view;
+  MemoryRows& view;
   std::optional<Basis> basis;  ///< Of the model's terms. Absent where they are too many.
   Vector beta;                 ///< Of all terms.
   double intercept = 0;
@@ -48,7 +48,7 @@ struct Sweep {
 Sweep sweep_least_squares(const Regression& fit, Covariance covariance);
 
 /// Whether leverages for this many terms of a given model cost about as much as its fit, or less.
-bool leverage_is_affordable(DataView& view, Index terms);
+bool leverage_is_affordable(MemoryRows& view, Index terms);
 
 /// The diagonal of X̃(X̃ᵀX̃ + W·diag(ridge))⁻¹X̃ᵀ over the model's free terms, with the intercept's share: the slope of
 /// each fitted value in its own target.

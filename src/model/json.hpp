@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "riata/conventions.hpp"
-#include "solve/precision.hpp"
+#include "solve/direct/precision.hpp"
 
 /// The parts of a model file.
 namespace riata::model_json {

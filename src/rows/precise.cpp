@@ -4,7 +4,7 @@
 
 #include "base/run.hpp"
 #include "linalg/lapack.hpp"
-#include "rows/view.hpp"
+#include "rows/memory_rows.hpp"
 #include "simd/doubled.hpp"
 
 namespace riata {
@@ -14,8 +14,8 @@ namespace {
 Index block_height(Index columns, Index least) { return std::clamp<Index>(40'000 / columns, least, 2048); }
 
 /// In working precision, for data so sparse that a pass over every cell would cost more than the fit.
-Source::Residual plain_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
-                                     const ConstVectorRef& y, double intercept, const Vector& beta) {
+Rows::Residual plain_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
+                                   const ConstVectorRef& y, double intercept, const Vector& beta) {
   const Vector level = Vector::Constant(1, intercept + centre.head(beta.size()).dot(beta));
   const Matrix r = sample.shifted(y, level) - design.multiply(sample, centre, index_range(0, beta.size()), beta);
   return {design.correlate(sample, centre, r), r.col(0).dot(sample.roots()), r.squaredNorm()};
@@ -74,8 +74,8 @@ Matrix triangular_factor(const Design& design, const Sample& sample, const Vecto
   return std::move(factors[0]);
 }
 
-Source::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
-                                       const ConstVectorRef& y, double intercept, const Vector& beta) {
+Rows::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
+                                     const ConstVectorRef& y, double intercept, const Vector& beta) {
   const Index p = design.cols();
   constexpr Index always_affordable = 1'000'000;
   if (design.rows() * p > 8 * design.stored() + always_affordable) {
@@ -102,7 +102,7 @@ Source::Residual precise_residual_sums(const Design& design, const Sample& sampl
     total.squares += shares[task].squares;
     for (Index j = 0; j <= p; ++j) total.products[j] = total.products[j] + shares[task].products[j];
   }
-  Source::Residual result{Vector(p), total.products[p].high, total.squares};
+  Rows::Residual result{Vector(p), total.products[p].high, total.squares};
   for (Index j = 0; j < p; ++j) result.correlations[j] = (total.products[j] + total.products[p] * -centre[j]).high;
   return result;
 }

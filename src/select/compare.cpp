@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "select/fold_sources.hpp"
-#include "solve/solve.hpp"
+#include "fit/solve.hpp"
+#include "select/fold_rows.hpp"
 #include "table/encoding.hpp"
 
 namespace riata {
@@ -42,7 +42,7 @@ struct Tuned {
   bool converged = true;
 };
 
-ByFamily<Tuned> tune(Source& all, Index folds, const FoldMaker& make_fold, const ByFamily<Options>& families) {
+ByFamily<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const ByFamily<Options>& families) {
   ByFamily<Tuned> tuned;
   for (std::size_t k = 0; k < family_count; ++k) {
     const bool has_choice = families[k].grid.lambdas.size() != 1 || families[k].validation.l1_ratios.size() > 1;
@@ -64,7 +64,7 @@ class OuterFold {
     return parts_serve_as_folds(options) ? tune_on_parts(families) : tune_on_new_folds(options, families);
   }
 
-  [[nodiscard]] std::unique_ptr<Source> test() const { return folds_.source(partition_, fold_.test); }
+  [[nodiscard]] std::unique_ptr<Rows> test() const { return folds_.source(partition_, fold_.test); }
 
  private:
   /// Whether the other outer folds are a fair number of inner ones. Then one pass over tall data serves every fit.
@@ -77,7 +77,7 @@ class OuterFold {
   }
 
   [[nodiscard]] ByFamily<Tuned> tune_on_parts(const ByFamily<Options>& families) const {
-    const auto make_fold = [&](Index inner) -> FoldSources {
+    const auto make_fold = [&](Index inner) -> FoldRows {
       std::vector<int> train = fold_.train;
       train.erase(train.begin() + inner);
       return {folds_.source(partition_, train), folds_.source(partition_, {fold_.train[inner]})};
@@ -115,11 +115,11 @@ struct Outcome {
 
 ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByFamily<Options>& families) {
   ByFamily<Tuned> tuned = fold.tune_inside(options, families);
-  const std::unique_ptr<Source> test = fold.test();
+  const std::unique_ptr<Rows> test = fold.test();
   ByFamily<Outcome> outcomes;
   for (std::size_t k = 0; k < family_count; ++k) {
     Path& path = tuned[k].path;
-    const Source::Errors errors = test->held_out_errors(path, 0);
+    const Rows::Errors errors = test->held_out_errors(path, 0);
     outcomes[k] = {.mse = errors.mse[0],
                    .r2 = errors.variance > 0 ? 1 - errors.mse[0] / errors.variance : undefined,
                    .lambda = path.solutions[0].lambda,

@@ -3,8 +3,8 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "rows/view.hpp"
-#include "solve/direct.hpp"
+#include "rows/memory_rows.hpp"
+#include "solve/direct/direct.hpp"
 
 namespace riata {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// The trace of the hat matrix on the terms that are free to move (Zou, Hastie and Tibshirani, 2007).
 class Freedom {
  public:
-  Freedom(DataView& rows, const Penalty& penalty) : rows_(rows), penalty_(penalty) {}
+  Freedom(MemoryRows& rows, const Penalty& penalty) : rows_(rows), penalty_(penalty) {}
 
   double operator()(const Solution& solution, const Path& path) {
     if (solution.lambda == 0 && path.rank >= 0) return static_cast<double>(path.rank);
@@ -53,7 +53,7 @@ class Freedom {
     }
   }
 
-  DataView& rows_;
+  MemoryRows& rows_;
   const Penalty& penalty_;
   Indices terms_;
   double anchor_ = 0;
@@ -66,7 +66,7 @@ std::vector<Criteria> information_criteria(const Dataset& data, const Path& path
   const Run run(options.run);
   validate(options, data.contents().terms);
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
-  DataView rows(data.contents(), options.fit_intercept);
+  MemoryRows rows(data.contents(), options.fit_intercept);
   if (path.l1_ratio < 1) prepare(rows, options, 1);
   const Penalty penalty(rows, options, path.l1_ratio);
   Freedom freedom(rows, penalty);

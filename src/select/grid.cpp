@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "solve/continuation.hpp"
+#include "solve/path/continuation.hpp"
 
 namespace riata {
 namespace {
@@ -15,31 +15,31 @@ constexpr double wide_ratio = 1e-2;
 constexpr double no_signal_lambda = 1e-15;  // Any λ will do where no term can enter.
 
 /// The correlations once the unpenalised terms are fitted, and the rest are at their origins.
-Vector null_correlations(Source& source, Index target, const Penalty& penalty, const Options& options) {
+Vector null_correlations(Rows& rows, Index target, const Penalty& penalty, const Options& options) {
   const Index p = penalty.size();
   const auto moves = [&](Index j) {
     return penalty.at(j, 1).origin() != 0 || (penalty.l1()[j] == 0 && !penalty.is_held(j));
   };
   const bool plain = options.penalty.factors.empty() && !penalty.bounded();
-  if (plain || std::ranges::none_of(index_range(0, p), moves)) return source.statistics().correlations.col(target);
+  if (plain || std::ranges::none_of(index_range(0, p), moves)) return rows.statistics().correlations.col(target);
   Path null{.solutions = {Solution()}};
   constexpr double beyond_any = 1e100;
   const SolverOptions exact;
-  (source.has_gram() ? solve_on_gram : solve_on_working_set)(source, {target, 1, {beyond_any}}, penalty, exact, null);
+  (rows.has_gram() ? solve_on_gram : solve_on_working_set)(rows, {target, 1, {beyond_any}}, penalty, exact, null);
   const Solution& fit = null.solutions[0];
-  return source.correlations(target, fit.support, as_vector(fit.coefficients));
+  return rows.correlations(target, fit.support, as_vector(fit.coefficients));
 }
 
 /// The λ at which a ridge penalty would halve the strongest direction (or more), and a weak one.
-std::pair<double, double> ridge_range(Source& source, const Options& options) {
-  const Penalty ridge(source, options, 0);
+std::pair<double, double> ridge_range(Rows& rows, const Options& options) {
+  const Penalty ridge(rows, options, 0);
   std::vector<double> sizes;
   for (const Index j : ridge.free_terms()) {
-    if (ridge.l2()[j] > 0) sizes.push_back(source.statistics().curvature[j] / ridge.l2()[j]);
+    if (ridge.l2()[j] > 0) sizes.push_back(rows.statistics().curvature[j] / ridge.l2()[j]);
   }
   if (sizes.empty()) return {1, 1};
   const double trace = as_vector(sizes).sum();
-  const Index rows = source.shape().rows;
+  const Index rows = rows.shape().rows;
   if (std::ssize(sizes) <= rows) return {trace, *std::ranges::min_element(sizes)};
   // At most `rows` directions share the trace, and a few large columns must not speak for them.
   std::ranges::nth_element(sizes, sizes.begin() + std::ssize(sizes) / 2);
@@ -48,31 +48,31 @@ std::pair<double, double> ridge_range(Source& source, const Options& options) {
 
 }  // namespace
 
-std::vector<double> make_grid(Source& source, Index target, double l1_ratio, const Options& options, double depth) {
+std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const Options& options, double depth) {
   const GridOptions& grid = options.grid;
-  if (grid.per_target && std::ssize(grid.lambdas) != source.shape().targets) {
-    fail("per_target needs a lambda for each of the {} targets, but there are {}", source.shape().targets,
+  if (grid.per_target && std::ssize(grid.lambdas) != rows.shape().targets) {
+    fail("per_target needs a lambda for each of the {} targets, but there are {}", rows.shape().targets,
          grid.lambdas.size());
   }
   if (!grid.lambdas.empty()) {
     const auto given = grid.per_target ? std::span(grid.lambdas).subspan(target, 1) : std::span(grid.lambdas);
-    return to_std(as_vector(given) / (grid.per_total_weight ? source.statistics().weight : 1));
+    return to_std(as_vector(given) / (grid.per_total_weight ? rows.statistics().weight : 1));
   }
-  const double ratio = grid.min_ratio.value_or(source.shape().rows > source.terms().count ? tall_ratio : wide_ratio);
+  const double ratio = grid.min_ratio.value_or(rows.shape().rows > rows.terms().count ? tall_ratio : wide_ratio);
   double largest = 0;
   double smallest = 0;
   if (l1_ratio == 0) {
-    const auto [strong, weak] = ridge_range(source, options);
+    const auto [strong, weak] = ridge_range(rows, options);
     largest = 10 * strong;
     smallest = ratio * weak;
   } else {
-    const Penalty lasso(source, options, 1);
-    const double entry = entry_lambda(lasso, null_correlations(source, target, lasso, options));
+    const Penalty lasso(rows, options, 1);
+    const double entry = entry_lambda(lasso, null_correlations(rows, target, lasso, options));
     largest = entry > 0 ? entry / l1_ratio : no_signal_lambda;
     smallest = ratio * largest;
     // The L1 term goes with the units of y and the ridge term does not, so the default grid must let both fade.
     if (!grid.min_ratio && l1_ratio < 1) {
-      smallest = std::min(smallest, ratio * ridge_range(source, options).second * 10 / (1 - l1_ratio));
+      smallest = std::min(smallest, ratio * ridge_range(rows, options).second * 10 / (1 - l1_ratio));
     }
   }
   std::vector<double> lambdas(grid.count, largest);

@@ -3,9 +3,9 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "rows/view.hpp"
-#include "select/fold_sources.hpp"
-#include "solve/lars.hpp"
+#include "rows/memory_rows.hpp"
+#include "select/fold_rows.hpp"
+#include "solve/lars/lars.hpp"
 
 namespace riata {
 namespace {
@@ -19,7 +19,7 @@ void check_one_target(const Dataset& data, const char* job) {
 std::vector<Path> fit_paths(const Dataset& data, const Options& options) {
   const Run run(options.run);
   validate(options, data.contents().terms);
-  DataView rows(data.contents(), options.fit_intercept);
+  MemoryRows rows(data.contents(), options.fit_intercept);
   return fit_paths(rows, options);
 }
 
@@ -31,7 +31,7 @@ Path fit_path(const Dataset& data, const Options& options) {
 std::vector<Path> lars_paths(const Dataset& data, const Options& options, const LarsOptions& lars) {
   const Run run(options.run);
   validate(options, data.contents().terms);
-  DataView rows(data.contents(), options.fit_intercept);
+  MemoryRows rows(data.contents(), options.fit_intercept);
   // A path that may end early leaves it to the homotopy to ask for the Gram matrix.
   constexpr Index few_terms = 400;
   const bool whole = lars.min_lambda == 0 && lars.max_terms < 0 && lars.max_steps < 0;
@@ -66,7 +66,7 @@ Fit fit(const Dataset& data, const Options& options) {
   if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
     check_one_target(data, "fit");
     validate(options, data.contents().terms);
-    DataView rows(data.contents(), options.fit_intercept);
+    MemoryRows rows(data.contents(), options.fit_intercept);
     result = cross_validate(rows, 0, nullptr, options);
   } else {
     result = cross_validate(data, options);

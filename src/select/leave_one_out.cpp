@@ -5,10 +5,10 @@
 #include "linalg/cholesky.hpp"
 #include "linalg/product.hpp"
 #include "riata/cross_validation.hpp"
-#include "rows/view.hpp"
+#include "rows/memory_rows.hpp"
 #include "select/grid.hpp"
-#include "solve/dual_ridge.hpp"
-#include "solve/primal_ridge.hpp"
+#include "solve/direct/dual_ridge.hpp"
+#include "solve/direct/primal_ridge.hpp"
 
 namespace riata {
 namespace {
@@ -26,7 +26,7 @@ struct Squares {
 /// Turns closed forms into scores. Its matrices have the λ values of each target together.
 class Tally {
  public:
-  Tally(DataView& rows, const std::vector<double>& lambdas, bool keep_residuals, std::vector<LeaveOneOut>& results)
+  Tally(MemoryRows& rows, const std::vector<double>& lambdas, bool keep_residuals, std::vector<LeaveOneOut>& results)
       : rows_(rows), count_(std::ssize(lambdas)), results_(results), keep_(keep_residuals) {
     for (LeaveOneOut& result : results) {
       if (keep_) result.residuals.assign(count_ * rows.data().design->rows(), 0);
@@ -65,7 +65,7 @@ class Tally {
   }
 
  private:
-  DataView& rows_;
+  MemoryRows& rows_;
   Index count_;
   std::vector<LeaveOneOut>& results_;
   bool keep_;
@@ -115,12 +115,12 @@ Spectrum spectrum_of(PrimalRidge& ridge, const Batch& batch) {
 }
 
 /// √w times the error at one row of fits to all the others, with the λ values of each target together.
-Vector refit_without(DataView& rows, Index position, const Options& options, const Batch& batch) {
+Vector refit_without(MemoryRows& rows, Index position, const Options& options, const Batch& batch) {
   const Dataset::Contents& data = rows.data();
   const Index row = rows.sample().row(position);
   Indices others = index_range(0, data.design->rows());
   others.erase(others.begin() + row);
-  DataView rest(data, Sample::of(data.design->rows(), data.weights, &others), rows.intercept());
+  MemoryRows rest(data, Sample::of(data.design->rows(), data.weights, &others), rows.intercept());
   std::vector<Task> tasks = batch.tasks;
   const double growth = rows.statistics().weight / rest.sample().total_weight();
   for (Task& task : tasks) task.lambdas = to_std(growth * as_vector(task.lambdas));
@@ -141,13 +141,13 @@ Vector refit_without(DataView& rows, Index position, const Options& options, con
 }
 
 /// With Z = X̃·basis, the leverage of row i is (w_i + Σ_k Z_ik²·filter_k)/W.
-ShiftedSolutions score(PrimalRidge& ridge, DataView& rows, const Options& options, const Batch& batch,
+ShiftedSolutions score(PrimalRidge& ridge, MemoryRows& rows, const Options& options, const Batch& batch,
                        const Tally& tally) {
   const std::vector<double>& lambdas = batch.tasks[0].lambdas;
   const Spectrum spectrum = spectrum_of(ridge, batch);
   ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.shifts());
   ridge.improve(solved, batch);
-  const Source::Statistics& statistics = rows.statistics();
+  const Rows::Statistics& statistics = rows.statistics();
   const Design& design = rows.design();
   const Matrix filters = filters_of(spectrum, lambdas) / statistics.weight;
   const Index size = filters.rows();
@@ -187,7 +187,7 @@ ShiftedSolutions score(PrimalRidge& ridge, DataView& rows, const Options& option
 
 /// The residual is λα and 1 − h is λ times the diagonal of (K + λ)⁻¹, so λ cancels and nothing else does.
 /// A row that depends on others adds its part of the directions that no term fits to both.
-ShiftedSolutions score(DualRidge& ridge, DataView& rows, const Options& options, const Batch& batch,
+ShiftedSolutions score(DualRidge& ridge, MemoryRows& rows, const Options& options, const Batch& batch,
                        const Tally& tally) {
   const std::vector<double>& lambdas = batch.tasks[0].lambdas;
   const Spectrum spectrum = spectrum_of(ridge, batch);
@@ -239,7 +239,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
   const Run run(options.run);
   validate(options, data.contents().terms);
   if (options.grid.per_target) fail("leave-one-out scores every target on one grid, so per_target must be off");
-  DataView rows(data.contents(), options.fit_intercept);
+  MemoryRows rows(data.contents(), options.fit_intercept);
   if (rows.sample().size < 2) fail("leave-one-out needs at least 2 rows, but the data has 1 sample");
   if (data.terms() + 1 < rows.sample().size) {
     check_gram_size(data.terms(), "leave-one-out");

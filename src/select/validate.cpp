@@ -48,7 +48,7 @@ Curve summarise(const Task& task, const FoldErrors& errors, const Vector& varian
   return curve;
 }
 
-CrossValidation validate_tasks(Source& all, const std::vector<Task>& tasks, Index folds, const FoldMaker& make_fold,
+CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index folds, const FoldMaker& make_fold,
                                const Options& options) {
   std::vector<FoldErrors> errors;
   for (const Task& task : tasks)
@@ -63,7 +63,7 @@ CrossValidation validate_tasks(Source& all, const std::vector<Task>& tasks, Inde
     if (const Index f = job - early_refits; f < 0) {
       result.path = std::move(solve(all, tasks, options)[0]);
     } else {
-      const FoldSources fold = make_fold(f);
+      const FoldRows fold = make_fold(f);
       for (std::size_t c = 0; c < tasks.size(); ++c) {
         Task task = tasks[c];
         if (options.grid.per_total_weight && !options.grid.lambdas.empty()) {
@@ -71,7 +71,7 @@ CrossValidation validate_tasks(Source& all, const std::vector<Task>& tasks, Inde
           task.lambdas = make_grid(*fold.train, 0, task.l1_ratio, options);
         }
         const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
-        const Source::Errors held_out = fold.test->held_out_errors(path, 0);
+        const Rows::Errors held_out = fold.test->held_out_errors(path, 0);
         errors[c].held_out.row(f) = held_out.mse;
         for (Index k = 0; k < held_out.mse.size(); ++k) errors[c].training(f, k) = path.solutions[k].training_mse;
         variances[f] = held_out.variance;
@@ -123,7 +123,7 @@ void choose(CrossValidation& result, Rule rule) {
   result.chosen = rule == Rule::minimum ? result.minimum : result.one_standard_error;
 }
 
-CrossValidation cross_validate(Source& all, Index folds, const FoldMaker& make_fold, const Options& options) {
+CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options) {
   const std::vector<double>& given = options.validation.l1_ratios;
   const std::vector<double> mixes = given.empty() ? std::vector{options.penalty.l1_ratio} : given;
   prepare(all, options, std::ssize(mixes));
@@ -144,7 +144,7 @@ Moments sum_parts(std::span<const Moments> moments, const std::vector<int>& part
   return sum;
 }
 
-std::vector<Path> fit_paths(Source& source, const Options& options) {
+std::vector<Path> fit_paths(Rows& source, const Options& options) {
   const Index targets = source.shape().targets;
   const double mix = options.penalty.l1_ratio;
   prepare(source, options, targets);

@@ -4,21 +4,21 @@
 #include <memory>
 
 #include "riata/fit.hpp"
-#include "rows/source.hpp"
+#include "rows/rows.hpp"
 #include "select/folds.hpp"
 
 namespace riata {
 
-struct FoldSources {
-  std::unique_ptr<Source> train;
-  std::unique_ptr<Source> test;
+struct FoldRows {
+  std::unique_ptr<Rows> train;
+  std::unique_ptr<Rows> test;
 };
 
 /// Makes the sources of one fold. It is called from any thread.
-using FoldMaker = std::function<FoldSources(Index fold)>;
+using FoldMaker = std::function<FoldRows(Index fold)>;
 
-/// Cross-validation over any kind of Source. With no folds, it gives the path alone.
-CrossValidation cross_validate(Source& all, Index folds, const FoldMaker& make_fold, const Options& options);
+/// Cross-validation over any kind of Rows. With no folds, it gives the path alone.
+CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options);
 
 /// Sets the choices from the curves. Ties go to the larger λ, and then to the first mix.
 void choose(CrossValidation& result, Rule rule);
@@ -26,8 +26,8 @@ void choose(CrossValidation& result, Rule rule);
 /// The sum of the moments of some parts. Subtracting the others from the total would cancel under outliers.
 Moments sum_parts(std::span<const Moments> moments, const std::vector<int>& parts);
 
-/// A path for each target of a Source, on the grid that the options give or imply.
-std::vector<Path> fit_paths(Source& source, const Options& options);
+/// A path for each target of a Rows, on the grid that the options give or imply.
+std::vector<Path> fit_paths(Rows& source, const Options& options);
 
 /// Puts a model and its validation together, with the effects by importance. The counts of rows are the caller's.
 Fit make_fit(Model model, CrossValidation validation);

@@ -82,9 +82,9 @@ Certificate certify(const Point& point, const Penalty& penalty, double lambda, d
   return result;
 }
 
-Solution make_solution(const Source::Statistics& statistics, Index target, double lambda, IndexSpan terms,
+Solution make_solution(const Rows::Statistics& statistics, Index target, double lambda, IndexSpan terms,
                        const Vector& beta, double loss, const Certificate& certificate) {
-  Solution solution{.lambda = lambda, .training_mse = 2 * loss, .certificate = certificate};
+  Solution solution{.lambda = lambda, .training_mse = 2 * loss, .deviance = 2 * loss, .certificate = certificate};
   Indices& support = solution.support;
   support.reserve((beta.array() != 0).count());
   for (Index k = 0; k < beta.size(); ++k) {
@@ -102,13 +102,13 @@ Solution make_solution(const Source::Statistics& statistics, Index target, doubl
   return solution;
 }
 
-Solution certified_solution(Source& source, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+Solution certified_solution(Rows& rows, Index target, const Penalty& penalty, double lambda, const Vector& beta,
                             double tolerance) {
-  const Source::Statistics& statistics = source.statistics();
+  const Rows::Statistics& statistics = rows.statistics();
   const Index p = beta.size();
   const auto xy = statistics.correlations.col(target);
-  const Vector correlations = source.has_gram() ? Vector(xy - inner_product(source.gram().topLeftCorner(p, p), beta))
-                                                : Vector(source.correlations(target, index_range(0, p), beta));
+  const Vector correlations = rows.has_gram() ? Vector(xy - inner_product(rows.gram().topLeftCorner(p, p), beta))
+                                              : Vector(rows.correlations(target, index_range(0, p), beta));
   const double loss = std::max(statistics.y_squares[target] - beta.dot(xy + correlations), 0.0) / 2;
   const Vector deviations = statistics.curvature.cwiseSqrt();
   const Point point{beta, correlations, loss, deviations, std::sqrt(statistics.y_squares[target])};

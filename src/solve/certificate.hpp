@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/penalty.hpp"
+#include "penalty/penalty.hpp"
 
 namespace riata {
 
@@ -23,11 +23,11 @@ struct Point {
 Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance);
 
 /// The Solution with coefficients `beta` at `terms` (all terms, if that is empty), and its intercept.
-Solution make_solution(const Source::Statistics& statistics, Index target, double lambda, IndexSpan terms,
+Solution make_solution(const Rows::Statistics& statistics, Index target, double lambda, IndexSpan terms,
                        const Vector& beta, double loss, const Certificate& certificate);
 
-/// The Solution for coefficients of all terms, certified by a pass over the Source unless it has its Gram matrix.
-Solution certified_solution(Source& source, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+/// The Solution for coefficients of all terms, certified by a pass over the rows unless they have their Gram matrix.
+Solution certified_solution(Rows& rows, Index target, const Penalty& penalty, double lambda, const Vector& beta,
                             double tolerance);
 
 }  // namespace riata

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "base/hash.hpp"
+#include "fit/solve.hpp"
 #include "riata/accumulator.hpp"
 #include "select/folds.hpp"
-#include "solve/solve.hpp"
 #include "stream/archive.hpp"
 
 namespace riata {

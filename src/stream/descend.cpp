@@ -9,7 +9,7 @@
 #include "select/validate.hpp"
 #include "solve/certificate.hpp"
 #include "stream/batch.hpp"
-#include "stream/block_source.hpp"
+#include "stream/block_rows.hpp"
 
 namespace riata {
 namespace {
@@ -67,8 +67,8 @@ void for_each_batch(const ArraySource& source, const Agreement& agreed, const Pa
 }
 
 /// Gives each solution its exact training error and gap, in two passes for all of them.
-void certify_path(Source& rows, Path& path, const Options& options) {
-  const Source::Statistics& statistics = rows.statistics();
+void certify_path(Rows& rows, Path& path, const Options& options) {
+  const Rows::Statistics& statistics = rows.statistics();
   const PathCoefficients beta(path.solutions, path.terms);
   const Matrix correlations = rows.correlations(0, beta.terms, beta.values);
   for (Index k = 0; k < beta.values.cols(); ++k) {
@@ -96,7 +96,7 @@ Path descend(const ArraySource& source, const Digest::Contents& digest, const Pa
     runners[k].options.penalty.l1_ratio = task.l1_ratio;
     runners[k].options.grid = {.lambdas = {task.lambdas[k]}};
   }
-  const std::unique_ptr<Source> rows = make_source(digest, parts, options.fit_intercept);
+  const std::unique_ptr<Rows> rows = make_source(digest, parts, options.fit_intercept);
   Path path = empty_path(*rows, 0, task.l1_ratio);
   path.method = "mini-batch descent over streamed rows";
   const Index epochs = options.descent.epochs.value_or(std::min(options.solver.max_iterations, most_epochs));
@@ -122,8 +122,8 @@ Path descend(const ArraySource& source, const Digest::Contents& digest, const Pa
   return path;
 }
 
-Curve score(const Path& path, Source& held_out) {
-  const Source::Errors errors = held_out.errors(path, 0);
+Curve score(const Path& path, Rows& held_out) {
+  const Rows::Errors errors = held_out.errors(path, 0);
   Curve curve{.l1_ratio = path.l1_ratio};
   for (Index k = 0; k < errors.mse.size(); ++k) {
     const double r2 = errors.variance > 0 ? 1 - errors.mse[k] / errors.variance : undefined;
@@ -146,7 +146,7 @@ CrossValidation descend_in_batches(const ArraySource& source, const Digest::Cont
   const Dealer& dealer = digest.agreement.dealer;
   Options short_grid = options;
   short_grid.grid.count = std::min(options.grid.count, most_automatic_lambdas);
-  const std::unique_ptr<Source> all = make_source(digest, dealer.all_parts(), options.fit_intercept);
+  const std::unique_ptr<Rows> all = make_source(digest, dealer.all_parts(), options.fit_intercept);
   const std::vector<double>& given = options.validation.l1_ratios;
   std::vector<Task> tasks;
   for (const double mix : given.empty() ? std::vector{options.penalty.l1_ratio} : given) {

@@ -18,8 +18,8 @@ namespace {
 constexpr Index most_shipped_terms = 1500;
 
 /// One pass at a time: the folds of a fit ask from several threads.
-template <class Source, class AnswerBatch>
-Blocks read_in_turn(const Source& source, const AnswerBatch& answer_batch) {
+template <class Rows, class AnswerBatch>
+Blocks read_in_turn(const Rows& source, const AnswerBatch& answer_batch) {
   return [source, answer_batch, mutex = std::make_shared<std::mutex>()](const Request& request) {
     const std::scoped_lock lock(*mutex);
     Answer all;

@@ -3,11 +3,11 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
 #include "select/validate.hpp"
-#include "solve/solve.hpp"
-#include "stream/block_source.hpp"
+#include "stream/block_rows.hpp"
 #include "stream/descend.hpp"
 
 namespace riata {
@@ -55,10 +55,10 @@ Fit fit(const Digest& digest, const Options& options) {
   const Dealer& dealer = contents.agreement.dealer;
   const Parts held_out = held_out_parts(contents, options);
   const auto make_fold = [&](Index fold) {
-    return FoldSources{.train = make_source(contents, dealer.training_parts(held_out[fold]), options.fit_intercept),
-                       .test = make_source(contents, {held_out[fold]}, options.fit_intercept)};
+    return FoldRows{.train = make_source(contents, dealer.training_parts(held_out[fold]), options.fit_intercept),
+                    .test = make_source(contents, {held_out[fold]}, options.fit_intercept)};
   };
-  const std::unique_ptr<Source> all = make_source(contents, dealer.all_parts(), options.fit_intercept);
+  const std::unique_ptr<Rows> all = make_source(contents, dealer.all_parts(), options.fit_intercept);
   Fit result = finish_fit(digest, cross_validate(*all, std::ssize(held_out), make_fold, options), options);
   if (auto notice = accuracy_notice(digest, result.validation.path, result.validation.chosen, options)) {
     result.notices.push_back(std::move(*notice));
@@ -82,7 +82,7 @@ std::optional<std::string> accuracy_notice(const Digest& digest, const Path& pat
   const Solution& solution = path.solutions[position];
   if (contents.blocks || solution.support.empty()) return std::nullopt;
   const Run run(options.run);
-  const std::unique_ptr<Source> source =
+  const std::unique_ptr<Rows> source =
       make_source(contents, contents.agreement.dealer.all_parts(), options.fit_intercept);
   const Matrix& gram = source->gram();
   const Penalty penalty(*source, options, path.l1_ratio);

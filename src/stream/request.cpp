@@ -4,7 +4,7 @@
 
 #include "base/run.hpp"
 #include "linalg/lapack.hpp"
-#include "rows/view.hpp"
+#include "rows/memory_rows.hpp"
 #include "stream/batch.hpp"
 #include "stream/fields.hpp"
 
@@ -51,7 +51,7 @@ Answer observed_cells(const Dataset::Contents& block, const Sample& sample) {
 Answer answer_for_sample(const Request& request, const Dataset::Contents& block, const Sample& sample) {
   if (request.kind == Kind::fills) return observed_cells(block, sample);
   if (request.kind == Kind::errors) {
-    const Vector mse = DataView(block, sample, true).errors(request.path, 0).mse;
+    const Vector mse = MemoryRows(block, sample, true).errors(request.path, 0).mse;
     return {.marginals = sample.marginals_of_targets(0, block.y), .total = mse * sample.total_weight()};
   }
   const std::shared_ptr<const Design> x = filled_design(block, request.fill);
@@ -68,7 +68,7 @@ Answer answer_for_sample(const Request& request, const Dataset::Contents& block,
     residuals.colwise() += sample.shifted(block.y, request.centre.tail(1)).col(0);
     return {.total = x->correlate(sample, centre, residuals)};
   }
-  const Source::Residual sums = precise_residual_sums(*x, sample, centre, block.y.col(0), request.intercept, request.b);
+  const Rows::Residual sums = precise_residual_sums(*x, sample, centre, block.y.col(0), request.intercept, request.b);
   Vector total(x->cols() + 2);
   total << sums.correlations, sums.mean, sums.mean_square;
   return {.total = total};

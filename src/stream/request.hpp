@@ -17,7 +17,7 @@ struct Agreement {
   Indices starts;  ///< On a cluster: the position of each block's first row in use, then the number of all.
 };
 
-/// One pass over rows in blocks. Each operation of a `Source` is one.
+/// One pass over rows in blocks. Each operation of a `Rows` is one.
 struct Request {
   enum class Kind : std::uint8_t {
     survey,

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "rows/view.hpp"
+#include "rows/memory_rows.hpp"
 #include "stream/fields.hpp"
 
 namespace riata {

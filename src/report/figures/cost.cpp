@@ -7,10 +7,10 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "linalg/lapack.hpp"
+#include "penalty/penalty.hpp"
 #include "report/chart.hpp"
 #include "report/text.hpp"
-#include "rows/view.hpp"
-#include "solve/penalty.hpp"
+#include "rows/memory_rows.hpp"
 
 namespace riata {
 
@@ -36,8 +36,8 @@ Index single_term(const Dataset& data, const std::string& name) {
 /// Three rows [x₁ x₂ y] whose mean squares and products are those of the centred, scaled and weighted data. Every
 /// cost, optimum and full-batch step is therefore the same on them.
 Matrix equivalent_rows(const Dataset& data, const Indices& terms, bool intercept) {
-  DataView view(data.contents(), intercept);
-  const Source::Statistics& statistics = view.statistics();
+  MemoryRows view(data.contents(), intercept);
+  const Rows::Statistics& statistics = view.statistics();
   const Penalty lasso(view, Options{}, 1);
   Matrix rows(view.sample().size, 3);
   view.design().read_columns(view.sample(), statistics.centre, terms, rows.leftCols(2));

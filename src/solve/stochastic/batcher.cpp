@@ -46,7 +46,7 @@ void Pace::set(const DescentOptions& options, double first_rate) {
   mean_after = static_cast<double>(options.average_after);
 }
 
-Batcher::Batcher(Rows& rows, const Options& options)
+Batcher::Batcher(RowSums& rows, const Options& options)
     : rows_(rows), shuffle_(options.descent.shuffle), batch_(batch_size(options, rows.size())) {
   const auto terms = static_cast<double>(rows.terms());
   if (rows.width() < terms) {

@@ -32,7 +32,7 @@ struct Pace {
 /// take their gradients at the same coefficients and share it. They have few terms in common, so little is lost.
 class Batcher {
  public:
-  Batcher(Rows& rows, const Options& options);
+  Batcher(RowSums& rows, const Options& options);
 
   /// Every step sees all the rows.
   [[nodiscard]] bool whole() const { return batch_ * group_ >= rows_.size(); }
@@ -67,7 +67,7 @@ class Batcher {
   [[nodiscard]] Index visits_per_step() const { return std::max<Index>(batch_ * group_ / visit_length_, 1); }
   void cut();
 
-  Rows& rows_;
+  RowSums& rows_;
   bool shuffle_;
   Index batch_;
   Index group_ = 1;  ///< Batches in a step.

@@ -20,7 +20,7 @@ constexpr Index trial_epochs = 10;
 constexpr std::array trial_rates{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0};  // Times the automatic rate.
 
 /// Holds out the latest rows if the data has times, whole groups if it has groups, and else rows at random.
-Split hold_out(const DataView& all, const Options& options) {
+Split hold_out(const MemoryRows& all, const Options& options) {
   const Dataset::Contents& data = all.data();
   const Sample& sample = all.sample();
   std::vector<double> keys(sample.size);
@@ -60,13 +60,13 @@ Sample part_of(const Sample& sample, const Indices& positions) {
 /// The rows of a descent. Any that it holds out have no part in the centres, scales and fill values.
 class Material {
  public:
-  Material(DataView& all, const Task& task, const Options& options, bool holds_out) : view_(&all), task_(task) {
+  Material(MemoryRows& all, const Task& task, const Options& options, bool holds_out) : view_(&all), task_(task) {
     if (holds_out) {
       const Split split = hold_out(all, options);
       view_ = &kept_.emplace(all.data(), part_of(all.sample(), split.train), all.intercept());
       held_sample_ = part_of(all.sample(), split.test);
     }
-    const Source::Statistics& statistics = view_->statistics();
+    const Rows::Statistics& statistics = view_->statistics();
     const double* y = all.data().y.col(task.target).data();
     const double y_centre = statistics.y_centre[task.target];
     rows_.emplace(view_->design(), view_->sample(), statistics.centre, y, y_centre);
@@ -78,7 +78,7 @@ class Material {
     penalty_.emplace(*view_, options, task.l1_ratio);
   }
 
-  DataView& view() { return *view_; }
+  MemoryRows& view() { return *view_; }
   Training training() { return {*view_, task_.target, *rows_, held_out_ ? &*held_out_ : nullptr}; }
   [[nodiscard]] Index passes() const { return std::llround(rows_->passes()) + view_->passes(); }
 
@@ -94,23 +94,23 @@ class Material {
     if (kind == Start::automatic) kind = choose_start(*view_, task_.target, penalty(lambda), lambda);
     Vector beta = starting_point(*view_, task_.target, lambda, kind, options);
     if (!beta.isZero(0)) return {rows_->evaluate(std::move(beta)), kind};
-    const Source::Statistics& statistics = view_->statistics();
+    const Rows::Statistics& statistics = view_->statistics();
     return {{beta, -statistics.correlations.col(task_.target), statistics.y_squares[task_.target] / 2}, kind};
   }
 
  private:
-  DataView* view_;
+  MemoryRows* view_;
   const Task& task_;
-  std::optional<DataView> kept_;
+  std::optional<MemoryRows> kept_;
   Sample held_sample_;
-  std::optional<Rows> rows_;
-  std::optional<Rows> held_out_;
+  std::optional<RowSums> rows_;
+  std::optional<RowSums> held_out_;
   std::optional<Penalty> penalty_;
   std::optional<Penalty> unpenalised_;
 };
 
 /// Runs a few epochs at each rate of a grid, from the same start and in the same order.
-std::vector<RateTrial> try_rates(DataView& all, const Task& task, double lambda, const Options& options) {
+std::vector<RateTrial> try_rates(MemoryRows& all, const Task& task, double lambda, const Options& options) {
   Material material(all, task, options, true);
   Options trial = options;
   trial.descent.schedule = Schedule::constant;
@@ -144,7 +144,7 @@ double best_rate(const std::vector<RateTrial>& trials) {
 
 }  // namespace
 
-Path descend(DataView& rows, const Task& task, const Options& options) {
+Path descend(MemoryRows& rows, const Task& task, const Options& options) {
   Indices order = index_range(0, std::ssize(task.lambdas));
   std::ranges::stable_sort(order, std::greater(), [&](Index k) { return task.lambdas[k]; });
   Material material(rows, task, options, options.descent.early_stopping);

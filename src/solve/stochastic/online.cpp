@@ -13,10 +13,10 @@ using State = OnlineDescent::State;
 constexpr std::size_t history_length = 1000;
 
 /// Rows that have gone by, of which only the marginals remain.
-class PastRows final : public Source {
+class PastRows final : public Rows {
  public:
   PastRows(const State& state, const Terms& terms)
-      : Source(terms, {.rows = state.rows}, state.fit_intercept), state_(state) {}
+      : Rows(terms, {.rows = state.rows}, state.fit_intercept), state_(state) {}
 
   Matrix cross(IndexSpan /*left*/, IndexSpan /*right*/) override { refuse(); }
   Matrix correlations(Index /*target*/, IndexSpan /*columns*/, const Matrix& /*b*/) override { refuse(); }
@@ -45,8 +45,8 @@ void check_batch(const State& state, const Dataset& batch, const Options& option
 }
 
 /// Merges a centred batch's marginals, by the pairwise update of Chan, Golub and LeVeque (1979).
-void absorb(State& state, DataView& batch) {
-  const Source::Statistics& added = batch.statistics();
+void absorb(State& state, MemoryRows& batch) {
+  const Rows::Statistics& added = batch.statistics();
   Vector shift(added.mean.size() + 1);
   Vector variance(shift.size());
   shift << added.mean, added.y_centre;
@@ -64,8 +64,8 @@ void absorb(State& state, DataView& batch) {
 }
 
 /// A start that solves or draws does so on the first batch, which is too little for the automatic one to go by.
-Vector first_coefficients(const DataView& batch, double lambda, const Options& options) {
-  DataView own(batch.data(), options.fit_intercept);
+Vector first_coefficients(const MemoryRows& batch, double lambda, const Options& options) {
+  MemoryRows own(batch.data(), options.fit_intercept);
   const Start start = options.descent.start == Start::automatic ? Start::zeros : options.descent.start;
   return starting_point(own, 0, lambda, start, options);
 }
@@ -89,7 +89,7 @@ void set_pace(State& state, Batcher& batcher, const Stepper& stepper, const Desc
 }
 
 /// Of the batch or of all rows, whichever is greater.
-double null_loss(const Source::Statistics& batch, const Source::Statistics& all) {
+double null_loss(const Rows::Statistics& batch, const Rows::Statistics& all) {
   const double offset = batch.y_centre[0] - all.y_centre[0];
   return std::max(batch.y_squares[0] + offset * offset, all.y_squares[0]) / 2;
 }
@@ -100,14 +100,14 @@ void append(std::vector<double>& history, double value) {
 }
 
 /// One pass over the batch. False if the automatic rate diverged.
-bool learn(State& state, DataView& batch, const Options& options) {
+bool learn(State& state, MemoryRows& batch, const Options& options) {
   const bool first = state.rows == 0;
   absorb(state, batch);
   state.fit_intercept = options.fit_intercept;
   state.lambda = options.grid.lambdas[0] / (options.grid.per_total_weight ? state.weight : 1);
   state.l1_ratio = options.penalty.l1_ratio;
   PastRows past(state, batch.terms());
-  const Source::Statistics& statistics = past.statistics();
+  const Rows::Statistics& statistics = past.statistics();
   const Penalty penalty(past, options, state.l1_ratio);
   const DescentOptions& descent = options.descent;
   const Optimizer optimizer = descent.optimizer == Optimizer::automatic ? Optimizer::plain : descent.optimizer;
@@ -116,7 +116,7 @@ bool learn(State& state, DataView& batch, const Options& options) {
   if (first) motion.beta = stepper.feasible(first_coefficients(batch, state.lambda, options));
   stepper.equip(motion);
 
-  Rows rows(batch.design(), batch.sample(), statistics.centre, batch.data().y.data(), statistics.y_centre[0]);
+  RowSums rows(batch.design(), batch.sample(), statistics.centre, batch.data().y.data(), statistics.y_centre[0]);
   Batcher batcher(rows, options);
   set_pace(state, batcher, stepper, descent, rows.size());
   const double before = rows.evaluate(stepper.result(motion)).loss;
@@ -140,7 +140,7 @@ bool learn(State& state, DataView& batch, const Options& options) {
 void OnlineDescent::update(const Dataset& batch, const Options& options) {
   const Run run(options.run);
   check_batch(*state_, batch, options);
-  DataView view(batch.contents(), true);
+  MemoryRows view(batch.contents(), true);
   for (int cuts = state_->cuts;; cuts = one_more_cut(cuts)) {
     State next = *state_;
     next.cuts = cuts;

@@ -19,7 +19,8 @@ constexpr double flat_curvature = 5e-3;
 
 }  // namespace
 
-Progress::Progress(const Options& options, Rows* held_out, double null_loss, const Evaluation& start, double objective)
+Progress::Progress(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start,
+                   double objective)
     : descent_(options.descent),
       tolerance_(options.solver.tolerance),
       held_out_(held_out),

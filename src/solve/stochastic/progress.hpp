@@ -1,6 +1,6 @@
 #pragma once
 
-#include "design/rows.hpp"
+#include "design/row_sums.hpp"
 #include "riata/options.hpp"
 
 namespace riata::descent {
@@ -19,7 +19,7 @@ struct Symptoms {
 /// Watches a descent from outside: it keeps the history and the best coefficients, says when to stop, and advises.
 class Progress {
  public:
-  Progress(const Options& options, Rows* held_out, double null_loss, const Evaluation& start, double objective);
+  Progress(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective);
 
   void record(const Evaluation& point, double objective, double rate);
 
@@ -48,7 +48,7 @@ class Progress {
 
   const DescentOptions& descent_;
   double tolerance_;
-  Rows* held_out_;
+  RowSums* held_out_;
   double least_loss_;
   DescentHistory history_;
   Watch training_;

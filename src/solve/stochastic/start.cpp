@@ -1,6 +1,6 @@
 #include "solve/stochastic/start.hpp"
 
-#include "solve/solve.hpp"
+#include "fit/solve.hpp"
 #include "solve/stochastic/random.hpp"
 
 namespace riata::descent {
@@ -14,7 +14,7 @@ constexpr double descent_cost_per_value = 400;
 constexpr double weak_correlation = 0.3;
 constexpr double ridge_for_ols = 1e-3;  // On standardised columns: it moves only the directions that are ill decided.
 
-bool nearly_independent(DataView& rows, IndexSpan terms) {
+bool nearly_independent(MemoryRows& rows, IndexSpan terms) {
   if (std::ssize(terms) >= rows.shape().rows) return false;
   const Matrix& gram = rows.gram();
   for (const Index j : terms) {
@@ -26,7 +26,7 @@ bool nearly_independent(DataView& rows, IndexSpan terms) {
   return true;
 }
 
-Vector solve_directly(Source& rows, Index target, double lambda, bool standardize, const Options& options) {
+Vector solve_directly(Rows& rows, Index target, double lambda, bool standardize, const Options& options) {
   Options direct{.fit_intercept = options.fit_intercept, .standardize = standardize, .run = options.run};
   direct.penalty.factors = options.penalty.factors;
   const Task task{.target = target, .l1_ratio = 0, .lambdas = {lambda}};
@@ -36,8 +36,8 @@ Vector solve_directly(Source& rows, Index target, double lambda, bool standardiz
 
 }  // namespace
 
-Start choose_start(DataView& rows, Index target, const Penalty& penalty, double lambda) {
-  const Source::Statistics& statistics = rows.statistics();
+Start choose_start(MemoryRows& rows, Index target, const Penalty& penalty, double lambda) {
+  const Rows::Statistics& statistics = rows.statistics();
   const Indices terms = penalty.free_terms();
   const double y_deviation = std::sqrt(statistics.y_squares[target]);
   bool large = true;
@@ -57,7 +57,7 @@ Start choose_start(DataView& rows, Index target, const Penalty& penalty, double 
   return small && nearly_independent(rows, terms) ? Start::ols : Start::ridge;
 }
 
-Vector starting_point(Source& rows, Index target, double lambda, Start start, const Options& options) {
+Vector starting_point(Rows& rows, Index target, double lambda, Start start, const Options& options) {
   const std::vector<double>& given = options.solver.start;
   if (given.size() == 1) return Vector::Constant(rows.terms().count, given[0]);
   if (!given.empty()) return as_vector(given);
@@ -66,7 +66,7 @@ Vector starting_point(Source& rows, Index target, double lambda, Start start, co
     return solve_directly(rows, target, lambda > 0 ? lambda : ridge_for_ols, options.standardize || lambda == 0,
                           options);
   }
-  const Source::Statistics& statistics = rows.statistics();
+  const Rows::Statistics& statistics = rows.statistics();
   Vector beta = Vector::Zero(rows.terms().count);
   if (start != Start::random) return beta;
   Random random(options.run.seed, Random::start);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "design/rows.hpp"
+#include "design/row_sums.hpp"
+#include "penalty/penalty.hpp"
 #include "simd/descent.hpp"
-#include "solve/penalty.hpp"
 
 namespace riata::descent {
 
@@ -29,7 +29,7 @@ struct Motion {
 class Stepper {
  public:
   /// `optimizer` is not `automatic`. `automatic_rate` makes Adam's steps no longer than plain ones of the same rate.
-  Stepper(const Source::Statistics& statistics, Index target, const Penalty& penalty, double lambda,
+  Stepper(const Rows::Statistics& statistics, Index target, const Penalty& penalty, double lambda,
           const DescentOptions& options, Optimizer optimizer, bool automatic_rate);
 
   /// The reciprocal of each term's curvature, ridge term included, or 0 for a term that is held.

@@ -7,10 +7,10 @@ namespace riata::descent {
 
 /// The rows that a descent learns from and is checked on.
 struct Training {
-  Source& source;  ///< The statistics of `rows`.
+  Rows& source;  ///< The statistics of `rows`.
   Index target = 0;
-  Rows& rows;
-  Rows* held_out = nullptr;
+  RowSums& rows;
+  RowSums* held_out = nullptr;
 };
 
 /// The end of a descent at one λ.

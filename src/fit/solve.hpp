@@ -1,0 +1,19 @@
+#pragma once
+
+#include "solve/task.hpp"
+
+namespace riata {
+
+/// As the public one, with the terms' names in its messages.
+void validate(const Options& options, const Terms& terms);
+
+/// Whether to begin with the Gram matrix of all terms, when this many fits will share it.
+bool prefers_gram(const Rows::Shape& shape, Index terms, const Options& options, Index fits);
+
+/// Makes the first pass: for the Gram matrix if that is preferred, so that the statistics need none of their own.
+void prepare(Rows& rows, const Options& options, Index fits);
+
+/// Picks a method for each task by counted work, and solves. `options.grid.lambdas` is not used.
+std::vector<Path> solve(Rows& rows, std::span<const Task> tasks, const Options& options);
+
+}  // namespace riata

@@ -1,0 +1,147 @@
+#include "rows/memory_rows.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/run.hpp"
+#include "linalg/product.hpp"
+
+namespace riata {
+namespace {
+
+Rows::Shape shape_of(const Dataset::Contents& data, const Sample& sample) {
+  const double share = static_cast<double>(sample.size) / static_cast<double>(std::max<Index>(data.design->rows(), 1));
+  return {sample.size, data.y.cols(), share * static_cast<double>(data.design->stored())};
+}
+
+}  // namespace
+
+std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const Vector& fill) {
+  return data.terms.incomplete.empty() ? data.design : data.design->filled(fill);
+}
+
+std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples, bool with_targets) {
+  const auto design = filled_design(data, placeholders(data.terms));
+  const Matrix none(data.y.rows(), 0);
+  std::vector<Moments> moments = design->moments(samples, with_targets ? data.y : none);
+  for (std::size_t s = 0; s < samples.size(); ++s) {
+    const bool finite = moments[s].scatter.diagonal().allFinite() && moments[s].mean.cwiseAbs2().allFinite();
+    if (!finite) reject_values(*design, samples[s]);
+  }
+  return moments;
+}
+
+MemoryRows::MemoryRows(const Dataset::Contents& data, bool intercept)
+    : MemoryRows(data, Sample::of(data.design->rows(), data.weights), intercept) {}
+
+MemoryRows::MemoryRows(const Dataset::Contents& data, Sample sample, bool intercept)
+    : Rows(data.terms, shape_of(data, sample), intercept), data_(data), sample_(std::move(sample)) {
+  if (sample_.size == 0) fail("there are no rows of positive weight");
+}
+
+const Design& MemoryRows::design() {
+  if (filled_) return *filled_;
+  Vector fill;
+  if (!terms().incomplete.empty()) {
+    fill = observed_means(data_.design->filled(placeholders(terms()))->marginals(sample_, data_.y).mean, terms());
+    count_pass();
+  }
+  filled_ = filled_design(data_, fill);
+  return *filled_;
+}
+
+Marginals MemoryRows::read_marginals() {
+  Marginals marginals = design().marginals(sample_, data_.y);
+  count_pass();
+  if (!marginals.squares.allFinite() || !marginals.mean.cwiseAbs2().allFinite()) reject_values(design(), sample_);
+  // A term with one observed value is constant once filled, but for the rounding of that fill.
+  for (const auto& [term, placeholder] : terms().incomplete) {
+    const double rounding = 16 * epsilon * (std::abs(marginals.mean[term]) + std::abs(placeholder));
+    if (marginals.squares[term] <= marginals.weight * rounding * rounding) marginals.squares[term] = 0;
+  }
+  return marginals;
+}
+
+Moments MemoryRows::read_moments() {
+  constexpr Index few_targets = 16;  // Moments hold the product of each target with every other, which no fit needs.
+  Moments raw = std::move(raw_moments(data_, {&sample_, 1}, shape().targets <= few_targets)[0]);
+  count_pass();
+  return terms().incomplete.empty() ? std::move(raw) : refill(raw, terms(), observed_means(raw.mean, terms()));
+}
+
+Vector MemoryRows::centred_target(Index target) {
+  return sample_.shifted(data_.y.col(target), statistics().y_centre.segment(target, 1));
+}
+
+bool MemoryRows::has_large_offsets() {
+  constexpr double harmless_squared_offset = 64;
+  return (statistics().centre.array().square() > harmless_squared_offset * statistics().curvature.array()).any();
+}
+
+Matrix MemoryRows::correlate(const Matrix& r) {
+  const Statistics& stats = statistics();
+  count_pass();
+  // Where it can be, dense X is read as it lies and the centres come off afterwards.
+  if (design().is_sparse() || has_large_offsets()) {
+    return design().correlate(sample_, stats.centre, r / stats.weight);
+  }
+  Matrix result = design().correlate(sample_, Vector::Zero(terms().count), r / stats.weight);
+  const Vector sums = inner_product(r, sample_.roots()) / stats.weight;
+  for (Index k = 0; k < result.cols(); ++k) result.col(k) -= sums[k] * stats.centre;
+  return result;
+}
+
+Matrix MemoryRows::cross(IndexSpan left, IndexSpan right) {
+  if (has_gram()) return gram()(left, right);
+  const Statistics& stats = statistics();
+  count_pass(static_cast<double>(left.size()) / static_cast<double>(terms().count));
+  return design().cross(sample_, stats.centre, left, right) / stats.weight;
+}
+
+Matrix MemoryRows::correlations(Index target, IndexSpan columns, const Matrix& b) {
+  if (has_gram()) return correlations_from_gram(target, columns, b);
+  Matrix r = design().multiply(sample_, statistics().centre, columns, -b);
+  r.colwise() += centred_target(target);
+  return correlate(r);
+}
+
+Rows::Errors MemoryRows::errors(const Path& path, Index target) {
+  const Vector centre = as_vector(path.means);
+  const auto design = filled_design(data_, centre);
+  const Matrix y = data_.y.col(target);
+  const Marginals own = sample_.marginals_of_targets(0, y);
+  const Vector centred_y = sample_.shifted(y, own.mean);
+  const Vector roots = sample_.roots();
+
+  constexpr Index solutions_at_once = 24;  // Bounds the memory for their residuals.
+  Errors result{Vector(path.solutions.size()), own.squares[0] / own.weight};
+  for (Index first = 0; first < result.mse.size(); first += solutions_at_once) {
+    const Index count = std::min(solutions_at_once, result.mse.size() - first);
+    const PathCoefficients beta(std::span(path.solutions).subspan(first, count), path.terms);
+    const Matrix fitted = design->multiply(sample_, centre, beta.terms, beta.values);
+    const Vector used_centre = centre(beta.terms);
+    for (Index k = 0; k < count; ++k) {
+      const double bias = own.mean[0] - (beta.intercepts[k] + used_centre.dot(beta.values.col(k)));
+      result.mse[first + k] = (centred_y - fitted.col(k) + bias * roots).squaredNorm() / own.weight;
+    }
+  }
+  if (result.mse.hasNaN()) reject_values(*design, sample_);
+  return result;
+}
+
+std::optional<Matrix> MemoryRows::triangular_factor() {
+  const Statistics& stats = statistics();
+  Vector centre(stats.centre.size() + stats.y_centre.size());
+  centre << stats.centre, stats.y_centre;
+  count_pass();
+  return riata::triangular_factor(design(), sample_, centre, data_.y) / std::sqrt(stats.weight);
+}
+
+std::optional<Rows::Residual> MemoryRows::precise_residual(Index target, double intercept, const Vector& beta) {
+  const Statistics& stats = statistics();
+  count_pass();
+  const Residual sums = precise_residual_sums(design(), sample_, stats.centre, data_.y.col(target), intercept, beta);
+  return Residual{sums.correlations / stats.weight, sums.mean / stats.weight, sums.mean_square / stats.weight};
+}
+
+}  // namespace riata

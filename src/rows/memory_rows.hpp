@@ -1,0 +1,58 @@
+#pragma once
+
+#include "rows/rows.hpp"
+#include "table/dataset.hpp"
+
+namespace riata {
+
+/// Some rows of a Dataset in memory, with their own centres and fill values. The Dataset must outlive it.
+class MemoryRows final : public Rows {
+ public:
+  /// All the rows of positive weight.
+  MemoryRows(const Dataset::Contents& data, bool intercept);
+  MemoryRows(const Dataset::Contents& data, Sample sample, bool intercept);
+
+  /// The terms alone, with missing cells filled from these rows.
+  const Design& design();
+  [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] const Dataset::Contents& data() const { return data_; }
+  /// ỹ
+  Vector centred_target(Index target);
+  /// Some centre is so large beside its spread that taking it off a sum, and not off each cell, would lose digits.
+  bool has_large_offsets();
+  /// X̃ᵀ·R/W, in one pass.
+  Matrix correlate(const Matrix& r);
+
+  Matrix cross(IndexSpan left, IndexSpan right) override;
+  Matrix correlations(Index target, IndexSpan columns, const Matrix& b) override;
+  Errors errors(const Path& path, Index target) override;
+  std::optional<Matrix> triangular_factor() override;
+  std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
+  MemoryRows* view() override { return this; }
+
+ private:
+  Marginals read_marginals() override;
+  Moments read_moments() override;
+
+  const Dataset::Contents& data_;
+  Sample sample_;
+  std::shared_ptr<const Design> filled_;
+};
+
+/// The moments over each sample that `MomentRows` takes. NaN and infinite values are refused here.
+std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples,
+                                 bool with_targets = true);
+
+/// The design of the terms alone, with missing cells at `fill`.
+std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const Vector& fill);
+
+/// The next two serve rows that come in blocks, with centres from all of them: results of blocks combine.
+
+/// R with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ], for a centre of the terms and targets. Blocks merge by `stack_triangular`.
+Matrix triangular_factor(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y);
+
+/// Sums where `Rows::Residual` has means.
+Rows::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
+                                     const ConstVectorRef& y, double intercept, const Vector& beta);
+
+}  // namespace riata

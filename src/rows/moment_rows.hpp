@@ -1,0 +1,34 @@
+#pragma once
+
+#include "rows/rows.hpp"
+
+namespace riata {
+
+/// Rows that have been summed into Moments.
+class MomentRows final : public Rows {
+ public:
+  /// Makes the same rows afresh, for the rare fit that needs more digits than moments hold.
+  using Reopen = std::function<std::unique_ptr<Rows>()>;
+
+  /// `moments` are of the terms (filled with the placeholders), their indicators and the targets.
+  MomentRows(Moments moments, const Terms& terms, bool intercept, Reopen reopen = nullptr);
+
+  [[nodiscard]] bool has_gram() const override { return true; }
+  Matrix cross(IndexSpan left, IndexSpan right) override;
+  Matrix correlations(Index target, IndexSpan columns, const Matrix& b) override;
+  Errors errors(const Path& path, Index target) override;
+  std::optional<Matrix> triangular_factor() override;
+  std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
+  MemoryRows* view() override;
+
+ private:
+  Marginals read_marginals() override;
+  Moments read_moments() override;
+  Rows* reopened();
+
+  Moments moments_;
+  Reopen reopen_;
+  std::unique_ptr<Rows> rows_;
+};
+
+}  // namespace riata

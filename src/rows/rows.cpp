@@ -1,0 +1,116 @@
+#include "rows/rows.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "linalg/product.hpp"
+
+namespace riata {
+
+const Rows::Statistics& Rows::statistics() {
+  if (!statistics_) set_statistics(read_marginals());
+  return *statistics_;
+}
+
+const Matrix& Rows::gram() {
+  if (gram_.size() > 0) return gram_;
+  Moments moments = read_moments();
+  if (!statistics_ && moments.columns() == terms_.count + shape_.targets)
+    set_statistics(moments.marginals(shape_.targets));
+  gram_ = std::move(moments.scatter);
+  gram_ *= 1 / moments.weight;
+  if (!intercept_) {
+    for (Index j = 0; j < gram_.cols(); ++j) gram_.col(j) += moments.mean[j] * moments.mean;
+  }
+  return gram_;
+}
+
+Rows::Errors Rows::held_out_errors(Path path, Index target) {
+  const auto unseen = [&](const Terms::Levels& levels) {
+    return std::count(path.means.begin() + levels.begin, path.means.begin() + levels.end, 0.0) > 0;
+  };
+  if (std::ranges::none_of(terms_.text_columns, unseen)) return errors(path, target);
+  for (Solution& solution : path.solutions) {
+    std::vector<double> beta = solution.dense(path.terms);
+    for (const auto& [begin, end] : terms_.text_columns) {
+      const double average =
+          as_vector(path.means).segment(begin, end - begin).dot(as_vector(beta).segment(begin, end - begin));
+      for (Index level = begin; level < end; ++level) {
+        if (path.means[level] == 0) beta[level] = average;
+      }
+    }
+    solution.support.clear();
+    for (Index j = 0; j < path.terms; ++j) {
+      if (beta[j] != 0) solution.support.push_back(j);
+    }
+    std::erase(beta, 0.0);
+    solution.coefficients = std::move(beta);
+  }
+  return errors(path, target);
+}
+
+Matrix Rows::correlations_from_gram(Index target, IndexSpan columns, const Matrix& b) {
+  Operand used = Operand::of(gram().topRows(terms_.count));
+  used.cols.size = std::ssize(columns);
+  used.cols.pick = columns.data();
+  return (-inner_product(used.transposed(), Operand::of(b))).colwise() + statistics().correlations.col(target);
+}
+
+void Rows::set_statistics(Marginals marginals) {
+  if (marginals.rows == 0) fail("there are no rows of positive weight to fit");
+  const Index p = terms_.count;
+  const Index targets = shape_.targets;
+  // Squares of such values underflow, and the column would pass for a constant.
+  constexpr double smallest_value = 1e-140;
+  for (Index j = 0; j < p + targets; ++j) {
+    if (marginals.squares[j] >= smallest_value * smallest_value * marginals.weight) continue;
+    if (const double size = std::abs(marginals.mean[j]);
+        size < smallest_value && (size > 0 || marginals.squares[j] > 0)) {
+      fail("{} holds only values below {:g} in size, which is the limit; rescale it",
+           j < p ? "term " + terms_.label(j) : "the target", smallest_value);
+    }
+  }
+  // With many terms these are a large part of a fit's memory, so the marginals' own vectors are kept.
+  Statistics& made = statistics_.emplace(Statistics{.weight = marginals.weight,
+                                                    .mean = std::move(marginals.mean),
+                                                    .curvature = std::move(marginals.squares),
+                                                    .correlations = std::move(marginals.products)});
+  made.curvature *= 1 / made.weight;
+  made.correlations *= 1 / made.weight;
+  if (intercept_) {
+    made.centre = made.mean.head(p);
+    if (marginals.mean_error.size() > 0) made.centre_error = marginals.mean_error.head(p);
+    made.y_centre = made.mean.tail(targets);
+  } else {
+    made.centre.setZero(p);
+    made.y_centre.setZero(targets);
+    made.curvature += made.mean.cwiseAbs2();
+    for (Index t = 0; t < targets; ++t) made.correlations.col(t) += made.mean[p + t] * made.mean.head(p);
+  }
+  made.y_squares = made.curvature.tail(targets);
+  made.mean.conservativeResize(p);
+  made.curvature.conservativeResize(p);
+}
+
+PathCoefficients::PathCoefficients(std::span<const Solution> solutions, Index term_count)
+    : intercepts(solutions.size()) {
+  std::vector<std::int32_t> slot(term_count, -1);
+  for (const Solution& solution : solutions) {
+    for (const Index term : solution.support) slot[term] = 0;
+  }
+  for (Index term = 0; term < term_count; ++term) {
+    if (slot[term] < 0) continue;
+    slot[term] = static_cast<std::int32_t>(terms.size());
+    terms.push_back(term);
+  }
+  values.setZero(std::ssize(terms), std::ssize(solutions));
+  for (Index k = 0; k < values.cols(); ++k) {
+    const Solution& solution = solutions[k];
+    intercepts[k] = solution.intercept;
+    for (std::size_t s = 0; s < solution.support.size(); ++s) {
+      values(slot[solution.support[s]], k) = solution.coefficients[s];
+    }
+  }
+}
+
+}  // namespace riata

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "design/moments.hpp"
+#include "riata/path.hpp"
+
+namespace riata {
+
+class MemoryRows;
+
+/// The rows of one fit or one test, behind operations whose results do not grow with their number. They may be in
+/// memory, summed into Moments, in a file or on a cluster.
+///
+/// X̃ and ỹ are X and y less their centres (the means, or 0 without an intercept), times √w. A missing cell of X
+/// holds its term's mean. One thread uses them at a time.
+class Rows {
+ public:
+  struct Shape {
+    Index rows = 0;
+    Index targets = 1;
+    double stored = 0;  ///< Values in one pass over X.
+  };
+
+  struct Statistics {
+    double weight = 0;    ///< W
+    Vector mean;          ///< Of each term.
+    Vector centre;        ///< The mean, or 0.
+    Vector centre_error;  ///< What rounding took from it, or empty.
+    Vector curvature;     ///< diag(X̃ᵀX̃)/W. Exactly 0 for a term that can explain nothing.
+    Matrix correlations;  ///< X̃ᵀỹ/W, a column per target.
+    Vector y_centre;
+    Vector y_squares;  ///< ỹᵀỹ/W
+  };
+
+  /// Of the residual r = y − b − Xβ.
+  struct Residual {
+    Vector correlations;  ///< X̃ᵀ(√w·r)/W
+    double mean = 0;
+    double mean_square = 0;
+  };
+
+  struct Errors {
+    Vector mse;           ///< For each solution of a path.
+    double variance = 0;  ///< Of the target.
+  };
+
+  Rows(const Terms& terms, const Shape& shape, bool intercept) : terms_(terms), shape_(shape), intercept_(intercept) {}
+  virtual ~Rows() = default;
+
+  [[nodiscard]] const Terms& terms() const { return terms_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] bool intercept() const { return intercept_; }
+  /// Readings of X so far. Parts of one add up.
+  [[nodiscard]] Index passes() const { return static_cast<Index>(std::ceil(passes_)); }
+  void count_pass(double share = 1) { passes_ += share; }
+
+  /// One pass, unless `gram` came first.
+  const Statistics& statistics();
+  /// X̃ᵀX̃/W in its leading rows and columns, from one pass.
+  const Matrix& gram();
+  /// The Gram matrix costs no further pass.
+  [[nodiscard]] virtual bool has_gram() const { return gram_.size() > 0; }
+
+  /// X̃[:, left]ᵀ·X̃[:, right]/W.
+  virtual Matrix cross(IndexSpan left, IndexSpan right) = 0;
+  /// X̃ᵀ(ỹ − X̃[:, columns]·B)/W, in one pass.
+  virtual Matrix correlations(Index target, IndexSpan columns, const Matrix& b) = 0;
+  /// Weighted errors on these rows of a path that was fitted to others, whose means fill the missing cells.
+  virtual Errors errors(const Path& path, Index target) = 0;
+
+  /// The same as a Model would predict: a level that the path's rows lacked gets its column's average effect.
+  Errors held_out_errors(Path path, Index target);
+
+  /// R, of at most as many rows as columns, with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ]/W: found by QR, so with twice the digits.
+  /// Empty where the rows cannot be read again.
+  virtual std::optional<Matrix> triangular_factor() { return std::nullopt; }
+  /// In doubled precision. Empty where the rows cannot be read again.
+  virtual std::optional<Residual> precise_residual(Index /*target*/, double /*intercept*/, const Vector& /*beta*/) {
+    return std::nullopt;
+  }
+  /// The rows themselves, where they are in memory.
+  virtual MemoryRows* view() { return nullptr; }
+
+ protected:
+  /// Of the terms and targets, with missing cells filled. The moments may leave out all the targets.
+  virtual Marginals read_marginals() = 0;
+  virtual Moments read_moments() = 0;
+  Matrix correlations_from_gram(Index target, IndexSpan columns, const Matrix& b);
+
+ private:
+  void set_statistics(Marginals marginals);
+
+  const Terms& terms_;
+  Shape shape_;
+  bool intercept_;
+  double passes_ = 0;
+  std::optional<Statistics> statistics_;
+  Matrix gram_;
+};
+
+/// The terms that any solution of a path uses, and their coefficients with a column per solution.
+struct PathCoefficients {
+  Indices terms;
+  Matrix values;
+  Vector intercepts;
+
+  PathCoefficients(std::span<const Solution> solutions, Index term_count);
+};
+
+}  // namespace riata

@@ -1,0 +1,76 @@
+#include "select/fold_rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/run.hpp"
+#include "fit/solve.hpp"
+#include "rows/memory_rows.hpp"
+#include "rows/moment_rows.hpp"
+
+namespace riata {
+
+Folds::Folds(const Dataset::Contents& data, const Options& options)
+    : Folds(data, make_partitions(data, options), options, 0) {}
+
+Folds::Folds(const Dataset::Contents& data, std::vector<Partition> partitions, const Options& options, Index fits)
+    : data_(data), intercept_(options.fit_intercept), partitions_(std::move(partitions)) {
+  for (std::size_t p = 0; p < partitions_.size(); ++p) {
+    for (std::size_t f = 0; f < partitions_[p].folds.size(); ++f) folds_.emplace_back(p, f);
+  }
+  if (!moments_pay(options, std::max(fits, count() + 1))) return;
+  const Stage stage("summing", static_cast<double>(partitions_.size()));
+  for (const Partition& partition : partitions_) {
+    moments_.push_back(raw_moments(data, samples_of(partition)));
+    stage.advance();
+  }
+}
+
+bool Folds::moments_pay(const Options& options, Index fits) const {
+  const Index rows = data_.design->rows();
+  const auto stored = static_cast<double>(data_.design->stored());
+  const auto cells = static_cast<double>(data_.design->cols()) * static_cast<double>(data_.design->cols());
+  double parts = 0;
+  for (const Partition& partition : partitions_) parts += partition.parts;
+  constexpr Index merge_cost = 8;      // Of a cell of two parts' moments, in multiply-adds.
+  constexpr double always_held = 6e7;  // Cells, about 500 MB.
+  return parts * cells <= std::max(always_held, stored) &&
+         merge_cost * partitions_[0].parts <= std::max<Index>(rows, 100) &&
+         prefers_gram({rows, 1, stored}, data_.terms.count, options, fits);
+}
+
+std::vector<Sample> Folds::samples_of(const Partition& partition) const {
+  std::vector<Sample> samples(partition.parts);
+  for (Sample& sample : samples) sample.rows.reserve(partition.part_of_row.size() / samples.size() + 1);
+  for (Index row = 0; row < std::ssize(partition.part_of_row); ++row) {
+    if (const int part = partition.part_of_row[row]; part >= 0) samples[part].rows.push_back(row);
+  }
+  for (Sample& sample : samples) {
+    sample.size = std::ssize(sample.rows);
+    if (data_.weights.size() > 0) sample.weights = data_.weights(sample.rows);
+  }
+  return samples;
+}
+
+std::unique_ptr<Rows> Folds::all() const {
+  std::vector<int> parts(partitions_[0].parts);
+  std::iota(parts.begin(), parts.end(), 0);
+  return source(0, parts);
+}
+
+std::unique_ptr<Rows> Folds::source(std::size_t partition, const std::vector<int>& parts) const {
+  auto view = [this, partition, parts]() -> std::unique_ptr<Rows> {
+    const Indices rows = partitions_[partition].rows_of(parts);
+    return std::make_unique<MemoryRows>(data_, Sample::of(data_.design->rows(), data_.weights, &rows), intercept_);
+  };
+  if (moments_.empty()) return view();
+  return std::make_unique<MomentRows>(sum_parts(moments_[partition], parts), data_.terms, intercept_, std::move(view));
+}
+
+FoldRows Folds::operator()(Index fold) const {
+  const auto [partition, place] = folds_[fold];
+  const Fold& parts = partitions_[partition].folds[place];
+  return {source(partition, parts.train), source(partition, parts.test)};
+}
+
+}  // namespace riata

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "linalg/shifted_system.hpp"
+#include "solve/task.hpp"
+
+namespace riata {
+
+/// Tasks that share a penalty, with their paths.
+struct Batch {
+  /// Makes room for the solutions.
+  Batch(Rows& rows, const Penalty& shared, std::vector<Task> given);
+
+  [[nodiscard]] Indices targets() const;
+  /// Every λ of every task, in order. Each one's column is the position of its task.
+  [[nodiscard]] std::vector<Shift> shifts() const;
+  /// In the same order.
+  [[nodiscard]] std::vector<Solution*> solutions();
+
+  const Penalty& penalty;
+  std::vector<Task> tasks;
+  std::vector<Path> paths;
+};
+
+/// OLS, for tasks whose one λ is 0.
+void solve_least_squares(Rows& rows, const SolverOptions& options, Batch& batch);
+
+/// Ridge by whichever side is smaller, or by iteration.
+void solve_ridge(Rows& rows, const SolverOptions& options, Batch& batch);
+
+/// The norm in which iteration finds the shortest of the least-squares answers.
+enum class Shortest : std::uint8_t {
+  in_own_units,
+  when_scaled,  ///< Uneven units then do not slow it down.
+};
+
+/// OLS or ridge by conjugate gradients. With a finite `budget` of products with X they stand in for a factorisation:
+/// they aim at its accuracy, and the result is false if they did not reach that.
+bool solve_by_conjugate_gradients(MemoryRows& rows, const SolverOptions& options, Batch& batch, double budget,
+                                  Shortest shortest = Shortest::in_own_units);
+
+/// Whether a direct solve of ridge or OLS is sure to cost less than iterating.
+bool can_factorise(Rows& rows, const Penalty& penalty);
+
+/// As many products with X as cost the same as forming a matrix of this side, and factoring it so many times.
+double products_per_direct_solve(const Rows& rows, Index side, Index factors);
+
+/// Solves ridge at one λ again by the active set, starting from the solution that it replaces.
+void finish_by_iteration(Rows& rows, SolverOptions options, const Penalty& penalty, Index target, Solution& solution);
+
+/// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
+void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body);
+
+/// Past this condition number, a direct solve has fewer than nine digits.
+inline constexpr double largest_sound_condition = 1e7;
+
+inline bool is_sound(const ShiftedSolutions& solved) {
+  return (solved.condition.array() <= largest_sound_condition).all();
+}
+
+}  // namespace riata

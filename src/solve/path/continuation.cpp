@@ -1,0 +1,84 @@
+#include "solve/path/continuation.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/run.hpp"
+#include "rows/memory_rows.hpp"
+#include "solve/quadratic/minimiser.hpp"
+
+namespace riata {
+
+std::vector<Stop> plan_stops(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options) {
+  std::vector<Stop> asked;
+  for (Index k = 0; k < std::ssize(task.lambdas); ++k) asked.push_back({task.lambdas[k], k});
+  std::ranges::stable_sort(asked, std::greater(), &Stop::lambda);
+
+  // A long jump lets in far more terms than will stay, and with more terms than rows, a singular support.
+  // Sweeps over many sparse rows mind that less: one rough solve just short of the goal is enough to find its terms.
+  const bool sparse = !rows.has_gram() && rows.view() != nullptr && rows.view()->design().is_sparse();
+  const bool leaps = sparse && rows.shape().rows > 5000;
+  constexpr double longest_jump = 2.5;
+  constexpr double just_short = 1.01;
+  constexpr double most_waypoints = 24;
+  double previous = options.start.empty() ? entry_lambda(penalty, rows.statistics().correlations.col(task.target)) : 0;
+  std::vector<Stop> stops;
+  for (const Stop& stop : asked) {
+    const bool far = stop.lambda > 0 && previous > longest_jump * stop.lambda;
+    if (far && leaps) {
+      stops.push_back({just_short * stop.lambda});
+    } else if (far) {
+      const double fall = std::log(stop.lambda) - std::log(previous);
+      const auto jumps = static_cast<int>(std::min(std::ceil(-fall / std::log(longest_jump)), most_waypoints));
+      for (int k = 1; k < jumps; ++k) stops.push_back({previous * std::exp(fall * k / jumps)});
+    }
+    stops.push_back(stop);
+    previous = previous > 0 ? std::min(previous, stop.lambda) : penalty.l1_ratio() > 0 ? stop.lambda : 0;
+  }
+  return stops;
+}
+
+Vector starting_point(const Penalty& penalty, const SolverOptions& options) {
+  Vector beta = options.start.empty() ? Vector(Vector::Zero(penalty.size())) : Vector(as_vector(options.start));
+  for (Index j = 0; j < beta.size(); ++j) {
+    const TermPenalty term = penalty.at(j, 0);
+    beta[j] = std::clamp(beta[j], term.lower, term.upper);
+  }
+  return beta;
+}
+
+double entry_lambda(const Penalty& penalty, const ConstVectorRef& correlations) {
+  double largest = 0;
+  for (Index j = 0; j < penalty.size(); ++j) {
+    const TermPenalty term = penalty.at(j, 1);
+    const double pull = correlations[j];
+    if (std::abs(pull) <= largest * term.l1 || term.l1 == 0) continue;
+    const double origin = term.origin();
+    if (pull > 0 ? origin >= 0 && origin < term.upper : origin <= 0 && origin > term.lower) {
+      largest = std::abs(pull) / term.l1;
+    }
+  }
+  return largest;
+}
+
+void solve_on_gram(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options, Path& path) {
+  const Rows::Statistics& statistics = rows.statistics();
+  GramQuadratic quadratic(rows.gram().topLeftCorner(penalty.size(), penalty.size()),
+                          statistics.correlations.col(task.target), statistics.y_squares[task.target]);
+  quadratic.assign(starting_point(penalty, options));
+  Minimiser minimiser(options);
+  const std::vector<Stop> stops = plan_stops(rows, task, penalty, options);
+  const Stage stage("fitting", static_cast<double>(stops.size()));
+  for (const auto& [lambda, position] : stops) {
+    const Index iterations = minimiser.minimise(quadratic, penalty, lambda, position < 0);
+    if (penalty.size() > 100) stage.advance();  // A smaller path is over before anyone could look.
+    if (position < 0) continue;
+    const Point point = quadratic.point();
+    path.solutions[position] = make_solution(statistics, task.target, lambda, {}, point.beta, point.loss,
+                                             certify(point, penalty, lambda, options.tolerance));
+    path.solutions[position].iterations = iterations;
+  }
+  path.method = minimiser.name() + " on the Gram matrix";
+}
+
+}  // namespace riata

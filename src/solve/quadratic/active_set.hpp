@@ -1,0 +1,41 @@
+#pragma once
+
+#include "linalg/cholesky.hpp"
+#include "solve/quadratic/face.hpp"
+
+namespace riata {
+
+/// Newton steps on a changing support, exact to rounding. It keeps the support's
+/// Cholesky factor from one call to the next, so the Hessian's entries for those terms must stay as they are.
+class ActiveSet {
+ public:
+  /// With `while_it_wins`, it stops unfinished once the support is too large for a factor to pay.
+  Progress minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, Index most_iterations,
+                    bool while_it_wins);
+  /// Drops the factor.
+  void forget() { *this = ActiveSet(); }
+  /// The terms in the factor.
+  [[nodiscard]] const Indices& members() const { return factor_.members(); }
+
+ private:
+  /// How far the terms are from optimal, as scaled slopes.
+  struct Survey {
+    double worst = 0;
+    double worst_in_support = 0;
+  };
+
+  Survey survey(const Point& point, const Penalty& penalty, double lambda, double rounding);
+  void follow_support(Quadratic& quadratic, const Penalty& penalty, double lambda);
+  void admit(Quadratic& quadratic, const Penalty& penalty, double lambda, bool support_is_optimal);
+  Indices append(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms, bool force);
+  void newton_step(const Quadratic& quadratic, double accuracy);
+
+  Cholesky factor_;
+  Face face_;
+  std::vector<bool> in_factor_;
+  std::vector<std::pair<double, Index>> entering_;
+  Vector step_;
+  Vector step_image_;  ///< A·step
+};
+
+}  // namespace riata

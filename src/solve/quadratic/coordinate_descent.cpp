@@ -1,0 +1,174 @@
+#include "solve/quadratic/coordinate_descent.hpp"
+
+#include <utility>
+
+#include "linalg/conjugate_gradient.hpp"
+#include "solve/quadratic/face.hpp"
+#include "solve/task.hpp"
+
+namespace riata {
+namespace {
+
+/// A product with the Hessian that costs less gains too little from threads.
+constexpr double large_product = 2e7;
+/// On one thread, conjugate gradients do better than sweeps that each leave more than this share of the error.
+constexpr double slowest_sweep = 0.65;
+
+/// One cycle over some terms. The result is the largest step, as the scaled slope that it removed.
+double sweep(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms) {
+  checkpoint();
+  double largest = 0;
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    if (k + 1 < terms.size()) quadratic.foresee(terms[k + 1]);
+    const Index j = terms[k];
+    const double old = quadratic.beta()[j];
+    const double curvature = quadratic.curvature()[j];
+    const double best = penalty.at(j, lambda).minimiser(quadratic.correlation(j) + curvature * old, curvature);
+    if (best == old) continue;
+    largest = std::max(largest, std::abs(best - old) * quadratic.deviations()[j]);
+    quadratic.set(j, best);
+  }
+  return largest;
+}
+
+Indices support_of(const Quadratic& quadratic, const Penalty& penalty, double lambda) {
+  Indices support;
+  for (Index j = 0; j < quadratic.size(); ++j) {
+    if (penalty.at(j, lambda).smooth_at(quadratic.beta()[j])) support.push_back(j);
+  }
+  return support;
+}
+
+/// One inexact Newton step on some terms. The result is the number of products with the Hessian.
+Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support, double accuracy,
+                  Index most_steps) {
+  Face face;
+  face.open(quadratic, penalty, lambda, support);
+  const Vector inverse_diagonal = (quadratic.curvature()(support) + face.ridge()).cwiseInverse();
+  const auto size = [&](const Vector& r) { return r.cwiseAbs2().dot(inverse_diagonal); };
+  Vector residual = face.pull();
+  const double goal = accuracy * accuracy * size(residual);
+  // Precision is wasted on a step that leaves the face, and more so the longer it takes (after Moré and Toraldo, 1991).
+  constexpr Index least_steps = 5;
+  const double most_astray = 0.02 * static_cast<double>(support.size());
+  Index steps = 0;
+  const Vector step = conjugate_gradient(
+      residual, [&](const Vector& r) -> Vector { return r.cwiseProduct(inverse_diagonal); },
+      [&](const Vector& p, const Vector&) -> Vector {
+        return quadratic.times(support, support, p) + face.ridge().cwiseProduct(p);
+      },
+      [&](const Vector& d, const Vector& r, Index taken) {
+        steps = taken;
+        const bool astray = taken >= least_steps && static_cast<double>(face.crossings(d) * taken) > most_astray;
+        return taken >= most_steps || size(r) <= goal || astray;
+      });
+  face.advance(step, face.pull() - residual);
+  face.close();
+  return steps;
+}
+
+/// First fits the unpenalised terms exactly, which projects them out of the residual, as a dual point needs.
+bool is_certified(Quadratic& quadratic, const Penalty& penalty, double lambda, double tolerance) {
+  Indices unpenalised;
+  for (Index j = 0; lambda > 0 && j < quadratic.size(); ++j) {
+    const TermPenalty term = penalty.at(j, lambda);
+    if (term.l1 == 0 && term.l2 == 0 && term.smooth_at(quadratic.beta()[j])) unpenalised.push_back(j);
+  }
+  if (!unpenalised.empty()) {
+    const Point point = quadratic.point();
+    const IndexSpan terms = unpenalised;
+    const double worst = point.correlations(terms).cwiseQuotient(point.deviations(terms)).lpNorm<Eigen::Infinity>();
+    const double accuracy = point.rounding() / worst / 8 / std::sqrt(static_cast<double>(terms.size()));
+    if (worst > point.rounding()) newton_step(quadratic, penalty, lambda, terms, accuracy, 10 + 3 * std::ssize(terms));
+  }
+  return certify(quadratic.point(), penalty, lambda, tolerance).status == Status::converged;
+}
+
+/// The gap is about the objective times the worst slope as a share of its L1 threshold. This turns the tolerance into
+/// a size of step at which the certificate is worth computing.
+double promising_step(const Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support,
+                      double tolerance) {
+  double threshold = infinity;
+  for (const Index j : support) {
+    const TermPenalty term = penalty.at(j, lambda);
+    if (term.l1 > 0) threshold = std::min(threshold, term.l1 / quadratic.deviations()[j]);
+  }
+  constexpr double margin = 12;  // A sweep leaves slopes smaller than its steps, and few reach the least threshold.
+  return margin * tolerance * (std::isinf(threshold) ? quadratic.y_deviation() / margin : threshold);
+}
+
+}  // namespace
+
+Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lambda) {
+  const Point point = quadratic.point();
+  Indices terms;
+  for (Index j = 0; j < quadratic.size(); ++j) {
+    const TermPenalty term = penalty.at(j, lambda);
+    if (term.smooth_at(point.beta[j]) || term.descent(point.beta[j], point.correlations[j]) != 0) terms.push_back(j);
+  }
+  return terms;
+}
+
+Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
+  const Indices all = index_range(0, quadratic.size());
+  Index sweeps = 0;
+  while (!is_certified(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
+    // Most terms stay at zero, so the support is cycled over until its steps are small beside a full sweep's.
+    constexpr double settled = 0.03;
+    constexpr Index most_per_check = 200;
+    const Index end = std::min(sweeps + most_per_check, options.max_iterations);
+    double step = sweep(quadratic, penalty, lambda, all);
+    const double enough = settled * step;
+    const Indices support = support_of(quadratic, penalty, lambda);
+    for (++sweeps; step > enough && sweeps < end; ++sweeps) step = sweep(quadratic, penalty, lambda, support);
+    quadratic.assign(Vector(quadratic.beta()));
+  }
+  return sweeps;
+}
+
+Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
+                            Index most_iterations, bool rough) {
+  constexpr double gain_per_round = 30;
+  constexpr double sweeps_per_newton_step = 6;  // What the least of them costs.
+  constexpr Index rounds_for_polish = 40;
+  constexpr Index least_patience = 100;
+  const Indices all = index_range(0, quadratic.size());
+  Index iterations = 0;
+  double strictness = 1;
+  for (Index round = 0;; ++round) {
+    double step = sweep(quadratic, penalty, lambda, all);
+    ++iterations;
+    const Indices support = support_of(quadratic, penalty, lambda);
+    const Quadratic::Costs costs = quadratic.costs(support);
+    // Where a factor could be afforded, iteration goes on to the level of rounding, as that would.
+    const bool polish = costs.factor <= Quadratic::Costs::affordable && round < rounds_for_polish;
+    const double tolerance = polish ? 0 : options.tolerance;
+    const double goal = std::max(strictness * promising_step(quadratic, penalty, lambda, support, tolerance),
+                                 rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
+    // The next full sweep may bring in a few more terms, and undo any finer convergence.
+    const double enough = std::max(goal, step / gain_per_round);
+    // A sweep runs on one thread, and conjugate gradients on all.
+    const int threads = costs.product > large_product ? free_thread_count() : 1;
+    bool slow = false;
+    for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
+      const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
+      const double rate = step / previous;
+      const bool long_way = step * std::pow(rate, sweeps_per_newton_step) > (rough ? enough : goal);
+      slow = sweeps > 0 && rate > std::pow(slowest_sweep, threads * threads) && long_way;
+    }
+    const double affordable =
+        std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);
+    const auto limit = static_cast<Index>(std::min(static_cast<double>(most_iterations), affordable + least_patience));
+    if (slow)
+      iterations += newton_step(quadratic, penalty, lambda, support_of(quadratic, penalty, lambda),
+                                std::max(goal / step, round == 0 ? 0.03 : 1e-3), limit - iterations);
+    if (rough && round == 0 && step <= enough) return {iterations, true};
+    if (step <= goal || slow || iterations >= limit) {
+      if (is_certified(quadratic, penalty, lambda, tolerance)) return {iterations, true};
+      if (iterations >= limit) return {iterations, limit == most_iterations};
+      if (!slow) strictness /= 3;
+    }
+  }
+}
+
+}  // namespace riata

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "penalty/penalty.hpp"
+
+namespace riata {
+
+/// One target and mix of a fit, with the λ values to solve at (in any order).
+struct Task {
+  Index target = 0;
+  double l1_ratio = 1;
+  std::vector<double> lambdas;
+};
+
+/// The side of the largest square matrix that a fit will hold: 3.2 GB.
+inline constexpr Index most_gram_terms = 20'000;
+
+/// Refuses a larger one, naming what would have needed it.
+void check_gram_size(Index side, std::string_view what);
+
+/// Calls body(0) ... body(count − 1): in parallel where they only read the rows' Gram matrix.
+void for_each_fit(const Rows& rows, Index count, const std::function<void(Index)>& body);
+
+bool is_descent(Solver method);
+
+/// A Path with the figures that come from the data, and no solutions yet.
+Path empty_path(Rows& rows, Index target, double l1_ratio);
+
+}  // namespace riata
