@@ -39,11 +39,11 @@ std::pair<double, double> ridge_range(Rows& rows, const Options& options) {
   }
   if (sizes.empty()) return {1, 1};
   const double trace = as_vector(sizes).sum();
-  const Index rows = rows.shape().rows;
-  if (std::ssize(sizes) <= rows) return {trace, *std::ranges::min_element(sizes)};
-  // At most `rows` directions share the trace, and a few large columns must not speak for them.
+  const Index n = rows.shape().rows;
+  if (std::ssize(sizes) <= n) return {trace, *std::ranges::min_element(sizes)};
+  // At most n directions share the trace, and a few large columns must not speak for them.
   std::ranges::nth_element(sizes, sizes.begin() + std::ssize(sizes) / 2);
-  return {trace, sizes[sizes.size() / 2] * static_cast<double>(sizes.size()) / static_cast<double>(rows)};
+  return {trace, sizes[sizes.size() / 2] * static_cast<double>(sizes.size()) / static_cast<double>(n)};
 }
 
 }  // namespace

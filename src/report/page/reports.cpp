@@ -48,7 +48,9 @@ Sections in_full(Sections sections) {
 /// An appendix, where the table beside the figure is cut short.
 Part all_coefficients(const Sections& coefficients) {
   const Summary::Table& table = coefficients.at(0).table;
-  return part("All coefficients", table.rows.size() > table.rows_shown ? in_full({{.table = table}}) : Sections{});
+  Sections appendix;
+  if (table.rows.size() > table.rows_shown) appendix = in_full({{.table = table}});
+  return part("All coefficients", std::move(appendix));
 }
 
 Report without_empty_parts(Report report) {

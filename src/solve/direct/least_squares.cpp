@@ -63,8 +63,8 @@ Factored by_cholesky(Rows& rows, IndexSpan terms, const RankRule& rule, const Ve
 /// A Gram matrix cannot tell a dependence from a near miss, but one product with the rows can.
 bool dependences_hold(Rows& rows, const LeastSquares& fit, const RankRule& rule) {
   if (fit.dependent.empty()) return true;
-  MemoryRows* rows = rows.view();
-  if (rows == nullptr) return false;
+  MemoryRows* held = rows.view();
+  if (held == nullptr) return false;
   Indices columns = fit.basis;
   columns.insert(columns.end(), fit.dependent.begin(), fit.dependent.end());
   const Vector size = rule.size(columns);
@@ -75,7 +75,7 @@ bool dependences_hold(Rows& rows, const LeastSquares& fit, const RankRule& rule)
     Matrix null = Matrix::Zero(size.size(), count);
     null.topRows(fit.combination.rows()) = -fit.combination.middleCols(first, count);
     null.middleRows(fit.combination.rows() + first, count).setIdentity();
-    const Matrix left = rows->design().multiply(rows->sample(), rows.statistics().centre, columns, null);
+    const Matrix left = held->design().multiply(held->sample(), rows.statistics().centre, columns, null);
     rows.count_pass();
     for (Index d = 0; d < count; ++d) {
       if (left.col(d).norm() > tolerance * null.col(d).cwiseAbs().dot(size)) return false;

@@ -106,8 +106,8 @@ bool by_other_routes(MemoryRows& rows, const SolverOptions& options, Batch& batc
 }  // namespace
 
 void solve_least_squares(Rows& rows, const SolverOptions& options, Batch& batch) {
-  MemoryRows* rows = rows.has_gram() ? nullptr : rows.view();
-  if (rows == nullptr || !by_other_routes(*rows, options, batch)) by_factorisation(rows, options, batch);
+  MemoryRows* held = rows.has_gram() ? nullptr : rows.view();
+  if (held == nullptr || !by_other_routes(*held, options, batch)) by_factorisation(rows, options, batch);
   for (Path& path : batch.paths) {
     for (Index j = 0; j < batch.penalty.size(); ++j) {
       if (rows.statistics().curvature[j] == 0) path.dependent_terms.push_back(j);

@@ -23,8 +23,8 @@ bool solved_by_iteration(MemoryRows& rows, const SolverOptions& options, Batch& 
 }  // namespace
 
 void solve_ridge(Rows& rows, const SolverOptions& options, Batch& batch) {
-  MemoryRows* rows = rows.has_gram() ? nullptr : rows.view();
-  if (rows != nullptr && solved_by_iteration(*rows, options, batch)) return;
+  MemoryRows* held = rows.has_gram() ? nullptr : rows.view();
+  if (held != nullptr && solved_by_iteration(*held, options, batch)) return;
   if (DualRidge::applies(rows, batch.penalty)) {
     DualRidge ridge(*rows.view(), batch);
     return ridge.deliver(ridge.solve(batch), options, batch);

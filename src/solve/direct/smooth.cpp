@@ -99,7 +99,7 @@ class SmoothProblem {
   Index target_;
   const Penalty& penalty_;
   const Rows::Statistics& statistics_;
-  Rows rows_;
+  RowSums rows_;
   bool by_columns_;  ///< A sparse row is centred after its sums, which large offsets would cancel. A column is not.
   Vector deviations_;
   Vector beta_;

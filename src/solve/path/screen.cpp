@@ -32,9 +32,9 @@ Screen::Screen(Rows& rows, Index target, const Penalty& penalty)
   }
   latest_.correlations = rows.statistics().correlations.col(target);
   latest_.lambda = entry_lambda(penalty, latest_.correlations);
-  if (MemoryRows* rows = rows.view();
-      rows != nullptr && !rows->design().is_sparse() && rows.statistics().y_squares[target] > 0) {
-    basis_ = rows->centred_target(target);
+  if (MemoryRows* held = rows.view();
+      held != nullptr && !held->design().is_sparse() && rows.statistics().y_squares[target] > 0) {
+    basis_ = held->centred_target(target);
     images_ = latest_.correlations / basis_.norm();
     basis_.normalize();
   }

@@ -15,8 +15,8 @@ constexpr double least_outlook = 0.7;  ///< A term that is foreseen further than
 
 /// Sparse columns are cheap to keep beside a pass, and many rows allow a large support.
 Index least_candidates(const Rows& rows) {
-  const auto rows = static_cast<double>(rows.shape().rows);
-  const bool sparse = rows.shape().stored < rows * static_cast<double>(rows.terms().count) / 8;
+  const auto n = static_cast<double>(rows.shape().rows);
+  const bool sparse = rows.shape().stored < n * static_cast<double>(rows.terms().count) / 8;
   return std::max<Index>(200, sparse ? rows.shape().rows / 12 : 0);
 }
 
