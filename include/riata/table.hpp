@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/conventions.hpp"
 #include "riata/matrix.hpp"
 
 struct ArrowArrayStream;
@@ -29,6 +30,14 @@ struct Column {
   std::vector<std::string> levels;
   /// If not empty, why the cells could not be read. They count as missing, and using the column is this error.
   std::string unreadable;
+  /// The cells are as a data frame stores them. A fit or a prediction reads them as it would those of a CSV file, so
+  /// text may turn out to be numbers, dates or missing cells.
+  bool unread = false;
+  bool ordered = false;       ///< Text: the levels are in an order that means something, as months are.
+  Zone zone = Zone::unknown;  ///< Of dates.
+  int precision = 53;         ///< The significant bits of numbers as they were stored: 24 for float32.
+  /// What `numbers` lack of each whole number past 2^53, so that long ids stay apart as labels. Empty if nothing.
+  std::vector<std::int64_t> remainders;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(kind == Kind::text ? codes.size() : numbers.size()); }
 };
@@ -36,6 +45,7 @@ struct Column {
 /// Columns of equal length.
 struct Table {
   std::vector<Column> columns;
+  CellOptions options;  ///< For the columns that are `unread`.
 
   [[nodiscard]] Index rows() const { return columns.empty() ? 0 : columns.front().size(); }
 };
