@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "rows/memory_rows.hpp"
 #include "solve/direct/direct.hpp"
 

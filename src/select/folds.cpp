@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "fit/solve.hpp"
 #include "riata/cross_validation.hpp"
 
 namespace riata {
