@@ -66,7 +66,7 @@ void tell(std::string_view kind, std::string_view message) {
   write_error(fmt::format("riata: {}: {}\n", kind, printable(message)));
 }
 
-void show_notices(const std::vector<std::string>& notices) {
+void show_notices(const Notices& notices) {
   for (const std::string& notice : notices) tell("note", notice);
 }
 

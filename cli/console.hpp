@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "riata/summary.hpp"
 
 namespace riata::cli {
@@ -17,7 +18,7 @@ void show(const Summary& summary, bool json);
 /// Writes "riata: KIND: MESSAGE" to standard error, with control characters spelt out.
 void tell(std::string_view kind, std::string_view message);
 
-void show_notices(const std::vector<std::string>& notices);
+void show_notices(const Notices& notices);
 
 /// For `RunOptions::progress`. It draws a bar if standard error is a terminal and the work is taking a while.
 bool show_progress(std::string_view stage, double done);

@@ -26,6 +26,7 @@ Commands all_commands() {
 
 Exit run(int count, const char* const* arguments) {
   try {
+    spell_options_for(Door::command);
     handle_signals();
     const Commands commands = all_commands();
     Command* command = parse_arguments(commands, count, arguments);

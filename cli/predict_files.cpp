@@ -123,7 +123,7 @@ bool FilePredictor::has_column(const std::string& name) const {
   return table_ && find_name(name, table_->reader.names());
 }
 
-std::vector<std::string> FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& visit) {
+Notices FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& visit) {
   const Run run(run_);
   const Stage stage("predicting", 1);
   double done = 0;
@@ -131,8 +131,7 @@ std::vector<std::string> FilePredictor::predict(std::vector<ColumnRequest> extra
   return table_ ? predict_table(std::move(extra), visit, report) : predict_sparse(visit, report);
 }
 
-std::vector<std::string> FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit,
-                                                      const Report& report) {
+Notices FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report) {
   TableReader& reader = table_->reader;
   const std::size_t extra = columns.size();
   for (const ModelColumn& column : columns_) {
@@ -152,7 +151,7 @@ std::vector<std::string> FilePredictor::predict_table(std::vector<ColumnRequest>
   return predictor.notices();
 }
 
-std::vector<std::string> FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
+Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
   SparseReader reader(files_, first_index_);
   Index unknown = 0;
   while (std::optional<SparseRows> batch = reader.next()) {
@@ -162,12 +161,16 @@ std::vector<std::string> FilePredictor::predict_sparse(const Visitor& visit, con
     visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
-  std::vector<std::string> notices;
+  Notices notices;
   if (!first_index_)
-    notices.push_back(fmt::format("index {} is taken as the model's first column (--first-index overrides this)",
-                                  reader.first_index()));
+    notices.push_back({"guessed_first_index",
+                       fmt::format("index {} is taken as the model's first column ({} overrides this)",
+                                   reader.first_index(), spell_option("first_index")),
+                       {{"index", reader.first_index()}}});
   if (unknown > 0)
-    notices.push_back(fmt::format("indices past the model's last column add nothing ({})", count_of(unknown, "value")));
+    notices.push_back({"unknown_indices",
+                       fmt::format("indices past the model's last column add nothing ({})", count_of(unknown, "value")),
+                       {{"cells", unknown}}});
   return notices;
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "input_files.hpp"
+#include "riata/notice.hpp"
 
 namespace riata::cli {
 
@@ -21,14 +22,13 @@ class FilePredictor {
   /// In place of the model's own list, to have more of them read.
   void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
   /// One pass. It returns the model's notices, of filled cells and the like.
-  std::vector<std::string> predict(std::vector<ColumnRequest> extra, const Visitor& visit);
+  Notices predict(std::vector<ColumnRequest> extra, const Visitor& visit);
 
  private:
   using Report = std::function<void(double progress)>;
 
-  std::vector<std::string> predict_table(std::vector<ColumnRequest> columns, const Visitor& visit,
-                                         const Report& report);
-  [[nodiscard]] std::vector<std::string> predict_sparse(const Visitor& visit, const Report& report) const;
+  Notices predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report);
+  [[nodiscard]] Notices predict_sparse(const Visitor& visit, const Report& report) const;
 
   const Model& model_;
   std::vector<ModelColumn> columns_;

@@ -10,6 +10,7 @@
 
 #include "riata/error.hpp"
 #include "riata/fit.hpp"
+#include "riata/notice.hpp"
 
 /// Fits to rows that are never in memory together.
 namespace riata {
@@ -29,7 +30,7 @@ class Digest {
   [[nodiscard]] Index terms() const;
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<Index> terms_named(const std::string& name) const;
-  [[nodiscard]] const std::vector<std::string>& notices() const;
+  [[nodiscard]] const Notices& notices() const;
   /// For `make_model`.
   [[nodiscard]] std::shared_ptr<const Encoding> encoding() const;
 
@@ -46,8 +47,8 @@ class Digest {
 Fit fit(const Digest& digest, const Options& options = {});
 Path fit_path(const Digest& digest, const Options& options = {});
 /// That notice, for one solution of such a path.
-std::optional<std::string> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
-                                           const Options& options = {});
+std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
+                                      const Options& options = {});
 
 /// Sums batches of rows into moments for each fold. Its memory grows with the square of the terms, not with the rows.
 class Accumulator {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "riata/summary.hpp"
 
 namespace riata {
@@ -33,7 +34,7 @@ struct Comparison {
   Index rows = 0;
   Index rows_without_target = 0;
   bool converged = true;  ///< Every fit in every fold.
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 /// Nested cross-validation. `options.validation` gives the outer folds, the rule and the elastic net's mixes.

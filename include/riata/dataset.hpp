@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "riata/matrix.hpp"
+#include "riata/notice.hpp"
 #include "riata/table.hpp"
 
 namespace riata {
@@ -63,7 +64,7 @@ class Dataset {
   /// The same predictors, shared, with this target alone.
   [[nodiscard]] Dataset target(Index position) const;
   /// What was left out or filled in, in words for the user.
-  [[nodiscard]] const std::vector<std::string>& notices() const;
+  [[nodiscard]] const Notices& notices() const;
 
   /// For the engine's own use.
   explicit Dataset(Contents&& contents);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "riata/summary.hpp"
 
 namespace riata {
@@ -132,7 +133,7 @@ struct Diagnosis {
   std::vector<std::vector<Index>> dependencies;
 
   std::vector<Finding> findings;  ///< Worst first.
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 /// Fits OLS and checks it. Of the options, `fit_intercept` and `run` are used.

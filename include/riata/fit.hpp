@@ -5,6 +5,7 @@
 
 #include "riata/cross_validation.hpp"
 #include "riata/model.hpp"
+#include "riata/notice.hpp"
 
 namespace riata {
 
@@ -22,7 +23,7 @@ struct Fit {
   std::vector<Effect> effects;  ///< By falling size of importance.
   Index rows = 0;
   Index rows_without_target = 0;
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 /// Chooses λ and the mix by cross-validation and refits on all rows. A grid of one λ is scored, not chosen.

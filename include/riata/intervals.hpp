@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "riata/model.hpp"
+#include "riata/notice.hpp"
 
 namespace riata {
 
@@ -43,7 +44,7 @@ class IntervalPredictor {
   [[nodiscard]] Intervals predict(const MatrixView& x, std::span<const double> weights = {},
                                   const RunOptions& run = {});
   /// Of all the rows so far.
-  [[nodiscard]] std::vector<std::string> notices() const;
+  [[nodiscard]] Notices notices() const;
 
  private:
   struct State;

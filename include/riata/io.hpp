@@ -12,6 +12,7 @@
 #include "riata/conventions.hpp"
 #include "riata/error.hpp"
 #include "riata/matrix.hpp"
+#include "riata/notice.hpp"
 #include "riata/options.hpp"
 #include "riata/table.hpp"
 
@@ -109,7 +110,7 @@ class TableReader {
   /// How the rows of this pass were written.
   [[nodiscard]] Conventions conventions() const;
   /// The guesses that a user should know of.
-  [[nodiscard]] const std::vector<std::string>& notices() const;
+  [[nodiscard]] const Notices& notices() const;
 
  private:
   class State;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "riata/conventions.hpp"
+#include "riata/notice.hpp"
 #include "riata/path.hpp"
 #include "riata/table.hpp"
 
@@ -19,8 +20,8 @@ struct Encoding;
 struct Precision;
 
 struct Predictions {
-  std::vector<double> values;        ///< One per input row, in the target's own units.
-  std::vector<std::string> notices;  ///< Unseen levels and filled cells, in words for the user.
+  std::vector<double> values;  ///< One per input row, in the target's own units.
+  Notices notices;             ///< Unseen levels and filled cells.
 };
 
 /// A column that a model was fitted to.
@@ -85,7 +86,7 @@ class Predictor {
   Predictor& operator=(const Predictor&) = delete;
 
   [[nodiscard]] std::vector<double> predict(const Table& batch, const RunOptions& run = {});
-  [[nodiscard]] std::vector<std::string> notices() const;
+  [[nodiscard]] Notices notices() const;
 
  private:
   struct State;

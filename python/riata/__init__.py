@@ -10,7 +10,7 @@ from riata._diagnose import diagnose
 from riata._diagnosis import Diagnosis
 from riata._functions import cross_validate, lars_path, leave_one_out, path, paths
 from riata._intervals import Intervals
-from riata._messages import Notice
+from riata._messages import Note, Notice
 from riata._model import Model
 from riata._plots import plot_cost, plot_learning_rates
 from riata._results import Curve, Fit, LeaveOneOut, Path
@@ -68,6 +68,7 @@ __all__ = [
     "LeaveOneOut",
     "LinearRegression",
     "Model",
+    "Note",
     "Notice",
     "Path",
     "Ridge",

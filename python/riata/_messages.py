@@ -6,13 +6,34 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from types import FrameType
-from typing import Any
+from typing import Any, Self
 
 from riata import _core
 
 
+class Note(str):
+    """The sentence of a notice, with its ``code`` and ``facts`` for programs."""
+
+    code: str
+    facts: dict[str, Any]
+
+    def __new__(cls, text: str, code: str = "", **facts: Any) -> Self:
+        note = super().__new__(cls, text)
+        note.code, note.facts = code, facts
+        return note
+
+
+def notes(notices: Iterable[_core.Notice]) -> list[Note]:
+    return [Note(notice.text, notice.code, **dict(notice.facts)) for notice in notices]
+
+
 class Notice(UserWarning):
-    """Something in the data was left out or filled in."""
+    """Something in the data was left out or filled in. ``code`` and ``facts`` say what."""
+
+    def __init__(self, note: str) -> None:
+        super().__init__(note)
+        self.code: str = getattr(note, "code", "")
+        self.facts: dict[str, Any] = getattr(note, "facts", {})
 
 
 class Summarized(ABC):
@@ -42,9 +63,9 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def show_notices(notices: Iterable[str]) -> None:
-    for notice in notices:
-        warn(notice, Notice)
+def show_notices(notices: Iterable[_core.Notice]) -> None:
+    for note in notes(notices):
+        warn(note, Notice)
 
 
 def warn_unless_converged(converged: bool) -> None:

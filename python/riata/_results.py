@@ -8,7 +8,7 @@ import numpy as np
 
 from riata import _core
 from riata._inputs import Floats, Integers
-from riata._messages import Summarized
+from riata._messages import Note, Summarized, notes
 from riata._model import Model
 from riata._plots import FitPlots, LeaveOneOutPlots, PathPlots
 
@@ -186,7 +186,7 @@ class Fit(Model, FitPlots):
         self.effects = [Effect(each.term, each.coefficient, each.importance) for each in native.effects]
         self.rows: int = native.rows
         self.rows_without_target: int = native.rows_without_target
-        self.notices: list[str] = native.notices
+        self.notices: list[Note] = notes(native.notices)
 
     @property
     def curve(self) -> Curve:

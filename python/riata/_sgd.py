@@ -14,7 +14,7 @@ from riata import _core
 from riata._descent import Optimizer, Start
 from riata._estimator import DEFAULT_TOL, Bounded, LinearEstimator, Penalized, estimator, iterations
 from riata._inputs import Data, Floats, doubles
-from riata._messages import show_notices, warn_unless_converged
+from riata._messages import Note, Notice, warn, warn_unless_converged
 from riata._parameters import (
     BOOLEAN,
     COMMON_RULES,
@@ -215,7 +215,7 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         self.history_ = solution.history
         self.advice_ = self.history_.advice
         if self.advice_ and self.eta0 is not None:
-            show_notices([self.advice_])
+            warn(Note(self.advice_, "descent_advice"), Notice)
         if self.verbose:
             for epoch, loss in enumerate(self.history_.objective, 1):
                 print(f"epoch {epoch}: objective {loss:.6g}", file=sys.stderr)

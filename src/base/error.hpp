@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "riata/error.hpp"
+#include "riata/notice.hpp"
 
 namespace riata {
 

@@ -193,7 +193,9 @@ Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model
   measure_fit(fit, penalised_leverage(fit, free, model.lambda * penalty.l2()(free)), found);
   if (std::isnan(found.parameters)) {
     found.notices.push_back(
-        fmt::format("The model has {}, too many for leverages and Cook's distances.", count_of(count, "term")));
+        {"no_leverages",
+         fmt::format("The model has {}, too many for leverages and Cook's distances.", count_of(count, "term")),
+         {{"terms", count}}});
   }
   measure_collinearity(fit, found);
   const Evidence evidence = test_assumptions(fit, checks.white, found);

@@ -7,6 +7,7 @@
 #include "base/names.hpp"
 #include "infer/distributions.hpp"
 #include "infer/regression.hpp"
+#include "riata/notice.hpp"
 #include "table/encoding.hpp"
 
 namespace riata {
@@ -27,8 +28,8 @@ constexpr double least_rows_per_parameter = 3;
 constexpr Index least_clusters = 20;
 constexpr std::size_t most_named = 5;
 
-constexpr std::string_view use_log = "a log target (--log-target, log_target=True)";
-constexpr std::string_view use_hc3 = "HC3 standard errors (--covariance hc3, covariance=\"HC3\")";
+std::string use_log() { return fmt::format("a log target ({})", spell_option("log_target")); }
+std::string use_hc3() { return fmt::format("HC3 standard errors ({})", spell_option("covariance", "hc3")); }
 
 std::string p_text(double p) { return p < 1e-15 ? "p < 1e-15" : fmt::format("p = {:.1g}", p); }
 
@@ -161,10 +162,11 @@ void Examiner::check_size() {
 void Examiner::check_curvature() {
   const bool curved = found_.reset.p_value < alarm_level && evidence_.curvature > least_curvature;
   if (!curved) return;
-  std::vector<std::string_view> options;
-  if (log_may_help()) options.push_back(use_log);
-  if (!encoding_.transforms.squares) options.emplace_back("squares (--squares, squares=True)");
-  if (!encoding_.transforms.interactions) options.emplace_back("interactions (--interactions, interactions=True)");
+  std::vector<std::string> options;
+  if (log_may_help()) options.push_back(use_log());
+  if (!encoding_.transforms.squares) options.push_back(fmt::format("squares ({})", spell_option("squares")));
+  if (!encoding_.transforms.interactions)
+    options.push_back(fmt::format("interactions ({})", spell_option("interactions")));
   const bool suspect = !findings.empty() && findings.front().kind == "influential_rows";
   add(evidence_.curvature > serious_curvature && !suspect ? Severity::serious : Severity::warning, "curvature",
       fmt::format("The residuals bend with the fit: a curve would remove {:.0f}% of the squared error (RESET, {}).{}",
@@ -193,11 +195,11 @@ void Examiner::check_variance() {
   } else {
     return;
   }
-  const std::string cure = grows && log_may_help() ? std::string(use_log) : "weights that fall as the noise grows";
+  const std::string cure = grows && log_may_help() ? use_log() : "weights that fall as the noise grows";
   if (classical()) {
     add(Severity::warning, "unequal_variance",
         fmt::format("The variance {}, so classical standard errors and intervals are unreliable.", problem),
-        fmt::format("Use {}, or try {}.", use_hc3, cure));
+        fmt::format("Use {}, or try {}.", use_hc3(), cure));
   } else {
     add(Severity::note, "unequal_variance",
         fmt::format("The variance {}, so some predictions are less sure than others.{}", problem,
@@ -218,8 +220,9 @@ void Examiner::check_independence() {
       fmt::format("Neighbouring rows have related residuals (correlation {:.2f}, Durbin-Watson {:.2f}), so {} mislead.",
                   correlation, found_.durbin_watson,
                   found_.least_squares ? "standard errors and shuffled folds" : "shuffled folds"),
-      "If the rows come in groups or periods, name them (--groups, groups=) for clustered errors and grouped folds. "
-      "For a time series, add a trend or lagged columns, and validate in time order (--time, time=).");
+      fmt::format("If the rows come in groups or periods, name them ({}) for clustered errors and grouped folds. "
+                  "For a time series, add a trend or lagged columns, and validate in time order ({}).",
+                  spell_option("groups"), spell_option("time")));
 }
 
 void Examiner::check_rows() {
@@ -263,7 +266,7 @@ void Examiner::check_normality() {
   add(Severity::note, "not_normal",
       fmt::format("The residuals are {} (skewness {:.1f}, kurtosis {:.1f}), so prediction intervals are inexact.",
                   skewed ? "skewed" : "heavy-tailed", found_.skewness, found_.kurtosis),
-      found_.skewness > high_skewness / 2 && log_may_help() ? fmt::format("Try {}.", use_log)
+      found_.skewness > high_skewness / 2 && log_may_help() ? fmt::format("Try {}.", use_log())
                                                             : "With many rows, the coefficients suffer little.");
 }
 

@@ -164,16 +164,18 @@ Intervals IntervalPredictor::predict(const MatrixView& x, std::span<const double
   return result;
 }
 
-std::vector<std::string> IntervalPredictor::notices() const {
-  std::vector<std::string> lines;
+Notices IntervalPredictor::notices() const {
+  Notices lines;
   if (state_->undetermined > 0) {
-    lines.push_back(
-        fmt::format("There is no interval for {}, with an unseen level or a combination of values that "
-                    "the training rows say nothing about.",
-                    count_of(state_->undetermined, "row")));
+    lines.push_back({"no_interval",
+                     fmt::format("There is no interval for {}, with an unseen level or a combination of values that "
+                                 "the training rows say nothing about.",
+                                 count_of(state_->undetermined, "row")),
+                     {{"rows", state_->undetermined}}});
   }
   if (state_->assumed_weights) {
     lines.emplace_back(
+        "unit_weights",
         "The model was fitted with weights, and none were given here; intervals are for rows of weight 1.");
   }
   return lines;

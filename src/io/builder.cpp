@@ -8,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/names.hpp"
-#include "io/csv/misfit.hpp"
 #include "io/csv/reading.hpp"
 #include "table/cells.hpp"
 
@@ -38,9 +37,9 @@ bool ColumnBuilder::accepts(Kind kind, bool has_values, const Origin& origin) {
 void ColumnBuilder::change_kind(Kind kind, const Origin& origin) {
   const Kind earlier = kind_.value_or(kind);
   const std::string message = fmt::format(
-      "column {0} is of the kind {1} in {2}, but {3} in earlier rows of {4}; write it as one kind, or pass --drop {5}",
+      "column {0} is of the kind {1} in {2}, but {3} in earlier rows of {4}; write it as one kind, or pass {5}",
       in_quotes(request_.name), kind_name(kind), origin.file, kind_name(earlier), kind_file_,
-      shell_word(request_.name));
+      spell_option("drop", request_.name));
   const bool stored = origin.stored || kind_is_stored_;
   const Kind wanted = origin.stored ? kind : kind_is_stored_ ? earlier : Kind::text;
   if (stored ? (origin.stored && kind_is_stored_) || follows_stored_ : request_.kind.has_value()) throw Error(message);

@@ -9,6 +9,7 @@
 #include "io/csv/tally.hpp"
 #include "io/notation.hpp"
 #include "riata/io.hpp"
+#include "riata/notice.hpp"
 #include "table/levels.hpp"
 
 namespace riata::io {
@@ -46,7 +47,7 @@ class ColumnBuilder {
   void confirm_kind();
 
   [[nodiscard]] Notation notation() const { return record_.agreed(); }
-  std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
+  Notices take_notices() { return std::exchange(notices_, {}); }
 
   [[nodiscard]] Index size() const { return column_.size(); }
   void reserve(Index rows);
@@ -67,7 +68,7 @@ class ColumnBuilder {
   bool kind_is_stored_ = false;
   std::string_view kind_file_;
   NotationRecord record_;
-  std::vector<std::string> notices_;
+  Notices notices_;
   Column column_;
   LevelIndex levels_;
   Tally text_tally_;
@@ -89,7 +90,7 @@ class TableFile {
   [[nodiscard]] virtual Index position() const = 0;
 
   std::vector<std::string> names;
-  std::vector<std::string> notices;  ///< The reader takes them away.
+  Notices notices;  ///< The reader takes them away.
 };
 
 }  // namespace riata::io

@@ -8,25 +8,25 @@ namespace {
 
 std::string described(const std::string& unit) { return unit.empty() ? "no unit" : "the unit " + in_quotes(unit); }
 
-std::optional<std::string> compare_units(const std::string& column, const std::string& unit, std::string_view file,
-                                         const std::string& other, std::string_view other_place) {
+std::optional<Notice> compare_units(const std::string& column, const std::string& unit, std::string_view file,
+                                    const std::string& other, std::string_view other_place) {
   if (unit == other) return std::nullopt;
   const std::string difference = fmt::format("column {} has {} in {}, but {} in {}", in_quotes(column), described(unit),
                                              file, described(other), other_place);
   if (!unit.empty() && !other.empty()) fail("{}; convert the numbers to one unit", difference);
   if (unit == "%" || other == "%")
     fail("{}, and 10% may be written as 10 or as 0.1; write the column in the same way in both", difference);
-  return fmt::format("{}; all are taken to be in {}", difference, in_quotes(unit + other));
+  return Notice("assumed_unit", fmt::format("{}; all are taken to be in {}", difference, in_quotes(unit + other)),
+                {{"columns", std::vector{column}}, {"unit", unit + other}});
 }
 
 }  // namespace
 
-std::optional<std::string> NotationRecord::add(const Notation& notation, const std::string& column,
-                                               std::string_view file) {
-  std::optional<std::string> notice;
+std::optional<Notice> NotationRecord::add(const Notation& notation, const std::string& column, std::string_view file) {
+  std::optional<Notice> notice;
   if (expected_ != nullptr) notice = compare_units(column, notation.unit, file, expected_->unit, "the model");
   if (!unit_file_.empty()) {
-    std::optional<std::string> between = compare_units(column, notation.unit, file, seen_.unit, unit_file_);
+    std::optional<Notice> between = compare_units(column, notation.unit, file, seen_.unit, unit_file_);
     if (expected_ == nullptr) notice = std::move(between);
   }
   if (unit_file_.empty() || (seen_.unit.empty() && !notation.unit.empty())) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "riata/conventions.hpp"
+#include "riata/notice.hpp"
 
 namespace riata::io {
 
@@ -16,7 +17,7 @@ class NotationRecord {
   explicit NotationRecord(const Notation* expected) : expected_(expected) {}
 
   /// Throws `Error` at another unit. Where only one side has a unit, it returns a notice.
-  std::optional<std::string> add(const Notation& notation, const std::string& column, std::string_view file);
+  std::optional<Notice> add(const Notation& notation, const std::string& column, std::string_view file);
   /// What the files agree on.
   [[nodiscard]] Notation agreed() const;
   void rewind() { *this = NotationRecord(expected_); }

@@ -74,8 +74,8 @@ void StoredColumn::read_strings(Column& piece, const CellReader& cells, const Co
   }
   const Reading reading = decide_readings({&tally_, 1}, {&request, 1}, ',', *options_).front();
   if (reading_ && !reading_->agrees_with(reading)) {
-    fail("column {} of {} is written in another way from row {} on; pass --date-order, --decimal or --categorical",
-         in_quotes(request.name), file_, rows_ + 1);
+    fail("column {} of {} is written in another way from row {} on; pass {}, {} or {}", in_quotes(request.name), file_,
+         rows_ + 1, spell_option("date_order"), spell_option("decimal"), spell_option("categorical"));
   }
   stays_text_ = reading.kind == Kind::text;
   if (stays_text_) return;

@@ -92,7 +92,8 @@ class LineParser {
       fail_at(file_, line_, "the index of {} is above the limit of {}; number the features without gaps",
               in_quotes(token_at(at_)), largest_index);
     if (index < least_index_)
-      fail_at(file_, line_, "{} has index 0, but indices start at 1 here; see --first-index", in_quotes(token_at(at_)));
+      fail_at(file_, line_, "{} has index 0, but indices start at 1 here; see {}", in_quotes(token_at(at_)),
+              spell_option("first_index"));
     rows_.cols = std::max(rows_.cols, index + 1);
     rows_.indices.push_back(static_cast<std::int32_t>(index));
     rows_.values.push_back(value);
@@ -177,7 +178,8 @@ class SparseReader::State {
     if (first_index_ == 1 && is_guess_ && std::ranges::any_of(pieces, has_zero)) {
       first_index_ = 0;
       if (cols_ > 0)
-        throw Reread(fmt::format("{} uses index 0, unlike the rows before; pass --first-index 0", source.name()));
+        throw Reread(fmt::format("{} uses index 0, unlike the rows before; pass {}", source.name(),
+                                 spell_option("first_index", 0)));
     }
     for (const SparseRows& piece : pieces) {
       const Index stored = std::ssize(rows.indices);

@@ -22,7 +22,7 @@ class TableReader::State {
 
   [[nodiscard]] const RunOptions& options() const { return data_.contents().options.run; }
   [[nodiscard]] const std::vector<std::string>& names() const { return files_.front()->names; }
-  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+  [[nodiscard]] const Notices& notices() const { return notices_; }
 
   void select(std::vector<ColumnRequest> columns, bool every_row) {
     if (columns.empty()) fail("no column of {} was chosen to be read", source_name(0));
@@ -90,8 +90,8 @@ class TableReader::State {
     return *files_[position];
   }
 
-  void add_notices(std::vector<std::string> more) {
-    for (std::string& notice : more) {
+  void add_notices(Notices more) {
+    for (Notice& notice : more) {
       if (std::ranges::find(notices_, notice) == notices_.end()) notices_.push_back(std::move(notice));
     }
   }
@@ -122,7 +122,9 @@ class TableReader::State {
     if (!started_) {
       if (current.names.size() > names().size() && !every_row_) {
         current.notices.push_back(
-            fmt::format("{} has columns that {} lacks, which are left out", source_name(current_), source_name(0)));
+            {"extra_columns",
+             fmt::format("{} has columns that {} lacks, which are left out", source_name(current_), source_name(0)),
+             {{"file", source_name(current_)}}});
       }
       current.start(positions(), columns_, every_row_);
     }
@@ -143,7 +145,7 @@ class TableReader::State {
   DataFiles data_;
   std::vector<std::unique_ptr<io::TableFile>> files_;  ///< Each is opened when its turn first comes.
   std::vector<io::ColumnBuilder> columns_;
-  std::vector<std::string> notices_;
+  Notices notices_;
   std::size_t current_ = 0;
   bool started_ = false;
   bool every_row_ = false;
@@ -161,7 +163,7 @@ void TableReader::select(std::vector<ColumnRequest> columns, bool every_row) {
 void TableReader::rewind() { state_->rewind(); }
 Conventions TableReader::conventions() const { return state_->conventions(); }
 double TableReader::progress() const { return state_->progress(); }
-const std::vector<std::string>& TableReader::notices() const { return state_->notices(); }
+const Notices& TableReader::notices() const { return state_->notices(); }
 
 std::optional<Table> TableReader::next() {
   const Run run(state_->options());

@@ -64,7 +64,8 @@ TextStream::TextStream(ByteStream bytes, std::string file, const std::string& en
 void TextStream::convert_from(const std::string& encoding) {
   iconv_t converter = ::iconv_open(std::string(utf8).c_str(), encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail("cannot read {} in the encoding {}; give --encoding a name that 'iconv -l' lists", file_, in_quotes(encoding));
+    fail("cannot read {} in the encoding {}; give {} a name that 'iconv -l' lists", file_, in_quotes(encoding),
+         option_name("encoding"));
   }
   converter_ = std::shared_ptr<void>(converter, ::iconv_close);
   encoding_ = encoding;
@@ -110,8 +111,8 @@ void TextStream::convert(std::string& text, std::size_t start) {
   std::size_t room = text.size() - start;
   const bool stopped = ::iconv(converter_.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1);
   if (stopped && (errno != EINVAL || ended_)) {
-    fault_ = fmt::format("the byte 0x{:02X} is not {} text; name the file's encoding, as in --encoding windows-1252",
-                         static_cast<unsigned char>(*from), encoding_);
+    fault_ = fmt::format("the byte 0x{:02X} is not {} text; name the file's encoding, as in {}",
+                         static_cast<unsigned char>(*from), encoding_, spell_option("encoding", "windows-1252"));
   }
   unfinished_.assign(from, unread);
   text.resize(text.size() - room);

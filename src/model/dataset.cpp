@@ -12,7 +12,7 @@ namespace riata {
 namespace {
 
 /// The model's terms of a table. A column that the model does not need reads as missing if it is absent.
-Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows, std::vector<std::string>& notices) {
+Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows, Notices& notices) {
   const Encoding encoding = checked_encoding(model).spelled_out();
   std::unordered_set<std::string_view> readable;
   for (const Column& column : table.columns) {
@@ -51,7 +51,7 @@ Table role_columns(const Table& table, const Roles& roles) {
 }  // namespace
 
 std::shared_ptr<const Design> table_design(const Model& model, const Table& table) {
-  std::vector<std::string> notices;
+  Notices notices;
   return encode_as(model, table, {}, notices).design;
 }
 
@@ -68,7 +68,7 @@ Dataset Model::dataset(Table table, const Roles& roles) const {
     if (column.size() != rows) check_column(column, rows);
     if (observations.rows() < rows) keep_rows(column, observations.input_rows);
   }
-  std::vector<std::string> notices;
+  Notices notices;
   Encoded encoded = encode_as(*this, table, observations.row_numbers(), notices);
   return Dataset(assemble(std::move(observations), std::move(encoded), encoding, std::move(notices)));
 }

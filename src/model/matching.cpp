@@ -96,8 +96,8 @@ std::vector<Cells> Matcher::read(const Table& table, const RowNumbers& rows) {
   return cells;
 }
 
-std::vector<std::string> Matcher::notices() const {
-  std::vector<std::string> lines;
+Notices Matcher::notices() const {
+  Notices lines;
   std::vector<std::string> further;
   std::vector<std::string> filled;
   std::vector<std::string> averaged;
@@ -114,13 +114,21 @@ std::vector<std::string> Matcher::notices() const {
       continue;
     }
     lines.push_back(
-        fmt::format("Column {} has an unseen level, such as {}, in {}; it gets the column's average effect.",
-                    in_quotes(name), in_quotes(wanted.first_unseen), count_of(wanted.unseen, "row")));
+        {"unseen_levels",
+         fmt::format("Column {} has an unseen level, such as {}, in {}; it gets the column's average effect.",
+                     in_quotes(name), in_quotes(wanted.first_unseen), count_of(wanted.unseen, "row")),
+         {{"columns", std::vector{name}}, {"example", wanted.first_unseen}, {"rows", wanted.unseen}}});
   }
-  if (!further.empty()) lines.push_back(fmt::format("There are also unseen levels in {}.", name_list(further)));
+  if (!further.empty()) {
+    lines.push_back({"unseen_levels",
+                     fmt::format("There are also unseen levels in {}.", name_list(further)),
+                     {{"columns", further}}});
+  }
   if (!averaged.empty()) {
-    lines.push_back(fmt::format("Gave {} the column's average effect, since training had none there, in {}.",
-                                count_of(averaged_cells, "missing cell"), name_list(averaged)));
+    lines.push_back({"averaged_cells",
+                     fmt::format("Gave {} the column's average effect, since training had none there, in {}.",
+                                 count_of(averaged_cells, "missing cell"), name_list(averaged)),
+                     {{"columns", averaged}, {"cells", averaged_cells}}});
   }
   if (!filled.empty()) lines.push_back(filled_notice(filled_cells, filled));
   return lines;

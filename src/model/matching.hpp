@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "table/reader.hpp"
 
 namespace riata {
@@ -20,7 +21,7 @@ class Matcher {
   /// Cells for each of the encoding's columns, empty for those not wanted. They may borrow from the table.
   std::vector<Cells> read(const Table& table, const RowNumbers& rows);
   /// Of all the tables so far.
-  [[nodiscard]] std::vector<std::string> notices() const;
+  [[nodiscard]] Notices notices() const;
 
  private:
   struct Wanted {

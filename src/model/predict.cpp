@@ -124,7 +124,7 @@ std::vector<double> Predictor::predict(const Table& batch, const RunOptions& opt
   return values;
 }
 
-std::vector<std::string> Predictor::notices() const { return state_->matcher.notices(); }
+Notices Predictor::notices() const { return state_->matcher.notices(); }
 
 Predictions Model::predict(const Table& table, const RunOptions& run) const {
   Predictor predictor(*this);

@@ -7,15 +7,19 @@
 namespace riata {
 namespace {
 
-std::string dependence_notice(const Model& model, const Indices& dependent) {
+Notice dependence_notice(const Model& model, const Indices& dependent) {
   constexpr std::size_t most_named = 12;
+  std::vector<std::string> terms;
+  for (const Index term : dependent) terms.push_back(model.term_name(term));
   std::string names;
   for (std::size_t k = 0; k < std::min(dependent.size(), most_named); ++k) {
-    names += fmt::format("{}\"{}\"", k > 0 ? ", " : "", model.term_name(dependent[k]));
+    names += fmt::format("{}\"{}\"", k > 0 ? ", " : "", terms[k]);
   }
   if (dependent.size() > most_named) names += fmt::format(" and {} more", dependent.size() - most_named);
-  return fmt::format("constant, or a combination of other terms: {}; the least-squares answer of least norm is given",
-                     names);
+  return {"dependent_terms",
+          fmt::format("constant, or a combination of other terms: {}; the least-squares answer of least norm is given",
+                      names),
+          {{"terms", terms}}};
 }
 
 }  // namespace

@@ -107,7 +107,8 @@ Digest::Contents Accumulation::finish() && {
     dealer.balance(groups);
     sums.deal_groups(dealer);
   } else if (dealer.uses_groups(survey.grouped)) {
-    plan.notices.emplace_back("The groups were too many to balance in one pass, so each was given a fold at random.");
+    plan.notices.emplace_back("unbalanced_groups",
+                              "The groups were too many to balance in one pass, so each was given a fold at random.");
   }
   Digest::Contents contents(survey, std::move(plan), dealer);
   contents.set_sums(std::move(sums));

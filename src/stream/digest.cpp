@@ -123,7 +123,7 @@ std::string Digest::term_name(Index term) const { return contents_->encoding->te
 
 std::vector<Index> Digest::terms_named(const std::string& name) const { return contents_->encoding->terms_named(name); }
 
-const std::vector<std::string>& Digest::notices() const { return contents_->notices; }
+const Notices& Digest::notices() const { return contents_->notices; }
 
 std::shared_ptr<const Encoding> Digest::encoding() const { return contents_->encoding; }
 

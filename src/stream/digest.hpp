@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "riata/accumulator.hpp"
+#include "riata/notice.hpp"
 #include "stream/request.hpp"
 
 namespace riata {
@@ -21,7 +22,7 @@ struct Digest::Contents {
   Index rows_without_target = 0;
   double stored = 0;
   bool has_missing_numbers = false;
-  std::vector<std::string> notices;
+  Notices notices;
 
   Contents(const Survey& survey, Plan plan, const Dealer& dealer);
 

@@ -75,8 +75,8 @@ Path fit_path(const Digest& digest, const Options& options) {
 }
 
 /// Rounding the moments moves the scaled coefficients by about ε times the condition number of their equations.
-std::optional<std::string> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
-                                           const Options& options) {
+std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
+                                      const Options& options) {
   const Digest::Contents& contents = digest.contents();
   if (position >= path.solutions.size() || path.terms != digest.terms()) fail("that is no solution for these rows");
   const Solution& solution = path.solutions[position];
@@ -91,17 +91,22 @@ std::optional<std::string> accuracy_notice(const Digest& digest, const Path& pat
   const Indices dependent = factor.append_from(gram, solution.support, to_std(shifts));
   const std::string remedy = "A source that can be read again, or a fit in memory, gives full accuracy.";
   if (solution.lambda == 0 && !dependent.empty()) {
-    return "Moments cannot tell terms that depend on each other from terms that nearly do, and some were taken as "
-           "dependent. " +
-           remedy;
+    return Notice(
+        "uncertain_dependence",
+        "Moments cannot tell terms that depend on each other from terms that nearly do, and some were taken as "
+        "dependent. " +
+            remedy);
   }
   if (factor.size() == 0) return std::nullopt;
   const Vector scale = (gram.diagonal()(IndexSpan(factor.members())) + as_vector(factor.shifts())).cwiseSqrt();
   const double condition = lower_condition(factor.lower(), scale);
   const auto digits = static_cast<int>(std::max(-std::log10(epsilon * condition * condition), 0.0));
   if (digits >= promised_digits) return std::nullopt;
-  return fmt::format("The terms are nearly dependent, so moments vouch for only {} digits of the coefficients. {}",
-                     digits, remedy);
+  return Notice(
+      "few_digits",
+      fmt::format("The terms are nearly dependent, so moments vouch for only {} digits of the coefficients. {}", digits,
+                  remedy),
+      {{"digits", digits}});
 }
 
 Fit fit(const ArraySource& source, const Options& options, const Transforms& transforms) {
@@ -115,8 +120,9 @@ Fit fit(const ArraySource& source, const Options& options, const Transforms& tra
   contents.count_parts();
   const Parts held_out = held_out_parts(contents, options);
   contents.notices.emplace_back(
+      "streamed_descent",
       "The rows were streamed through mini-batch descent, so the fit is near the optimum, not at it.");
-  if (!held_out.empty()) contents.notices.emplace_back("Only one of the folds was held out.");
+  if (!held_out.empty()) contents.notices.emplace_back("one_fold", "Only one of the folds was held out.");
   const Digest digest(std::move(contents));
   const std::optional<int> tested = held_out.empty() ? std::nullopt : std::optional(held_out.front());
   return finish_fit(digest, descend_in_batches(source, digest.contents(), tested, options), options);

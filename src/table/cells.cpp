@@ -179,8 +179,10 @@ void check_column(const Column& column, Index rows) {
   }
 }
 
-std::string filled_notice(Index cells, std::span<const std::string> columns) {
-  return fmt::format("Filled {} with the training mean, in {}.", count_of(cells, "missing cell"), name_list(columns));
+Notice filled_notice(Index cells, std::span<const std::string> columns) {
+  return {"filled_cells",
+          fmt::format("Filled {} with the training mean, in {}.", count_of(cells, "missing cell"), name_list(columns)),
+          {{"columns", std::vector(columns.begin(), columns.end())}, {"cells", cells}}};
 }
 
 std::vector<std::string> column_names(const Table& table) {

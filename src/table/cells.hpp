@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "riata/table.hpp"
 
 namespace riata {
@@ -44,7 +45,7 @@ Index count_missing(std::span<const double> values, std::string_view name, const
 /// Throws unless the column can be used as one of a table with this many rows.
 void check_column(const Column& column, Index rows);
 
-std::string filled_notice(Index cells, std::span<const std::string> columns);
+Notice filled_notice(Index cells, std::span<const std::string> columns);
 
 std::vector<std::string> column_names(const Table& table);
 

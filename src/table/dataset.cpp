@@ -157,6 +157,6 @@ Dataset Dataset::target(Index position) const {
                           .encoding = all.encoding});
 }
 
-const std::vector<std::string>& Dataset::notices() const { return contents_->notices; }
+const Notices& Dataset::notices() const { return contents_->notices; }
 
 }  // namespace riata

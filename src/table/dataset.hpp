@@ -7,6 +7,7 @@
 #include "design/design.hpp"
 #include "design/terms.hpp"
 #include "riata/dataset.hpp"
+#include "riata/notice.hpp"
 
 namespace riata {
 
@@ -22,7 +23,7 @@ struct Dataset::Contents {
   std::shared_ptr<const Encoding> encoding;
   Indices input_rows;  ///< Where each row stood in the input. Empty if no row was left out.
   Index rows_without_target = 0;
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 }  // namespace riata

@@ -194,7 +194,7 @@ Encoded encode(const Encoding& encoding, std::vector<Cells> cells, Index rows, s
 }
 
 Dataset::Contents assemble(Observations observations, Encoded encoded, std::shared_ptr<const Encoding> encoding,
-                           std::vector<std::string> notices) {
+                           Notices notices) {
   return {.design = std::move(encoded.design),
           .terms = std::move(encoded.terms),
           .y = as_vector(observations.y),

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "table/dataset.hpp"
 #include "table/observations.hpp"
 #include "table/reader.hpp"
@@ -26,6 +27,6 @@ std::vector<Cells> take_cells(std::span<const InputReader> readers, std::span<co
 Encoded encode(const Encoding& encoding, std::vector<Cells> cells, Index rows, std::span<const double> fills = {});
 
 Dataset::Contents assemble(Observations observations, Encoded encoded, std::shared_ptr<const Encoding> encoding,
-                           std::vector<std::string> notices);
+                           Notices notices);
 
 }  // namespace riata

@@ -41,45 +41,57 @@ std::string likewise(const Columns& columns) {
   return fmt::format(" The same goes for {}.", name_list(names_of(std::span(columns).subspan(1))));
 }
 
-std::string identifiers_notice(const Columns& columns) {
+Notice identifiers_notice(const Columns& columns) {
   const bool one = columns.size() == 1;
-  return fmt::format(
-      "Left out as {} (row numbers, or a different value in nearly every row): {}. To use {}, pass "
-      "--keep, or keep= in Python.",
-      one ? "an identifier" : "identifiers", name_list(names_of(columns)), one ? "it" : "one");
+  return {"identifiers",
+          fmt::format("Left out as {} (row numbers, or a different value in nearly every row): {}. To use {}, pass {}.",
+                      one ? "an identifier" : "identifiers", name_list(names_of(columns)), one ? "it" : "one",
+                      spell_option("keep")),
+          {{"columns", names_of(columns)}}};
 }
 
-std::string lost_values_notice(const Columns& columns) {
-  return fmt::format(
-      "Column {} is left out as an identifier: it is read as text that differs in every row, though cells such as {} "
-      "look like numbers or dates.{} To use it, convert it to plain numbers or dates.",
-      in_quotes(columns[0]->name), in_quotes(columns[0]->least_lookalike), likewise(columns));
+Notice lost_values_notice(const Columns& columns) {
+  return {"values_as_identifiers",
+          fmt::format("Column {} is left out as an identifier: it is read as text that differs in every row, though "
+                      "cells such as {} "
+                      "look like numbers or dates.{} To use it, convert it to plain numbers or dates.",
+                      in_quotes(columns[0]->name), in_quotes(columns[0]->least_lookalike), likewise(columns)),
+          {{"columns", names_of(columns)}, {"example", columns[0]->least_lookalike}}};
 }
 
-std::string empty_notice(const Columns& columns) {
-  return fmt::format("Left out for having no values: {}.", name_list(names_of(columns)));
+Notice empty_notice(const Columns& columns) {
+  return {"empty_columns",
+          fmt::format("Left out for having no values: {}.", name_list(names_of(columns))),
+          {{"columns", names_of(columns)}}};
 }
 
-std::string counters_notice(const Columns& columns) {
-  return fmt::format(
-      "Column {} counts the rows.{} If it is only a row number and the rows are sorted, it gives the target away and "
-      "the held-out error is too low: leave it out with --drop, or drop= in Python.",
-      in_quotes(columns[0]->name), likewise(columns));
+Notice counters_notice(const Columns& columns) {
+  return {"row_counters",
+          fmt::format("Column {} counts the rows.{} If it is only a row number and the rows are sorted, it gives the "
+                      "target away and "
+                      "the held-out error is too low: leave it out with {}.",
+                      in_quotes(columns[0]->name), likewise(columns), spell_option("drop")),
+          {{"columns", names_of(columns)}}};
 }
 
-std::string value_levels_notice(const Columns& columns) {
+Notice value_levels_notice(const Columns& columns) {
   const Profile& column = *columns[0];
   const auto example = std::ranges::find_if(column.levels, looks_like_value);
   const auto stray = std::ranges::find_if_not(column.levels, is_plain(*example) ? is_plain : looks_like_value);
-  return fmt::format(
-      "Column {} is read as text with {}, most of which look like numbers or dates, such as {}{}.{} Convert it to "
-      "plain numbers or dates{}, or confirm the levels with --categorical, or categorical= in Python.",
-      in_quotes(column.name), count_of(std::ssize(column.levels), "level"), in_quotes(*example),
-      stray == column.levels.end() ? "" : ", unlike " + in_quotes(*stray), likewise(columns),
-      stray == column.levels.end() ? "" : " (--missing names cells that mean no value)");
+  return {
+      "values_as_levels",
+      fmt::format(
+          "Column {} is read as text with {}, most of which look like numbers or dates, such as {}{}.{} Convert it to "
+          "plain numbers or dates{}, or confirm the levels with {}.",
+          in_quotes(column.name), count_of(std::ssize(column.levels), "level"), in_quotes(*example),
+          stray == column.levels.end() ? "" : ", unlike " + in_quotes(*stray), likewise(columns),
+          stray == column.levels.end() ? ""
+                                       : fmt::format(" ({} names cells that mean no value)", spell_option("missing")),
+          spell_option("categorical")),
+      {{"columns", names_of(columns)}, {"example", *example}}};
 }
 
-std::string fills_notice(const Columns& columns) {
+Notice fills_notice(const Columns& columns) {
   Index cells = 0;
   for (const Profile* column : columns) cells += column->missing;
   return filled_notice(cells, names_of(columns));
@@ -87,8 +99,8 @@ std::string fills_notice(const Columns& columns) {
 
 }  // namespace
 
-std::vector<std::string> column_notices(std::span<const Profile> columns) {
-  std::vector<std::string> lines;
+Notices column_notices(std::span<const Profile> columns) {
+  Notices lines;
   const auto tell = [&](const auto& notice, const auto& applies) {
     Columns chosen;
     for (const Profile& column : columns) {

@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "table/profile.hpp"
 
 namespace riata {
 
 /// What a user should know of how these columns are used. The levels of each are in their final order.
-std::vector<std::string> column_notices(std::span<const Profile> columns);
+Notices column_notices(std::span<const Profile> columns);
 
 }  // namespace riata

@@ -64,7 +64,7 @@ Plan final_plan(std::vector<Profile> profiles, const std::string& target, const 
     }
     if (!column.left_out()) sort_levels(column.levels);
   }
-  std::vector<std::string> notices = column_notices(profiles);
+  Notices notices = column_notices(profiles);
   Plan plan = plan_of(std::move(profiles), target, transforms);
   if (plan.sources.empty()) {
     fail("no column is left to predict {} from{}", in_quotes(target), notices.empty() ? "" : ". " + notices[0]);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/notice.hpp"
 #include "table/encoding.hpp"
 #include "table/profile.hpp"
 
@@ -11,7 +12,7 @@ namespace riata {
 struct Plan {
   Encoding encoding;
   std::vector<std::size_t> sources;  ///< The profile behind each of the encoding's inputs.
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 /// Leaves out identifiers and empty columns, and puts levels in order: numbers by value, then text by its bytes.

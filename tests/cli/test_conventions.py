@@ -176,7 +176,7 @@ def test_two_stored_kinds_are_named(riata, tmp_path):
     pd.DataFrame({"f": [1, 2], "y": [1, 2]}).to_parquet(tmp_path / "a")
     pd.DataFrame({"f": ["u", "v"], "y": [1, 2]}).to_parquet(tmp_path / "b")
     message = riata("fit", "a", "b", "--target=y", status=1).stderr
-    assert all(part in message for part in ("text in 'b'", "number in earlier rows of 'a'", "--drop 'f'"))
+    assert all(part in message for part in ("text in 'b'", "number in earlier rows of 'a'", "--drop f"))
 
 
 def test_a_boolean_may_be_yes_or_no(fit, predict):

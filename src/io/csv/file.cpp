@@ -172,14 +172,17 @@ class CsvFile final : public TableFile {
       throw Reread(fmt::format(
           "column {} of {} is written in another way from line {} on than its first rows suggested; pass {}",
           in_quotes(requests_[column].name), source_.name(), reader_->blocks()[0].first_line,
-          is_date ? "--date-order" : "--decimal"));
+          spell_option(is_date ? "date_order" : "decimal")));
     }
   }
 
   void finish() {
     if (const std::string& encoding = reader_->stream().encoding();
         options_.encoding.empty() && !encoding.empty() && !encoding.starts_with("UTF")) {
-      notices.push_back(fmt::format("{} is read as {} text (--encoding overrides this)", source_.name(), encoding));
+      notices.push_back(
+          {"guessed_encoding",
+           fmt::format("{} is read as {} text ({} overrides this)", source_.name(), encoding, spell_option("encoding")),
+           {{"file", source_.name()}, {"encoding", encoding}}});
     }
     std::vector<std::string> with_units;
     std::vector<std::string> with_zeros;
@@ -198,16 +201,22 @@ class CsvFile final : public TableFile {
       }
     }
     if (!with_units.empty())
-      notices.push_back(fmt::format("numbers are read without the unit beside them in {}", name_list(with_units)));
+      notices.push_back({"units",
+                         fmt::format("numbers are read without the unit beside them in {}", name_list(with_units)),
+                         {{"columns", with_units}}});
     if (!as_model.empty()) {
       notices.push_back(
-          fmt::format("{} does not show its decimal mark in {}, so it is taken to be that of the model's "
-                      "training file (--decimal overrides this)",
-                      source_.name(), name_list(as_model)));
+          {"assumed_decimal",
+           fmt::format("{} does not show its decimal mark in {}, so it is taken to be that of the model's "
+                       "training file ({} overrides this)",
+                       source_.name(), name_list(as_model), spell_option("decimal")),
+           {{"file", source_.name()}, {"columns", as_model}}});
     }
     if (!with_zeros.empty()) {
-      notices.push_back(fmt::format("digits with leading zeros are read as numbers in {}; pass --categorical for codes",
-                                    name_list(with_zeros)));
+      notices.push_back({"leading_zeros",
+                         fmt::format("digits with leading zeros are read as numbers in {}; pass {} for codes",
+                                     name_list(with_zeros), spell_option("categorical")),
+                         {{"columns", with_zeros}}});
     }
     reader_.reset();
     parsed_ = {};

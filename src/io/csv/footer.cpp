@@ -58,9 +58,10 @@ void refuse_totals(const Block& block, const Layout& layout, const std::string& 
     text = text.substr(0, start);
     if ((lines == 1 || row.has_figures) && means_totals(row.label, text, layout.separator)) {
       fail_at(file, block.first_line + count_lines(text),
-              "the row {} looks like a row of totals; pass --skip-footer {} to leave it out{}, or --skip-footer 0 if "
+              "the row {} looks like a row of totals; pass {} to leave it out{}, or {} if "
               "it is data",
-              in_quotes(row.label), lines, lines > 1 ? " with what follows" : "");
+              in_quotes(row.label), spell_option("skip_footer", lines), lines > 1 ? " with what follows" : "",
+              spell_option("skip_footer", 0));
     }
     if (row.has_figures) return;
   }
@@ -72,10 +73,8 @@ void refuse_leading_totals(std::string_view rows, char separator, const std::str
   Cursor cursor(rows, separator);
   const Row row = read_row(cursor);
   if (!row.has_figures || !means_totals(row.label, rows.substr(cursor.position() - rows.data()), separator)) return;
-  fail_at(file, line,
-          "the first row, {}, looks like a row of totals; pass --header-rows 2 to leave it out, or --header-rows 1 if "
-          "it is data",
-          in_quotes(row.label));
+  fail_at(file, line, "the first row, {}, looks like a row of totals; pass {} to leave it out, or {} if it is data",
+          in_quotes(row.label), spell_option("header_rows", 2), spell_option("header_rows", 1));
 }
 
 void trim_footer(Block& block, const Layout& layout, const std::string& file, std::optional<int> footer_lines) {
@@ -86,8 +85,8 @@ void trim_footer(Block& block, const Layout& layout, const std::string& file, st
   for (int line = 0; line < *footer_lines; ++line) {
     const std::size_t start = last_line(block.text, layout.separator);
     if (start == std::string_view::npos) {
-      fail("--skip-footer is {}, but a footer must lie below the header and within the last {} kB of {}", *footer_lines,
-           BlockReader::tail_bytes >> 10U, file);
+      fail("{} is {}, but a footer must lie below the header and within the last {} kB of {}",
+           option_name("skip_footer"), *footer_lines, BlockReader::tail_bytes >> 10U, file);
     }
     block.text.resize(start);
   }

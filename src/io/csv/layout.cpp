@@ -98,7 +98,9 @@ void align_names(std::vector<std::string>& names, const Sample& sample, std::spa
   } else if (std::ssize(names) + 1 == sample.width && has_row_names(data)) {
     names.emplace(names.begin());
     layout.notices.push_back(
-        fmt::format("{} has one name fewer than cells, so each row's first cell is taken as its name", file));
+        {"row_names",
+         fmt::format("{} has one name fewer than cells, so each row's first cell is taken as its name", file),
+         {{"file", std::string(file)}}});
   }
 }
 
@@ -111,9 +113,10 @@ void name_columns(std::vector<std::string> names, std::span<const SampleRow> dat
     if (names[j].empty() && j > 0) continue;
     if (const auto [earlier, is_new] = seen.emplace(names[j], j); !is_new) {
       fail(
-          "{} has two columns named {}, numbers {} and {}; rename one, or pass --skip-lines or --header-rows if the "
+          "{} has two columns named {}, numbers {} and {}; rename one, or pass {} or {} if the "
           "names are on another line",
-          file, in_quotes(names[j]), earlier->second + 1, j + 1);
+          file, in_quotes(names[j]), earlier->second + 1, j + 1, spell_option("skip_lines"),
+          spell_option("header_rows"));
     }
     layout.names.push_back(names[j]);
     layout.positions.push_back(j);
@@ -122,7 +125,9 @@ void name_columns(std::vector<std::string> names, std::span<const SampleRow> dat
   const bool filled_past_names =
       std::ranges::any_of(data, [&](const SampleRow& row) { return row.last_filled > layout.least_width; });
   if (std::ssize(layout.names) < layout.least_width || (filled_past_names && layout.most_width > layout.least_width)) {
-    layout.notices.push_back(fmt::format("{} has columns without a name, which are left out", file));
+    layout.notices.push_back({"unnamed_columns",
+                              fmt::format("{} has columns without a name, which are left out", file),
+                              {{"file", std::string(file)}}});
   }
 }
 
@@ -156,8 +161,8 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
   const std::string_view text = peek_lines(reader, least_sample_lines + options.header_rows.value_or(0), file);
   // UTF-16 has a NUL in every other byte. Exports of fixed width leave some too, but not in their first line.
   if (text.substr(0, text.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
-    fail("{} is not text, Parquet or Feather; if it is UTF-16 without a byte order mark, pass --encoding UTF-16LE",
-         file);
+    fail("{} is not text, Parquet or Feather; if it is UTF-16 without a byte order mark, pass {}", file,
+         spell_option("encoding", "UTF-16LE"));
   }
   const Sample sample = take_sample(text, separator, options);
   if (sample.rows.empty()) fail("{} is empty{}", file, layout.data_start > 0 ? " below the skipped lines" : "");
@@ -170,17 +175,20 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
   const auto line_of = [&](const SampleRow& row) { return reader.line() + row.line; };
   if (top > 0)
     layout.notices.push_back(
-        fmt::format("{} has its table from line {}; what is above is left out (--skip-lines overrides this)", file,
-                    line_of(rows[0])));
+        {"lines_above_table",
+         fmt::format("{} has its table from line {}; what is above is left out ({} overrides this)", file,
+                     line_of(rows[0]), spell_option("skip_lines")),
+         {{"file", std::string(file)}, {"line", line_of(rows[0])}}});
   const std::size_t header_rows =
       std::min<std::size_t>(options.header_rows.value_or(looks_like_data(rows) ? 0 : 1), rows.size());
   const std::span data = rows.subspan(header_rows);
   if (!options.header_rows && header_rows == 1 && data.size() > 2 && data[0].values == 0 &&
       std::min(words_above_values(data[0], data[1]), words_above_values(data[0], data[2])) > 1) {
     fail_at(file, line_of(data[0]),
-            "this looks like a second header row, as of units; pass --header-rows 2 to leave it out, "
-            "--skip-lines {} if it holds the names, or --header-rows 1 if it is data",
-            line_of(data[0]) - 1);
+            "this looks like a second header row, as of units; pass {} to leave it out, "
+            "{} if it holds the names, or {} if it is data",
+            spell_option("header_rows", 2), spell_option("skip_lines", line_of(data[0]) - 1),
+            spell_option("header_rows", 1));
   }
 
   if (!options.allow_totals && !options.header_rows && header_rows == 1 && data.size() > 2) {
@@ -191,8 +199,11 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
   if (header_rows == 0) {
     for (Index j = 1; j <= sample.width; ++j) names.push_back(fmt::format("V{}", j));
     if (!options.header_rows)
-      layout.notices.push_back(fmt::format(
-          "{} seems to have no header, so its columns are V1, V2, ... (--header-rows 1 overrides this)", file));
+      layout.notices.push_back(
+          {"no_header",
+           fmt::format("{} seems to have no header, so its columns are V1, V2, ... ({} overrides this)", file,
+                       spell_option("header_rows", 1)),
+           {{"file", std::string(file)}}});
   } else {
     names =
         read_names(text.substr(rows[0].start, rows[0].end - rows[0].start), sample.separator, file, line_of(rows[0]));

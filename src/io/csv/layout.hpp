@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/blocks.hpp"
+#include "riata/notice.hpp"
 
 namespace riata::io {
 
@@ -19,7 +20,7 @@ struct Layout {
   Index row_bytes = 0;  ///< On average, in the first rows.
   std::vector<std::string> names;
   std::vector<Index> positions;  ///< Of the named cells in a row.
-  std::vector<std::string> notices;
+  Notices notices;
 };
 
 /// Looks at the first rows, and leaves the reader at the first row of data.

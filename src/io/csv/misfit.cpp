@@ -12,11 +12,6 @@ using Kind = Column::Kind;
   fail_at(cells.first.file, cells.first.line, "{} in column {} {}", in_quotes(cells.example), in_quotes(column), why);
 }
 
-/// A value that starts with a dash would be taken for another option.
-std::string missing_option(std::string_view cell) {
-  return fmt::format("--missing{}{}", cell.starts_with('-') ? '=' : ' ', shell_word(cell));
-}
-
 /// `guessed` is false where a model or a typed file dictates the kind, so that categories are no way out.
 [[noreturn]] void reject_stray(const CellGroup& cells, const std::string& column, const Reading& reading,
                                bool guessed) {
@@ -25,7 +20,7 @@ std::string missing_option(std::string_view cell) {
       reject(cells, column,
              fmt::format("is in {}, but other cells there are in {}; convert the numbers to one unit{}",
                          in_quotes(cells.unit), in_quotes(reading.unit),
-                         guessed ? ", or pass --categorical " + shell_word(column) : ""));
+                         guessed ? ", or pass " + spell_option("categorical", column) : ""));
     }
     // A negative number, such as -999, may well stand for no value.
     if (cells.unit.empty() && !cells.example.starts_with('-')) {
@@ -39,10 +34,12 @@ std::string missing_option(std::string_view cell) {
                              : reading.kind == Kind::date ? "a date"
                                                           : "true or false";
   reject(cells, column,
-         fmt::format("is not {}, {}; correct it, or pass {} if it means no value{}", wanted,
-                     guessed ? "as other cells there are" : "as the model or another file needs",
-                     missing_option(cells.example),
-                     guessed ? fmt::format(", or --categorical {0} or --drop {0}", shell_word(column)) : ""));
+         fmt::format(
+             "is not {}, {}; correct it, or pass {} if it means no value{}", wanted,
+             guessed ? "as other cells there are" : "as the model or another file needs",
+             spell_option("missing", cells.example),
+             guessed ? fmt::format(", or {} or {}", spell_option("categorical", column), spell_option("drop", column))
+                     : ""));
 }
 
 bool has_kind(const CellGroup& cells, const Reading& reading) {
@@ -60,7 +57,8 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
   if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
   switch (misfit->shape) {
     case Shape::infinite:
-      reject(*misfit, column, fmt::format("is infinite; correct it, or pass {}", missing_option(misfit->example)));
+      reject(*misfit, column,
+             fmt::format("is infinite; correct it, or pass {}", spell_option("missing", misfit->example)));
     case Shape::point:
       reject(*misfit, column,
              "is written for a decimal point, but the column is read with a decimal comma; correct it");
@@ -70,12 +68,16 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
     case Shape::point_or_group:
     case Shape::comma_or_group:
       reject(*misfit, column,
-             "may have decimals or thousands; name the decimal mark with --decimal point or --decimal comma");
+             fmt::format("may have decimals or thousands; name the decimal mark with {} or {}",
+                         spell_option("decimal", "point"), spell_option("decimal", "comma")));
     case Shape::either_first:
-      reject(*misfit, column, "may have the day or the month first; pass --date-order dmy or --date-order mdy");
+      reject(*misfit, column,
+             fmt::format("may have the day or the month first; pass {} or {}", spell_option("date_order", "dmy"),
+                         spell_option("date_order", "mdy")));
     case Shape::short_year:
       reject(*misfit, column,
-             "has no year of four digits; pass --date-order dmy, mdy or ymd to read years as 1969 to 2068");
+             fmt::format("has no year of four digits; pass {}, mdy or ymd to read years as 1969 to 2068",
+                         spell_option("date_order", "dmy")));
     default:
       reject(*misfit, column, "has its day and month in another order than the other dates there; correct it");
   }
@@ -84,15 +86,6 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
 void reject_strays(const Tally& tally, const std::string& column, const Reading& likeliest) {
   reject_stray(*tally.first([&](const CellGroup& group) { return !has_kind(group, likeliest); }), column, likeliest,
                true);
-}
-
-std::string shell_word(std::string_view text) {
-  const std::string shown = in_quotes(text);
-  std::string word = "'";
-  for (const char byte : std::string_view(shown).substr(1, shown.size() - 2)) {
-    word += byte == '\'' ? R"('\'')" : std::string(1, byte);
-  }
-  return word + '\'';
 }
 
 }  // namespace riata::io

@@ -15,7 +15,4 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
 /// Throws `Error` at the first cell of another kind or unit than the column seems to have. There must be one.
 [[noreturn]] void reject_strays(const Tally& tally, const std::string& column, const Reading& likeliest);
 
-/// The text as one word of a shell's command, for advice that can be pasted.
-std::string shell_word(std::string_view text);
-
 }  // namespace riata::io

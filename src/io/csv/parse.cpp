@@ -70,9 +70,9 @@ void BlockParser::walk(const Block& block, const ReadCells& read_cells, const En
                                     : layout_.separator == '\t'    ? "tabs"
                                                                    : in_quotes({&layout_.separator, 1});
       fail_at(file_, line,
-              "the row has {}, but the table has {}, separated by {}; correct the row, or see --separator, "
-              "--skip-lines and --skip-footer",
-              count_of(width, "cell"), count_of(layout_.least_width, "column"), separator);
+              "the row has {}, but the table has {}, separated by {}; correct the row, or see {}, {} and {}",
+              count_of(width, "cell"), count_of(layout_.least_width, "column"), separator, spell_option("separator"),
+              spell_option("skip_lines"), spell_option("skip_footer"));
     }
     if (!end_row(line)) return;
   }

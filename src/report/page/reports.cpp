@@ -58,16 +58,15 @@ Report without_empty_parts(Report report) {
   return report;
 }
 
-Part findings_part(std::vector<Diagnosis::Finding> findings, Sections sections,
-                   const std::vector<std::string>& notices) {
-  sections.push_back({.title = "About the data", .notes = notices});
+Part findings_part(std::vector<Diagnosis::Finding> findings, Sections sections, const Notices& notices) {
+  sections.push_back({.title = "About the data", .notes = {notices.begin(), notices.end()}});
   Part result = part("Findings", std::move(sections));
   result.findings = std::move(findings);
   return result;
 }
 
 /// Takes the findings out of the diagnosis's summary. The page sets them out in its own way.
-Part findings_part(const Diagnosis& diagnosis, Summary& summary, const std::vector<std::string>& notices) {
+Part findings_part(const Diagnosis& diagnosis, Summary& summary, const Notices& notices) {
   return findings_part(diagnosis.findings, notes(take(summary, "findings").at(0).notes), notices);
 }
 

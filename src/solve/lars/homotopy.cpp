@@ -30,8 +30,8 @@ Homotopy::Homotopy(Rows& rows, Index target, const Penalty& penalty, double ridg
     if (!allowed(term.lower) || !allowed(term.upper)) {
       fail(
           "term {} is kept within [{}, {}]; LARS can only fix the sign of a term whose penalty factor is above 0, so "
-          "use the default solver (in Python also Lasso)",
-          rows.terms().label(j), term.lower, term.upper);
+          "use {}",
+          rows.terms().label(j), term.lower, term.upper, spell_option("solver", "auto"));
     }
   }
   for (const Index j : penalty.free_terms()) {

@@ -15,6 +15,9 @@ namespace riata::test {
 
 inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 
+/// The readers' messages are checked as the command words them.
+inline const bool as_the_command = (spell_options_for(Door::command), true);
+
 /// Files with these contents, for as long as it lives.
 class TextFiles {
  public:
