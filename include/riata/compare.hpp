@@ -20,7 +20,7 @@ struct Comparison {
     std::vector<Index> fold_nonzeros;
     double mse = 0;  ///< Mean over the folds.
     double standard_error = 0;
-    double r2 = 0;
+    double r2 = 0;  ///< Of all the folds' held-out rows together, about their common mean.
     /// Of the mean by which its folds' errors exceed the best model's. Pairing removes what the folds share.
     double excess_standard_error = 0;
     std::vector<double> selected;  ///< For each of `columns`, the share of the folds whose model uses it.

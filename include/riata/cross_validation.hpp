@@ -11,10 +11,10 @@ namespace riata {
 struct Score {
   double lambda = 0;
   std::vector<double> fold_mse;
-  std::vector<double> fold_r2;  ///< NaN where a fold's target is constant.
+  std::vector<double> fold_r2;  ///< Each about the fold's own mean. NaN where its target is constant.
   double mse = 0;               ///< Mean over the folds.
   double standard_error = 0;    ///< Of that mean. NaN with one fold.
-  double r2 = 0;                ///< Mean over the folds where it is defined.
+  double r2 = 0;                ///< Of all the folds' held-out rows together, about their common mean.
   double training_mse = 0;      ///< Mean over the folds.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,14 @@ struct Effect {
   double importance = 0;
 };
 
+/// How a criterion without folds chose λ. A vector has a value for each λ of the path, or is empty.
+struct Choice {
+  Criterion criterion = Criterion::aic;
+  std::vector<double> scores;      ///< The criterion's own. The least was taken.
+  std::vector<Criteria> criteria;  ///< With AIC or BIC.
+  LeaveOneOut leave_one_out;       ///< With one of the other two. It has no path of its own.
+};
+
 /// The outcome of the main job.
 struct Fit {
   Model model;
@@ -24,9 +33,11 @@ struct Fit {
   Index rows = 0;
   Index rows_without_target = 0;
   Notices notices;
+  std::optional<Choice> choice;
 };
 
-/// Chooses λ and the mix by cross-validation and refits on all rows. A grid of one λ is scored, not chosen.
+/// Chooses λ and the mix by cross-validation, or by another `Criterion`, and fits all rows. A grid of one λ is scored,
+/// not chosen.
 Fit fit(const Dataset& data, const Options& options = {});
 
 }  // namespace riata

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "riata/descent.hpp"
@@ -25,6 +28,8 @@ struct GridOptions {
   std::optional<double> min_ratio;  ///< Its smallest λ over its largest. By default it follows the data's shape.
   bool per_total_weight = false;    ///< The values are λW, which penalise the sum of squares and not its mean.
   bool per_target = false;          ///< `lambdas` is no grid, but holds the one λ of each target.
+  /// With `per_total_weight`: the values are λW(1 + a). That is the λ of RSS + λ(c‖β‖₁ + (1 − c)‖β‖²), a = c/(2 − c).
+  bool of_sum_of_squares = false;
 };
 
 enum class Solver : std::uint8_t { automatic, coordinate_descent, lars, gradient_descent, minibatch, sgd };
@@ -55,6 +60,18 @@ enum class Rule : std::uint8_t {
   one_standard_error,  ///< The largest λ within one standard error of that.
 };
 
+/// What `fit` chooses λ by. All but the first use no folds, and take one mix.
+enum class Criterion : std::uint8_t {
+  cross_validation,
+  aic,
+  bic,
+  leave_one_out,  ///< This and the next are ridge's closed forms.
+  gcv,
+};
+
+/// The elastic net's mixes, where none are given.
+inline constexpr std::array default_mixes{0.1, 0.3, 0.5, 0.7, 0.9};
+
 struct ValidationOptions {
   int folds = 10;  ///< Cut to the number of rows or groups. `fit` takes 0 to mean no validation of a given λ.
   int repeats = 1;
@@ -62,6 +79,7 @@ struct ValidationOptions {
   std::vector<Split> splits;      ///< The user's own, in place of the three fields above.
   std::vector<double> l1_ratios;  ///< Mixes to choose among. Empty means `penalty.l1_ratio` alone.
   Rule rule = Rule::minimum;
+  Criterion criterion = Criterion::cross_validation;
 };
 
 /// The loss, and the link between the linear predictor η and the target's mean.
@@ -84,5 +102,9 @@ struct Options {
 
 /// Throws `Error` for the first option that is out of range or does not suit a model of this many terms.
 void validate(const Options& options, Index terms);
+
+using TermLabel = std::function<std::string(Index term)>;
+/// The part of that which takes each field alone, by its limits in the table of options.
+void check_limits(const Options& options, const TermLabel& label);
 
 }  // namespace riata

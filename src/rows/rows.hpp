@@ -45,7 +45,9 @@ class Rows {
 
   struct Errors {
     Vector mse;           ///< For each solution of a path.
-    double variance = 0;  ///< Of the target.
+    double variance = 0;  ///< Of the target, about its mean on these rows.
+    double mean = 0;
+    double weight = 0;  ///< W
   };
 
   Rows(const Terms& terms, const Shape& shape, bool intercept) : terms_(terms), shape_(shape), intercept_(intercept) {}
