@@ -13,9 +13,11 @@ struct Score {
   std::vector<double> fold_mse;
   std::vector<double> fold_r2;  ///< Each about the fold's own mean. NaN where its target is constant.
   double mse = 0;               ///< Mean over the folds.
-  double standard_error = 0;    ///< Of that mean. NaN with one fold.
+  double standard_error = 0;    ///< Of the mean deviance. NaN with one fold.
   double r2 = 0;                ///< Of all the folds' held-out rows together, about their common mean.
   double training_mse = 0;      ///< Mean over the folds.
+  std::vector<double> fold_deviance;
+  double deviance = 0;  ///< Mean over the folds, by which λ is chosen. For least squares it is `mse`.
 };
 
 /// The scores of one mix along its grid.

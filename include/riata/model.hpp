@@ -48,6 +48,7 @@ struct Model {
   std::shared_ptr<const Precision> precision;  ///< For intervals. Null unless it is an exact OLS fit.
   Conventions conventions;                     ///< Of the files that it was fitted to.
   std::string weights_column;                  ///< In those files. Empty if there was none.
+  Family family = Family::gaussian;
 
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<ModelColumn> columns() const;

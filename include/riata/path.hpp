@@ -35,14 +35,18 @@ struct Solution {
   double lambda = 0;
   double intercept = 0;
   std::vector<Index> support;        ///< The terms that are not zero, ascending.
-  std::vector<double> coefficients;  ///< One for each of `support`.
-  double training_mse = 0;
+  std::vector<double> coefficients;  ///< For each of `support`, one for each output.
+  double training_mse = 0;           ///< Of the predicted means.
   double deviance = 0;  ///< Twice the mean loss on the training rows, which for least squares is their MSE.
   Certificate certificate;
   Index iterations = 0;
   DescentHistory history;  ///< Empty for the exact solvers.
+  /// With K > 1 outputs, the intercept of each, and `intercept` is the first. Else empty.
+  std::vector<double> intercepts;
 
-  /// A coefficient for every term.
+  /// K, the number of linear predictors that a row has.
+  [[nodiscard]] Index outputs() const { return intercepts.empty() ? 1 : std::ssize(intercepts); }
+  /// The K coefficients of every term, one term after another.
   [[nodiscard]] std::vector<double> dense(Index terms) const;
 };
 
@@ -66,10 +70,13 @@ struct Path {
   std::function<std::vector<double>()> singular_values;
   std::shared_ptr<const Precision> precision;  ///< For intervals. Null without a factor, or with several targets.
 
+  Family family = Family::gaussian;
+  double null_deviance = 0;  ///< That of the model with no terms.
+
   [[nodiscard]] bool converged() const;
 };
 
-/// Minimises (1/2W) Σ w_i (y_i − b − x_i·β)² + penalty at each λ of the grid. The data has one target.
+/// Minimises (1/W) Σ w_i loss(y_i, b + x_i·β) + penalty at each λ of the grid. The data has one target.
 Path fit_path(const Dataset& data, const Options& options = {});
 
 /// A path for each target. They share the work that depends on X alone.

@@ -30,12 +30,14 @@ Path empty_path(Rows& rows, Index target, double l1_ratio) {
           .terms = rows.terms().count,
           .means = to_std(statistics.mean),
           .deviations = std::move(deviations),
-          .target_variance = statistics.y_squares[target]};
+          .target_variance = statistics.y_squares[target],
+          .null_deviance = statistics.y_squares[target]};
 }
 
 std::vector<double> Solution::dense(Index terms) const {
-  std::vector<double> values(terms);
-  for (std::size_t s = 0; s < support.size(); ++s) values[support[s]] = coefficients[s];
+  const Index k = outputs();
+  std::vector<double> values(terms * k);
+  for (Index s = 0; s < std::ssize(support); ++s) std::copy_n(&coefficients[s * k], k, &values[support[s] * k]);
   return values;
 }
 
