@@ -15,7 +15,7 @@ namespace riata {
 namespace {
 
 /// The tasks' λ values are all positive, or each has the one value 0.
-std::vector<Path> solve_batch(Rows& rows, const Penalty& penalty, std::vector<Task> tasks,
+std::vector<Path> solve_batch(Rows& rows, const ElasticNet& penalty, std::vector<Task> tasks,
                               const SolverOptions& solver) {
   if (tasks.empty()) return {};
   Batch batch(rows, penalty, std::move(tasks));
@@ -47,7 +47,7 @@ Path interleave(const Task& task, Path ols, Path penalised) {
 
 /// Tasks that have the same mix.
 std::vector<Path> solve_alike(Rows& rows, std::span<const Task> tasks, const Options& options) {
-  const Penalty penalty(rows, options, tasks[0].l1_ratio);
+  const ElasticNet penalty(rows, options, tasks[0].l1_ratio);
   std::vector<Task> positive;
   std::vector<Task> zero;
   for (Task task : tasks) {
@@ -57,7 +57,7 @@ std::vector<Path> solve_alike(Rows& rows, std::span<const Task> tasks, const Opt
   std::vector<Path> penalised = solve_batch(rows, penalty, std::move(positive), options.solver);
   if (zero.empty()) return penalised;
   // With bounds, a reference level would change what they mean.
-  const Penalty referenced = penalty.bounded() ? penalty : penalty.with_reference_levels(rows);
+  const ElasticNet referenced = penalty.bounded() ? penalty : penalty.with_reference_levels(rows);
   std::vector<Path> unpenalised = solve_batch(rows, referenced, std::move(zero), options.solver);
 
   std::vector<Path> paths;
@@ -78,7 +78,7 @@ bool expects_most_terms(Rows& rows, const Task& task, const Options& options) {
   const auto n = static_cast<double>(shape.rows);
   if (p > std::min(shape.rows / 2, most_gram_terms) || shape.stored < n * static_cast<double>(p) / 2) return false;
   const Rows::Statistics& statistics = rows.statistics();
-  const Penalty penalty(rows, options, task.l1_ratio);
+  const ElasticNet penalty(rows, options, task.l1_ratio);
   const double noise = std::sqrt(statistics.y_squares[task.target] / n) / 4;
   const auto thresholds = std::ranges::min(task.lambdas) * penalty.l1().array();
   return 2 * (thresholds < noise * statistics.curvature.array().sqrt()).count() > p;

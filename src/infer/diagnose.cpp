@@ -10,7 +10,7 @@
 #include "infer/distributions.hpp"
 #include "infer/regression.hpp"
 #include "model/model.hpp"
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 namespace riata {
 namespace {
@@ -61,7 +61,7 @@ Regression fit_least_squares(MemoryRows& view) {
   // The Gram matrix is needed anyway, and its pass gives the means too.
   if (view.terms().count <= view.shape().rows) view.gram();
   Regression fit{view};
-  const Indices terms = Penalty(view, {}, 1).with_reference_levels(view).free_terms();
+  const Indices terms = ElasticNet(view, {}, 1).with_reference_levels(view).free_terms();
   const LeastSquares& solution = fit.basis.emplace(view, terms).fit();
   fit.beta = solution.beta.col(0);
   fit.intercept = solution.intercepts[0];
@@ -178,7 +178,7 @@ Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model
   const Options options{.standardize = model.standardize,
                         .penalty = {.factors = model.penalty_factors, .lower = model.lower, .upper = model.upper}};
   validate(options, fit.view.terms());
-  const Penalty penalty(fit.view, options, model.l1_ratio);
+  const ElasticNet penalty(fit.view, options, model.l1_ratio);
   Indices free = penalty.free_terms();
   std::erase_if(free,
                 [&](Index term) { return fit.beta[term] == 0 || !penalty.at(term, 0).smooth_at(fit.beta[term]); });

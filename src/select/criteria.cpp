@@ -13,7 +13,7 @@ namespace {
 /// The trace of the hat matrix on the terms that are free to move (Zou, Hastie and Tibshirani, 2007).
 class Freedom {
  public:
-  Freedom(MemoryRows& rows, const Penalty& penalty) : rows_(rows), penalty_(penalty) {}
+  Freedom(MemoryRows& rows, const ElasticNet& penalty) : rows_(rows), penalty_(penalty) {}
 
   double operator()(const Solution& solution, const Path& path) {
     if (solution.lambda == 0 && path.rank >= 0) return static_cast<double>(path.rank);
@@ -55,7 +55,7 @@ class Freedom {
   }
 
   MemoryRows& rows_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   Indices terms_;
   double anchor_ = 0;
   Spectrum spectrum_;
@@ -69,7 +69,7 @@ std::vector<Criteria> information_criteria(const Dataset& data, const Path& path
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
   MemoryRows rows(data.contents(), options.fit_intercept);
   if (path.l1_ratio < 1) prepare(rows, options, 1);
-  const Penalty penalty(rows, options, path.l1_ratio);
+  const ElasticNet penalty(rows, options, path.l1_ratio);
   Freedom freedom(rows, penalty);
 
   // Weights are precisions, as in R's AIC and in statsmodels.

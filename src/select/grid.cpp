@@ -15,7 +15,7 @@ constexpr double wide_ratio = 1e-2;
 constexpr double no_signal_lambda = 1e-15;  // Any λ will do where no term can enter.
 
 /// The correlations once the unpenalised terms are fitted, and the rest are at their origins.
-Vector null_correlations(Rows& rows, Index target, const Penalty& penalty, const Options& options) {
+Vector null_correlations(Rows& rows, Index target, const ElasticNet& penalty, const Options& options) {
   const Index p = penalty.size();
   const auto moves = [&](Index j) {
     return penalty.at(j, 1).origin() != 0 || (penalty.l1()[j] == 0 && !penalty.is_held(j));
@@ -32,7 +32,7 @@ Vector null_correlations(Rows& rows, Index target, const Penalty& penalty, const
 
 /// The λ at which a ridge penalty would halve the strongest direction (or more), and a weak one.
 std::pair<double, double> ridge_range(Rows& rows, const Options& options) {
-  const Penalty ridge(rows, options, 0);
+  const ElasticNet ridge(rows, options, 0);
   std::vector<double> sizes;
   for (const Index j : ridge.free_terms()) {
     if (ridge.l2()[j] > 0) sizes.push_back(rows.statistics().curvature[j] / ridge.l2()[j]);
@@ -66,7 +66,7 @@ std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const O
     largest = 10 * strong;
     smallest = ratio * weak;
   } else {
-    const Penalty lasso(rows, options, 1);
+    const ElasticNet lasso(rows, options, 1);
     const double entry = entry_lambda(lasso, null_correlations(rows, target, lasso, options));
     largest = entry > 0 ? entry / l1_ratio : no_signal_lambda;
     smallest = ratio * largest;

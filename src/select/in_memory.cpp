@@ -39,7 +39,7 @@ std::vector<Path> lars_paths(const Dataset& data, const Options& options, const 
   if (data.terms() <=
       std::min({rows.sample().size, most_gram_terms, whole ? most_gram_terms : few_terms * data.targets()}))
     rows.gram();
-  const Penalty penalty(rows, options, options.penalty.l1_ratio);
+  const ElasticNet penalty(rows, options, options.penalty.l1_ratio);
   std::vector<Path> paths(data.targets());
   for_each_fit(rows, data.targets(),
                [&](Index t) { paths[t] = lars_knots(rows, t, penalty, lars, options.solver.tolerance); });

@@ -245,7 +245,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
     check_gram_size(data.terms(), "leave-one-out");
     rows.gram();
   }
-  const Penalty penalty(rows, options, 0);
+  const ElasticNet penalty(rows, options, 0);
   if (penalty.bounded()) fail("leave-one-out has no closed form with bounds; use folds instead");
   const std::vector<double> lambdas = make_grid(rows, 0, 0, options);
   std::vector<Task> tasks;

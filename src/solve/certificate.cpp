@@ -12,7 +12,7 @@ constexpr double roundings = 64;
 
 /// The gap at the dual point c·r̃ is (1 − c)²·loss + Σ h(β) + h*(c·g) − c·g·β (Fenchel and Young).
 /// Each correlation g is first moved towards optimality by its rounding error.
-double duality_gap(const Point& point, const Penalty& penalty, double lambda, double rounding, double c) {
+double duality_gap(const Point& point, const ElasticNet& penalty, double lambda, double rounding, double c) {
   double gap = (1 - c) * (1 - c) * point.loss;
   for (Index j = 0; j < penalty.size(); ++j) {
     const TermPenalty term = penalty.at(j, lambda);
@@ -38,7 +38,7 @@ double rounding_level(double y_deviation, const ConstVectorRef& beta, const Vect
   return roundings * epsilon * (y_deviation + beta.cwiseAbs().dot(deviations));
 }
 
-Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance) {
+Certificate certify(const Point& point, const ElasticNet& penalty, double lambda, double tolerance) {
   const double rounding = point.rounding();
   Certificate result{.objective = point.loss};
   bool has_gap = lambda > 0;
@@ -102,7 +102,7 @@ Solution make_solution(const Rows::Statistics& statistics, Index target, double 
   return solution;
 }
 
-Solution certified_solution(Rows& rows, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+Solution certified_solution(Rows& rows, Index target, const ElasticNet& penalty, double lambda, const Vector& beta,
                             double tolerance) {
   const Rows::Statistics& statistics = rows.statistics();
   const Index p = beta.size();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 namespace riata {
 
@@ -20,14 +20,14 @@ struct Point {
 
 /// The duality gap at the best rescaling of the residual, or the optimality residual where there is no gap to be had.
 /// The status tells whether it meets the tolerance, or the level of rounding if that is higher.
-Certificate certify(const Point& point, const Penalty& penalty, double lambda, double tolerance);
+Certificate certify(const Point& point, const ElasticNet& penalty, double lambda, double tolerance);
 
 /// The Solution with coefficients `beta` at `terms` (all terms, if that is empty), and its intercept.
 Solution make_solution(const Rows::Statistics& statistics, Index target, double lambda, IndexSpan terms,
                        const Vector& beta, double loss, const Certificate& certificate);
 
 /// The Solution for coefficients of all terms, certified by a pass over the rows unless they have their Gram matrix.
-Solution certified_solution(Rows& rows, Index target, const Penalty& penalty, double lambda, const Vector& beta,
+Solution certified_solution(Rows& rows, Index target, const ElasticNet& penalty, double lambda, const Vector& beta,
                             double tolerance);
 
 }  // namespace riata

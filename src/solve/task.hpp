@@ -1,6 +1,6 @@
 #pragma once
 
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 namespace riata {
 

@@ -76,7 +76,7 @@ void certify_path(Rows& rows, Path& path, const Options& options) {
         statistics.y_centre[0] - statistics.centre(IndexSpan(beta.terms)).dot(beta.values.col(k));
   }
   const Vector mse = rows.errors(path, 0).mse;
-  const Penalty penalty(rows, options, path.l1_ratio);
+  const ElasticNet penalty(rows, options, path.l1_ratio);
   for (Index k = 0; k < mse.size(); ++k) {
     Solution& solution = path.solutions[k];
     const Status status = solution.certificate.status;

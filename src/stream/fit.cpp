@@ -85,7 +85,7 @@ std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, st
   const std::unique_ptr<Rows> source =
       make_source(contents, contents.agreement.dealer.all_parts(), options.fit_intercept);
   const Matrix& gram = source->gram();
-  const Penalty penalty(*source, options, path.l1_ratio);
+  const ElasticNet penalty(*source, options, path.l1_ratio);
   const Vector shifts = solution.lambda * penalty.l2()(IndexSpan(solution.support));
   Cholesky factor;
   const Indices dependent = factor.append_from(gram, solution.support, to_std(shifts));

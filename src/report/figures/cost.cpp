@@ -7,7 +7,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "linalg/lapack.hpp"
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 #include "report/chart.hpp"
 #include "report/text.hpp"
 #include "rows/memory_rows.hpp"
@@ -38,7 +38,7 @@ Index single_term(const Dataset& data, const std::string& name) {
 Matrix equivalent_rows(const Dataset& data, const Indices& terms, bool intercept) {
   MemoryRows view(data.contents(), intercept);
   const Rows::Statistics& statistics = view.statistics();
-  const Penalty lasso(view, Options{}, 1);
+  const ElasticNet lasso(view, Options{}, 1);
   Matrix rows(view.sample().size, 3);
   view.design().read_columns(view.sample(), statistics.centre, terms, rows.leftCols(2));
   rows.col(2) = view.centred_target(0);

@@ -5,7 +5,7 @@
 
 namespace riata {
 
-Batch::Batch(Rows& rows, const Penalty& shared, std::vector<Task> given) : penalty(shared), tasks(std::move(given)) {
+Batch::Batch(Rows& rows, const ElasticNet& shared, std::vector<Task> given) : penalty(shared), tasks(std::move(given)) {
   paths.reserve(tasks.size());
   for (const Task& task : tasks) {
     paths.push_back(empty_path(rows, task.target, task.l1_ratio));
@@ -35,7 +35,7 @@ std::vector<Solution*> Batch::solutions() {
   return found;
 }
 
-bool can_factorise(Rows& rows, const Penalty& penalty) {
+bool can_factorise(Rows& rows, const ElasticNet& penalty) {
   const Rows::Shape& shape = rows.shape();
   if (rows.has_gram() || rows.view() == nullptr) return penalty.size() <= most_gram_terms;
   const auto side = static_cast<double>(std::min(shape.rows, penalty.size()));
@@ -51,7 +51,8 @@ double products_per_direct_solve(const Rows& rows, Index side, Index factors) {
   return direct / (8 * (rows.shape().stored + 8 * static_cast<double>(rows.terms().count)));
 }
 
-void finish_by_iteration(Rows& rows, SolverOptions options, const Penalty& penalty, Index target, Solution& solution) {
+void finish_by_iteration(Rows& rows, SolverOptions options, const ElasticNet& penalty, Index target,
+                         Solution& solution) {
   options.start = solution.dense(penalty.size());
   Path again{.solutions = {Solution()}};
   (rows.has_gram() ? solve_on_gram : solve_on_working_set)(rows, {target, 0, {solution.lambda}}, penalty, options,

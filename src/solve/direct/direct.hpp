@@ -8,7 +8,7 @@ namespace riata {
 /// Tasks that share a penalty, with their paths.
 struct Batch {
   /// Makes room for the solutions.
-  Batch(Rows& rows, const Penalty& shared, std::vector<Task> given);
+  Batch(Rows& rows, const ElasticNet& shared, std::vector<Task> given);
 
   [[nodiscard]] Indices targets() const;
   /// Every λ of every task, in order. Each one's column is the position of its task.
@@ -16,7 +16,7 @@ struct Batch {
   /// In the same order.
   [[nodiscard]] std::vector<Solution*> solutions();
 
-  const Penalty& penalty;
+  const ElasticNet& penalty;
   std::vector<Task> tasks;
   std::vector<Path> paths;
 };
@@ -39,13 +39,14 @@ bool solve_by_conjugate_gradients(MemoryRows& rows, const SolverOptions& options
                                   Shortest shortest = Shortest::in_own_units);
 
 /// Whether a direct solve of ridge or OLS is sure to cost less than iterating.
-bool can_factorise(Rows& rows, const Penalty& penalty);
+bool can_factorise(Rows& rows, const ElasticNet& penalty);
 
 /// As many products with X as cost the same as forming a matrix of this side, and factoring it so many times.
 double products_per_direct_solve(const Rows& rows, Index side, Index factors);
 
 /// Solves ridge at one λ again by the active set, starting from the solution that it replaces.
-void finish_by_iteration(Rows& rows, SolverOptions options, const Penalty& penalty, Index target, Solution& solution);
+void finish_by_iteration(Rows& rows, SolverOptions options, const ElasticNet& penalty, Index target,
+                         Solution& solution);
 
 /// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
 void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body);

@@ -12,7 +12,7 @@
 namespace riata {
 namespace {
 
-Indices unpenalised_terms(const Penalty& penalty) {
+Indices unpenalised_terms(const ElasticNet& penalty) {
   Indices terms;
   for (Index j = 0; j < penalty.size(); ++j) {
     if (penalty.l2()[j] == 0 && !penalty.is_held(j)) terms.push_back(j);
@@ -27,7 +27,7 @@ void subtract_product(Matrix& a, const ConstMatrixRef& b, const ConstMatrixRef& 
 
 }  // namespace
 
-bool DualRidge::applies(Rows& rows, const Penalty& penalty) {
+bool DualRidge::applies(Rows& rows, const ElasticNet& penalty) {
   if (rows.has_gram() || rows.shape().rows > penalty.size() + 1 || rows.view() == nullptr) return false;
   return 2 * std::ssize(unpenalised_terms(penalty)) < rows.shape().rows;
 }

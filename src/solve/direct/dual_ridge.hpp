@@ -11,7 +11,7 @@ namespace riata {
 /// given the eigenvalue `lift` so that K stays well conditioned.
 class DualRidge {
  public:
-  static bool applies(Rows& rows, const Penalty& penalty);
+  static bool applies(Rows& rows, const ElasticNet& penalty);
 
   DualRidge(MemoryRows& rows, const Batch& batch);
 
@@ -38,7 +38,7 @@ class DualRidge {
   void add_lift(const Matrix& directions);
 
   MemoryRows& rows_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   Vector inverse_penalty_;
   Matrix matrix_;
   /// The coefficients of the independent unpenalised terms are `base_` − `slopes_`ᵀ·α, with a base for each target.

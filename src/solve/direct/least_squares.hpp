@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 namespace riata {
 

@@ -61,7 +61,7 @@ void by_factorisation(Rows& rows, const SolverOptions& options, Batch& batch) {
 bool by_rows(MemoryRows& rows, const SolverOptions& options, Batch& batch) {
   Options equal;
   equal.standardize = false;
-  const Penalty penalty = Penalty(rows, equal, 0).with_reference_levels(rows);
+  const ElasticNet penalty = ElasticNet(rows, equal, 0).with_reference_levels(rows);
   Batch dual(rows, penalty, batch.tasks);
   DualRidge ridge(rows, dual);
   const ShiftedSolutions solved = ridge.solve(dual);

@@ -101,7 +101,7 @@ void PrimalRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& o
   const std::vector<Shift> shifts = batch.shifts();
   const std::vector<Solution*> solutions = batch.solutions();
   const Matrix explained = inner_product(matrix(), solved.x);
-  const Penalty penalty = batch.penalty.subset(terms);
+  const ElasticNet penalty = batch.penalty.subset(terms);
   const Vector deviations = matrix().diagonal().cwiseSqrt();
   for_each_column(solved.x, [&](Index c) {
     const auto [t, lambda] = shifts[c];

@@ -14,7 +14,7 @@ namespace {
 /// The loss of one target at a current β. Each product reads X once, a row at a time and in place.
 class SmoothProblem {
  public:
-  SmoothProblem(MemoryRows& view, Index target, const Penalty& penalty, Shortest shortest)
+  SmoothProblem(MemoryRows& view, Index target, const ElasticNet& penalty, Shortest shortest)
       : view_(view),
         shortest_(shortest),
         target_(target),
@@ -97,7 +97,7 @@ class SmoothProblem {
   MemoryRows& view_;
   Shortest shortest_;
   Index target_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   const Rows::Statistics& statistics_;
   RowSums rows_;
   bool by_columns_;  ///< A sparse row is centred after its sums, which large offsets would cancel. A column is not.

@@ -10,7 +10,7 @@
 
 namespace riata {
 
-Homotopy::Homotopy(Rows& rows, Index target, const Penalty& penalty, double ridge_lambda, bool drops)
+Homotopy::Homotopy(Rows& rows, Index target, const ElasticNet& penalty, double ridge_lambda, bool drops)
     : rows_(rows),
       penalty_(penalty),
       ridge_lambda_(ridge_lambda),

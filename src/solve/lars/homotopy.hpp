@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "linalg/cholesky.hpp"
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 namespace riata {
 
@@ -14,7 +14,7 @@ namespace riata {
 class Homotopy {
  public:
   /// The ridge term stays at its value for `ridge_lambda`. Without `drops`, it is least angle regression.
-  Homotopy(Rows& rows, Index target, const Penalty& penalty, double ridge_lambda, bool drops);
+  Homotopy(Rows& rows, Index target, const ElasticNet& penalty, double ridge_lambda, bool drops);
 
   struct Event {
     double lambda = 0;
@@ -41,7 +41,7 @@ class Homotopy {
   [[nodiscard]] Vector waiting_times(const Vector& v) const;
 
   Rows& rows_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   double ridge_lambda_;
   bool drops_;
   Vector xy_;

@@ -29,7 +29,7 @@ void remove_term(Solution& solution, Index term) {
 }
 
 /// Sets the errors and certificates from correlations that are computed afresh, not from the homotopy's own.
-void certify_all(Rows& rows, Index target, const Penalty& penalty, double tolerance, std::span<Solution> solutions) {
+void certify_all(Rows& rows, Index target, const ElasticNet& penalty, double tolerance, std::span<Solution> solutions) {
   const Rows::Statistics& statistics = rows.statistics();
   const Vector deviations = statistics.curvature.cwiseSqrt();
   const double y_squares = statistics.y_squares[target];
@@ -49,11 +49,11 @@ void certify_all(Rows& rows, Index target, const Penalty& penalty, double tolera
 }
 
 /// Ties take a few steps of no length. Far more steps than terms can only be a cycle caused by rounding.
-Index step_limit(const Penalty& penalty) { return 1000 + 100 * penalty.size(); }
+Index step_limit(const ElasticNet& penalty) { return 1000 + 100 * penalty.size(); }
 
 }  // namespace
 
-Path lars_knots(Rows& rows, Index target, const Penalty& penalty, const LarsOptions& lars, double tolerance) {
+Path lars_knots(Rows& rows, Index target, const ElasticNet& penalty, const LarsOptions& lars, double tolerance) {
   if (!(lars.min_lambda >= 0 && std::isfinite(lars.min_lambda))) {
     fail("min_lambda is {}; it must be finite and not negative", lars.min_lambda);
   }
@@ -90,7 +90,7 @@ Path lars_knots(Rows& rows, Index target, const Penalty& penalty, const LarsOpti
   return path;
 }
 
-void solve_by_lars(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options, Path& path) {
+void solve_by_lars(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path) {
   Indices order = index_range(0, std::ssize(task.lambdas));
   std::ranges::sort(order, std::greater(), [&](Index k) { return task.lambdas[k]; });
   std::optional<Homotopy> homotopy;

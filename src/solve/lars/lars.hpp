@@ -5,9 +5,9 @@
 namespace riata {
 
 /// A solution for each knot of the piecewise-linear path.
-Path lars_knots(Rows& rows, Index target, const Penalty& penalty, const LarsOptions& lars, double tolerance);
+Path lars_knots(Rows& rows, Index target, const ElasticNet& penalty, const LarsOptions& lars, double tolerance);
 
 /// The task's solutions, read off such paths.
-void solve_by_lars(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options, Path& path);
+void solve_by_lars(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path);
 
 }  // namespace riata

@@ -9,7 +9,7 @@
 
 namespace riata {
 
-std::vector<Stop> plan_stops(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options) {
+std::vector<Stop> plan_stops(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options) {
   std::vector<Stop> asked;
   for (Index k = 0; k < std::ssize(task.lambdas); ++k) asked.push_back({task.lambdas[k], k});
   std::ranges::stable_sort(asked, std::greater(), &Stop::lambda);
@@ -38,7 +38,7 @@ std::vector<Stop> plan_stops(Rows& rows, const Task& task, const Penalty& penalt
   return stops;
 }
 
-Vector starting_point(const Penalty& penalty, const SolverOptions& options) {
+Vector starting_point(const ElasticNet& penalty, const SolverOptions& options) {
   Vector beta = options.start.empty() ? Vector(Vector::Zero(penalty.size())) : Vector(as_vector(options.start));
   for (Index j = 0; j < beta.size(); ++j) {
     const TermPenalty term = penalty.at(j, 0);
@@ -47,7 +47,7 @@ Vector starting_point(const Penalty& penalty, const SolverOptions& options) {
   return beta;
 }
 
-double entry_lambda(const Penalty& penalty, const ConstVectorRef& correlations) {
+double entry_lambda(const ElasticNet& penalty, const ConstVectorRef& correlations) {
   double largest = 0;
   for (Index j = 0; j < penalty.size(); ++j) {
     const TermPenalty term = penalty.at(j, 1);
@@ -61,7 +61,7 @@ double entry_lambda(const Penalty& penalty, const ConstVectorRef& correlations) 
   return largest;
 }
 
-void solve_on_gram(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options, Path& path) {
+void solve_on_gram(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path) {
   const Rows::Statistics& statistics = rows.statistics();
   GramQuadratic quadratic(rows.gram().topLeftCorner(penalty.size(), penalty.size()),
                           statistics.correlations.col(task.target), statistics.y_squares[task.target]);

@@ -18,7 +18,7 @@ constexpr double most_suspects_by_rows = 0.06;
 
 }  // namespace
 
-Screen::Screen(Rows& rows, Index target, const Penalty& penalty)
+Screen::Screen(Rows& rows, Index target, const ElasticNet& penalty)
     : rows_(rows),
       target_(target),
       penalty_(penalty),

@@ -11,7 +11,7 @@ namespace riata {
 /// estimate's error (Cauchy and Schwarz), and only the columns that it cannot clear are read again.
 class Screen {
  public:
-  Screen(Rows& rows, Index target, const Penalty& penalty);
+  Screen(Rows& rows, Index target, const ElasticNet& penalty);
 
   /// Solutions on a working set, a column for each.
   struct Solved {
@@ -42,7 +42,7 @@ class Screen {
 
   Rows& rows_;
   Index target_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   Vector deviations_;
   Vector rising_;  ///< 1/l1 for a term that may rise from zero, else 0; and minus the same for falling.
   Vector falling_;

@@ -42,7 +42,7 @@ Indices likeliest(const Vector& outlook, Index count) {
 /// that left a term out. A solution that no outside term objects to has the working set's certificate.
 class ScreenedPath {
  public:
-  ScreenedPath(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options, Path& path)
+  ScreenedPath(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path)
       : rows_(rows),
         task_(task),
         penalty_(penalty),
@@ -223,7 +223,7 @@ class ScreenedPath {
 
   Rows& rows_;
   const Task& task_;
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   const SolverOptions& options_;
   Path& path_;
   std::vector<Stop> stops_;
@@ -241,7 +241,7 @@ class ScreenedPath {
 
 }  // namespace
 
-void solve_on_working_set(Rows& rows, const Task& task, const Penalty& penalty, const SolverOptions& options,
+void solve_on_working_set(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options,
                           Path& path) {
   ScreenedPath(rows, task, penalty, options, path).run();
 }

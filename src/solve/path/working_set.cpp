@@ -17,7 +17,7 @@ void grow(Matrix& matrix, Index used_rows, Index used_cols, Index rows, Index co
 
 }  // namespace
 
-WorkingSet::WorkingSet(Rows& rows, Index target, const Penalty& penalty)
+WorkingSet::WorkingSet(Rows& rows, Index target, const ElasticNet& penalty)
     : rows_(rows), target_(target), full_penalty_(penalty), penalty_(penalty.subset({})), slots_(penalty.size(), -1) {
   admit({}, {});
 }

@@ -8,14 +8,14 @@ namespace riata {
 /// while it stays, so its part of the Gram matrix and of a factor stays valid.
 class WorkingSet {
  public:
-  WorkingSet(Rows& rows, Index target, const Penalty& penalty);
+  WorkingSet(Rows& rows, Index target, const ElasticNet& penalty);
 
   /// The term in each slot.
   [[nodiscard]] const Indices& terms() const { return terms_; }
   /// −1 for a term that is not in the set.
   [[nodiscard]] Index slot(Index term) const { return slots_[term]; }
   [[nodiscard]] Quadratic& quadratic() { return *quadratic_; }
-  [[nodiscard]] const Penalty& penalty() const { return penalty_; }
+  [[nodiscard]] const ElasticNet& penalty() const { return penalty_; }
 
   /// Brings in new terms at zero: first into the `spare` slots, whose terms are at zero and leave, then into new ones.
   void admit(IndexSpan newcomers, IndexSpan spare);
@@ -28,8 +28,8 @@ class WorkingSet {
 
   Rows& rows_;
   Index target_;
-  const Penalty& full_penalty_;
-  Penalty penalty_;
+  const ElasticNet& full_penalty_;
+  ElasticNet penalty_;
   Indices terms_;
   std::vector<std::int32_t> slots_;
   bool uses_gram_ = false;

@@ -24,7 +24,7 @@ bool differs(double ridge, double shift, double curvature) {
 
 }  // namespace
 
-Progress ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, Index most_iterations,
+Progress ActiveSet::minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
                              bool while_it_wins) {
   double best_worst = infinity;
   double best_objective = infinity;
@@ -66,7 +66,7 @@ Progress ActiveSet::minimise(Quadratic& quadratic, const Penalty& penalty, doubl
   }
 }
 
-ActiveSet::Survey ActiveSet::survey(const Point& point, const Penalty& penalty, double lambda, double rounding) {
+ActiveSet::Survey ActiveSet::survey(const Point& point, const ElasticNet& penalty, double lambda, double rounding) {
   in_factor_.resize(penalty.size());
   entering_.clear();
   Survey result;
@@ -89,7 +89,7 @@ ActiveSet::Survey ActiveSet::survey(const Point& point, const Penalty& penalty, 
 }
 
 /// Makes the factor's members the terms that are free to move, whatever has happened to β and λ since the last step.
-void ActiveSet::follow_support(Quadratic& quadratic, const Penalty& penalty, double lambda) {
+void ActiveSet::follow_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda) {
   const Vector& beta = quadratic.beta();
   Indices leaving;
   bool stale = false;
@@ -118,7 +118,7 @@ void ActiveSet::follow_support(Quadratic& quadratic, const Penalty& penalty, dou
 }
 
 /// Brings in the terms that most want to move, and at most doubles the support.
-void ActiveSet::admit(Quadratic& quadratic, const Penalty& penalty, double lambda, bool support_is_optimal) {
+void ActiveSet::admit(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool support_is_optimal) {
   if (entering_.empty()) return;
   constexpr Index least_intake = 12;
   const Index unkinked = std::ranges::count(entering_, infinity, &std::pair<double, Index>::first);
@@ -135,7 +135,7 @@ void ActiveSet::admit(Quadratic& quadratic, const Penalty& penalty, double lambd
   }
 }
 
-Indices ActiveSet::append(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms, bool force) {
+Indices ActiveSet::append(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms, bool force) {
   if (terms.empty()) return {};
   std::vector<double> ridge(terms.size());
   std::ranges::transform(terms, ridge.begin(), [&](Index j) { return penalty.at(j, lambda).l2; });

@@ -10,7 +10,7 @@ namespace riata {
 class ActiveSet {
  public:
   /// With `while_it_wins`, it stops unfinished once the support is too large for a factor to pay.
-  Progress minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, Index most_iterations,
+  Progress minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
                     bool while_it_wins);
   /// Drops the factor.
   void forget() { *this = ActiveSet(); }
@@ -24,10 +24,10 @@ class ActiveSet {
     double worst_in_support = 0;
   };
 
-  Survey survey(const Point& point, const Penalty& penalty, double lambda, double rounding);
-  void follow_support(Quadratic& quadratic, const Penalty& penalty, double lambda);
-  void admit(Quadratic& quadratic, const Penalty& penalty, double lambda, bool support_is_optimal);
-  Indices append(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms, bool force);
+  Survey survey(const Point& point, const ElasticNet& penalty, double lambda, double rounding);
+  void follow_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda);
+  void admit(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool support_is_optimal);
+  Indices append(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms, bool force);
   void newton_step(const Quadratic& quadratic, double accuracy);
 
   Cholesky factor_;

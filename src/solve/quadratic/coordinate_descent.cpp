@@ -15,7 +15,7 @@ constexpr double large_product = 2e7;
 constexpr double slowest_sweep = 0.65;
 
 /// One cycle over some terms. The result is the largest step, as the scaled slope that it removed.
-double sweep(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms) {
+double sweep(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms) {
   checkpoint();
   double largest = 0;
   for (std::size_t k = 0; k < terms.size(); ++k) {
@@ -31,7 +31,7 @@ double sweep(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexS
   return largest;
 }
 
-Indices support_of(const Quadratic& quadratic, const Penalty& penalty, double lambda) {
+Indices support_of(const Quadratic& quadratic, const ElasticNet& penalty, double lambda) {
   Indices support;
   for (Index j = 0; j < quadratic.size(); ++j) {
     if (penalty.at(j, lambda).smooth_at(quadratic.beta()[j])) support.push_back(j);
@@ -40,7 +40,7 @@ Indices support_of(const Quadratic& quadratic, const Penalty& penalty, double la
 }
 
 /// One inexact Newton step on some terms. The result is the number of products with the Hessian.
-Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support, double accuracy,
+Index newton_step(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan support, double accuracy,
                   Index most_steps) {
   Face face;
   face.open(quadratic, penalty, lambda, support);
@@ -68,7 +68,7 @@ Index newton_step(Quadratic& quadratic, const Penalty& penalty, double lambda, I
 }
 
 /// First fits the unpenalised terms exactly, which projects them out of the residual, as a dual point needs.
-bool is_certified(Quadratic& quadratic, const Penalty& penalty, double lambda, double tolerance) {
+bool is_certified(Quadratic& quadratic, const ElasticNet& penalty, double lambda, double tolerance) {
   Indices unpenalised;
   for (Index j = 0; lambda > 0 && j < quadratic.size(); ++j) {
     const TermPenalty term = penalty.at(j, lambda);
@@ -86,7 +86,7 @@ bool is_certified(Quadratic& quadratic, const Penalty& penalty, double lambda, d
 
 /// The gap is about the objective times the worst slope as a share of its L1 threshold. This turns the tolerance into
 /// a size of step at which the certificate is worth computing.
-double promising_step(const Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan support,
+double promising_step(const Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan support,
                       double tolerance) {
   double threshold = infinity;
   for (const Index j : support) {
@@ -99,7 +99,7 @@ double promising_step(const Quadratic& quadratic, const Penalty& penalty, double
 
 }  // namespace
 
-Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lambda) {
+Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda) {
   const Point point = quadratic.point();
   Indices terms;
   for (Index j = 0; j < quadratic.size(); ++j) {
@@ -109,7 +109,7 @@ Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lamb
   return terms;
 }
 
-Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options) {
+Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options) {
   const Indices all = index_range(0, quadratic.size());
   Index sweeps = 0;
   while (!is_certified(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
@@ -126,8 +126,8 @@ Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double la
   return sweeps;
 }
 
-Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
-                            Index most_iterations, bool rough) {
+Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda,
+                            const SolverOptions& options, Index most_iterations, bool rough) {
   constexpr double gain_per_round = 30;
   constexpr double sweeps_per_newton_step = 6;  // What the least of them costs.
   constexpr Index rounds_for_polish = 40;

@@ -5,14 +5,14 @@
 namespace riata {
 
 /// Cyclic coordinate descent (Friedman, Hastie and Tibshirani, 2010) until the certificate is met. It counts sweeps.
-Index coordinate_descent(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options);
+Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options);
 
 /// Sweeps find the support, and conjugate gradients take over on it when they slow down. It stops unfinished once it
 /// has cost more than a factorisation would. A `rough` solve ends as soon as the support has settled.
-Progress sweeps_with_newton(Quadratic& quadratic, const Penalty& penalty, double lambda, const SolverOptions& options,
-                            Index most_iterations, bool rough);
+Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda,
+                            const SolverOptions& options, Index most_iterations, bool rough);
 
 /// The terms that are free to move, or that want to.
-Indices likely_support(Quadratic& quadratic, const Penalty& penalty, double lambda);
+Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda);
 
 }  // namespace riata

@@ -2,7 +2,7 @@
 
 namespace riata {
 
-void Face::open(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms) {
+void Face::open(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms) {
   quadratic_ = &quadratic;
   const Point point = quadratic.point();
   beta_ = point.beta;

@@ -9,7 +9,7 @@ namespace riata {
 class Face {
  public:
   /// A term at a kink or a bound takes the side on which the objective falls.
-  void open(Quadratic& quadratic, const Penalty& penalty, double lambda, IndexSpan terms);
+  void open(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms);
 
   [[nodiscard]] Index size() const { return std::ssize(terms_); }
   [[nodiscard]] const Indices& terms() const { return terms_; }

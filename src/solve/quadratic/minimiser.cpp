@@ -5,7 +5,7 @@
 
 namespace riata {
 
-Index Minimiser::minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, bool rough) {
+Index Minimiser::minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool rough) {
   constexpr double rough_tolerance = 1e-2;
   const SolverOptions options{options_.method, rough ? rough_tolerance : options_.tolerance, options_.max_iterations};
   if (options_.method == Solver::coordinate_descent) return coordinate_descent(quadratic, penalty, lambda, options);

@@ -13,7 +13,7 @@ class Minimiser {
   explicit Minimiser(const SolverOptions& options) : options_(options) {}
 
   /// The result is the number of iterations. A `rough` answer is enough on the way to another λ.
-  Index minimise(Quadratic& quadratic, const Penalty& penalty, double lambda, bool rough);
+  Index minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool rough);
 
   /// The last solve kept nothing for the next, so several λ can be solved at once.
   [[nodiscard]] bool iterates() const { return iterates_; }

@@ -82,7 +82,7 @@ class Material {
   Training training() { return {*view_, task_.target, *rows_, held_out_ ? &*held_out_ : nullptr}; }
   [[nodiscard]] Index passes() const { return std::llround(rows_->passes()) + view_->passes(); }
 
-  const Penalty& penalty(double lambda) {
+  const ElasticNet& penalty(double lambda) {
     if (lambda > 0 || penalty_->bounded()) return *penalty_;  // A reference level would change what bounds mean.
     if (!unpenalised_) unpenalised_ = penalty_->with_reference_levels(*view_);
     return *unpenalised_;
@@ -105,8 +105,8 @@ class Material {
   Sample held_sample_;
   std::optional<RowSums> rows_;
   std::optional<RowSums> held_out_;
-  std::optional<Penalty> penalty_;
-  std::optional<Penalty> unpenalised_;
+  std::optional<ElasticNet> penalty_;
+  std::optional<ElasticNet> unpenalised_;
 };
 
 /// Runs a few epochs at each rate of a grid, from the same start and in the same order.

@@ -108,7 +108,7 @@ bool learn(State& state, MemoryRows& batch, const Options& options) {
   state.l1_ratio = options.penalty.l1_ratio;
   PastRows past(state, batch.terms());
   const Rows::Statistics& statistics = past.statistics();
-  const Penalty penalty(past, options, state.l1_ratio);
+  const ElasticNet penalty(past, options, state.l1_ratio);
   const DescentOptions& descent = options.descent;
   const Optimizer optimizer = descent.optimizer == Optimizer::automatic ? Optimizer::plain : descent.optimizer;
   Stepper stepper(statistics, 0, penalty, state.lambda, descent, optimizer, !descent.learning_rate);

@@ -36,7 +36,7 @@ Vector solve_directly(Rows& rows, Index target, double lambda, bool standardize,
 
 }  // namespace
 
-Start choose_start(MemoryRows& rows, Index target, const Penalty& penalty, double lambda) {
+Start choose_start(MemoryRows& rows, Index target, const ElasticNet& penalty, double lambda) {
   const Rows::Statistics& statistics = rows.statistics();
   const Indices terms = penalty.free_terms();
   const double y_deviation = std::sqrt(statistics.y_squares[target]);

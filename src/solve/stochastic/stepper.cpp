@@ -22,7 +22,7 @@ void Motion::forget() {
   elapsed = 0;
 }
 
-Stepper::Stepper(const Rows::Statistics& statistics, Index target, const Penalty& penalty, double lambda,
+Stepper::Stepper(const Rows::Statistics& statistics, Index target, const ElasticNet& penalty, double lambda,
                  const DescentOptions& options, Optimizer optimizer, bool automatic_rate)
     : penalty_(penalty),
       lambda_(lambda),

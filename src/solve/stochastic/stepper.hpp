@@ -1,7 +1,7 @@
 #pragma once
 
 #include "design/row_sums.hpp"
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 #include "simd/descent.hpp"
 
 namespace riata::descent {
@@ -29,7 +29,7 @@ struct Motion {
 class Stepper {
  public:
   /// `optimizer` is not `automatic`. `automatic_rate` makes Adam's steps no longer than plain ones of the same rate.
-  Stepper(const Rows::Statistics& statistics, Index target, const Penalty& penalty, double lambda,
+  Stepper(const Rows::Statistics& statistics, Index target, const ElasticNet& penalty, double lambda,
           const DescentOptions& options, Optimizer optimizer, bool automatic_rate);
 
   /// The reciprocal of each term's curvature, ridge term included, or 0 for a term that is held.
@@ -71,7 +71,7 @@ class Stepper {
  private:
   void apply_adam(Motion& motion, double rate, simd::ProximalStep& step);
 
-  const Penalty& penalty_;
+  const ElasticNet& penalty_;
   double lambda_;
   Optimizer optimizer_;
   bool automatic_rate_;

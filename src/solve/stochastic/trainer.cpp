@@ -35,7 +35,7 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       batcher_(training.rows, options),
       random_(options.run.seed, Random::order) {}
 
-void Trainer::prepare(const Penalty& penalty, double lambda) {
+void Trainer::prepare(const ElasticNet& penalty, double lambda) {
   const bool automatic = descent_.optimizer == Optimizer::automatic;
   fista_ = steered_ && batcher_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
   const Optimizer optimizer = fista_ ? Optimizer::nesterov : automatic ? Optimizer::plain : descent_.optimizer;
@@ -49,7 +49,7 @@ void Trainer::prepare(const Penalty& penalty, double lambda) {
   }
 }
 
-double Trainer::usual_rate(const Penalty& penalty, double lambda) {
+double Trainer::usual_rate(const ElasticNet& penalty, double lambda) {
   prepare(penalty, lambda);
   return batcher_.automatic_rate(*stepper_);
 }
@@ -121,7 +121,7 @@ bool Trainer::advance(Evaluation& current, double ceiling) {
   return true;
 }
 
-Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start, bool near) {
+Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation start, bool near) {
   prepare(penalty, lambda);
   Evaluation current = std::move(start);
   if (Vector within = stepper_->feasible(current.beta); within != current.beta) {
@@ -168,13 +168,13 @@ Outcome Trainer::descend(const Penalty& penalty, double lambda, Evaluation start
   return outcome;
 }
 
-Certificate Trainer::certificate(const Evaluation& point, const Penalty& penalty, double lambda) const {
+Certificate Trainer::certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
   const Vector correlations = -point.gradient;
   const Point candidate{point.beta, correlations, point.loss, deviations_, std::sqrt(2 * null_loss_)};
   return certify(candidate, penalty, lambda, options_.solver.tolerance);
 }
 
-Symptoms Trainer::examine(const Evaluation& point, const Penalty& penalty, double lambda) {
+Symptoms Trainer::examine(const Evaluation& point, const ElasticNet& penalty, double lambda) {
   // A full step at the rate 1/L is sure to lower the objective by this much.
   double within_reach = 0;
   for (Index j = 0; j < penalty.size(); ++j) {

@@ -28,23 +28,23 @@ class Trainer {
   Trainer(const Training& training, const Options& options, std::optional<double> searched = std::nullopt);
 
   /// `near` says that the start is likely to be near the optimum.
-  Outcome descend(const Penalty& penalty, double lambda, Evaluation start, bool near);
+  Outcome descend(const ElasticNet& penalty, double lambda, Evaluation start, bool near);
 
   /// The rate that would be used at this λ if none were given.
-  double usual_rate(const Penalty& penalty, double lambda);
+  double usual_rate(const ElasticNet& penalty, double lambda);
   /// What was used, in words.
   [[nodiscard]] std::string method() const;
 
  private:
-  void prepare(const Penalty& penalty, double lambda);
+  void prepare(const ElasticNet& penalty, double lambda);
   void restart(const Evaluation& from);
   void set_rate();
   Evaluation run_epoch(const Evaluation& current);
   /// Moves `current` on by one epoch. False if a rate that was given diverged.
   bool advance(Evaluation& current, double ceiling);
   [[nodiscard]] double objective(const Evaluation& point) const { return point.loss + stepper_->penalty(point.beta); }
-  [[nodiscard]] Certificate certificate(const Evaluation& point, const Penalty& penalty, double lambda) const;
-  [[nodiscard]] Symptoms examine(const Evaluation& point, const Penalty& penalty, double lambda);
+  [[nodiscard]] Certificate certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const;
+  [[nodiscard]] Symptoms examine(const Evaluation& point, const ElasticNet& penalty, double lambda);
 
   Training training_;
   const Options& options_;

@@ -1,4 +1,4 @@
-#include "penalty/penalty.hpp"
+#include "penalty/elastic_net.hpp"
 
 #include <utility>
 
@@ -14,7 +14,7 @@ Vector expand(const std::vector<double>& values, Index size, double otherwise) {
 
 }  // namespace
 
-Penalty::Penalty(Rows& rows, const Options& options, double l1_ratio) : l1_ratio_(l1_ratio) {
+ElasticNet::ElasticNet(Rows& rows, const Options& options, double l1_ratio) : l1_ratio_(l1_ratio) {
   const Vector& curvature = rows.statistics().curvature;
   const Index p = curvature.size();
   const PenaltyOptions& given = options.penalty;
@@ -40,7 +40,7 @@ Penalty::Penalty(Rows& rows, const Options& options, double l1_ratio) : l1_ratio
   }
 }
 
-void Penalty::hold(Index j) {
+void ElasticNet::hold(Index j) {
   if (lower_.size() == 0) {
     lower_.setConstant(size(), -infinity);
     upper_.setConstant(size(), infinity);
@@ -48,7 +48,7 @@ void Penalty::hold(Index j) {
   lower_[j] = upper_[j] = at(j, 0).origin();
 }
 
-Indices Penalty::free_terms() const {
+Indices ElasticNet::free_terms() const {
   Indices terms;
   terms.reserve(size());
   for (Index j = 0; j < size(); ++j) {
@@ -57,8 +57,8 @@ Indices Penalty::free_terms() const {
   return terms;
 }
 
-Penalty Penalty::subset(IndexSpan terms) const {
-  Penalty part;
+ElasticNet ElasticNet::subset(IndexSpan terms) const {
+  ElasticNet part;
   part.l1_ratio_ = l1_ratio_;
   part.bounded_ = bounded_;
   part.l1_ = l1_(terms);
@@ -70,10 +70,10 @@ Penalty Penalty::subset(IndexSpan terms) const {
   return part;
 }
 
-Penalty Penalty::with_reference_levels(Rows& rows) const {
+ElasticNet ElasticNet::with_reference_levels(Rows& rows) const {
   constexpr double tie = 1 + 1e-12;  // Equal counts must not be told apart by rounding.
   const Vector& share = rows.statistics().mean;
-  Penalty result = *this;
+  ElasticNet result = *this;
   bool has_constant = rows.intercept();
   for (const auto& [begin, end] : rows.terms().text_columns) {
     // Without an intercept, the first text column's levels stand in for it.

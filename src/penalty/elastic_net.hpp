@@ -45,10 +45,10 @@ struct TermPenalty {
 };
 
 /// The penalty of every term, per unit of λ. It holds the scales s_j, so solvers never standardise anything.
-class Penalty {
+class ElasticNet {
  public:
   /// For the rows of one fit. A term that is constant there is held at its origin.
-  Penalty(Rows& rows, const Options& options, double l1_ratio);
+  ElasticNet(Rows& rows, const Options& options, double l1_ratio);
 
   [[nodiscard]] Index size() const { return l1_.size(); }
   [[nodiscard]] TermPenalty at(Index j, double lambda) const {
@@ -65,12 +65,12 @@ class Penalty {
   /// The terms that are not held.
   [[nodiscard]] Indices free_terms() const;
 
-  [[nodiscard]] Penalty subset(IndexSpan terms) const;
+  [[nodiscard]] ElasticNet subset(IndexSpan terms) const;
   /// For λ = 0: holds each text column's commonest level at 0, as the reference for the others.
-  [[nodiscard]] Penalty with_reference_levels(Rows& rows) const;
+  [[nodiscard]] ElasticNet with_reference_levels(Rows& rows) const;
 
  private:
-  Penalty() = default;
+  ElasticNet() = default;
   void hold(Index j);
 
   double l1_ratio_ = 1;
