@@ -35,6 +35,7 @@ struct Comparison {
   Index rows_without_target = 0;
   bool converged = true;  ///< Every fit in every fold.
   Notices notices;
+  Convergence convergence;  ///< Of those fits.
 };
 
 /// Nested cross-validation. `options.validation` gives the outer folds, the rule and the elastic net's mixes.

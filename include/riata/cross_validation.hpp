@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "riata/convergence.hpp"
 #include "riata/path.hpp"
 
 namespace riata {
@@ -31,13 +32,16 @@ struct CrossValidation {
   std::size_t best_curve = 0;  ///< The mix with the least error.
   std::size_t minimum = 0;     ///< Each rule's choice, as a position on that curve.
   std::size_t one_standard_error = 0;
-  std::size_t chosen = 0;  ///< That of the rule asked for.
-  Path path;               ///< The best mix refitted on all rows, along the same grid.
-  bool converged = true;   ///< Every fit in every fold.
+  std::size_t chosen = 0;   ///< That of the rule asked for.
+  Path path;                ///< The best mix refitted on all rows, along the same grid.
+  bool converged = true;    ///< Every fit in every fold.
+  Convergence convergence;  ///< Of those fits, and of the path.
 
   /// The tuning score: it is a little optimistic, because λ was chosen on the same folds.
   [[nodiscard]] const Score& score() const { return curves[best_curve].scores[chosen]; }
   [[nodiscard]] const Solution& solution() const { return path.solutions[chosen]; }
+  /// Counts more fits in `convergence` and `converged`.
+  void record(const Convergence& more) { converged = (convergence += more).converged(); }
 };
 
 /// Scores every mix and λ on held-out rows. Centres, scales and fill values come from each fold's training rows.

@@ -39,18 +39,9 @@ std::vector<std::size_t> by_falling(const std::vector<double>& scores) {
   return order;
 }
 
-/// By sums over the folds, because the mean of their R² is at the mercy of one small fold with little variance.
-bool beats_the_mean(const Entry& entry) {
-  double gain = 0;
-  for (std::size_t f = 0; f < entry.fold_mse.size(); ++f) {
-    if (entry.fold_r2[f] < 1) gain += entry.fold_mse[f] / (1 - entry.fold_r2[f]) - entry.fold_mse[f];
-  }
-  return gain >= 0;
-}
-
 std::string verdict(const Comparison& comparison) {
   const Entry& best = comparison.entries[comparison.best];
-  if (!beats_the_mean(best)) return "No model predicts the held-out rows better than their own mean does.";
+  if (best.r2 < 0) return "No model predicts the held-out rows better than their own mean does.";
   if (best.fold_mse.size() < 2) return "With one fold there is no telling whether the differences are chance.";
   std::vector<std::string> level;
   for (const Entry& entry : comparison.entries) {

@@ -114,7 +114,7 @@ Rows::Errors MemoryRows::errors(const Path& path, Index target) {
   const Vector roots = sample_.roots();
 
   constexpr Index solutions_at_once = 24;  // Bounds the memory for their residuals.
-  Errors result{Vector(path.solutions.size()), own.squares[0] / own.weight};
+  Errors result{Vector(path.solutions.size()), own.squares[0] / own.weight, own.mean[0], own.weight};
   for (Index first = 0; first < result.mse.size(); first += solutions_at_once) {
     const Index count = std::min(solutions_at_once, result.mse.size() - first);
     const PathCoefficients beta(std::span(path.solutions).subspan(first, count), path.terms);
@@ -126,6 +126,7 @@ Rows::Errors MemoryRows::errors(const Path& path, Index target) {
     }
   }
   if (result.mse.hasNaN()) reject_values(*design, sample_);
+  result.deviance = result.mse;
   return result;
 }
 

@@ -44,7 +44,7 @@ Rows::Errors MomentRows::errors(const Path& path, Index target) {
 
   // Near a perfect fit the variance is a small difference of large terms, and only the rows can give its digits.
   constexpr double least_share_left = 1e-8;
-  Errors result{Vector(v.cols()), covariance(v.rows() - 1, v.rows() - 1)};
+  Errors result{Vector(v.cols()), covariance(v.rows() - 1, v.rows() - 1), mean[v.rows() - 1], filled.weight};
   bool cancelled = false;
   for (Index k = 0; k < v.cols(); ++k) {
     const double bias = v.col(k).dot(mean) - beta.intercepts[k];
@@ -52,6 +52,7 @@ Rows::Errors MomentRows::errors(const Path& path, Index target) {
     result.mse[k] = std::max(v.col(k).dot(spread.col(k)), 0.0) + bias * bias;
     cancelled |= result.mse[k] < least_share_left * size * size;
   }
+  result.deviance = result.mse;
   return cancelled && reopened() != nullptr ? reopened()->errors(path, target) : result;
 }
 

@@ -48,6 +48,7 @@ class Rows {
     double variance = 0;  ///< Of the target, about its mean on these rows.
     double mean = 0;
     double weight = 0;  ///< W
+    Vector deviance;    ///< Twice the mean loss, for each solution. For least squares it is the MSE.
   };
 
   Rows(const Terms& terms, const Shape& shape, bool intercept) : terms_(terms), shape_(shape), intercept_(intercept) {}

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "fit/solve.hpp"
 #include "select/fold_rows.hpp"
+#include "select/score.hpp"
 #include "table/encoding.hpp"
 
 namespace riata {
@@ -39,7 +39,7 @@ ByFamily<Options> family_options(const Options& options) {
 /// A family's chosen solution, as a path of one.
 struct Tuned {
   Path path;
-  bool converged = true;
+  Convergence convergence;
 };
 
 ByFamily<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const ByFamily<Options>& families) {
@@ -49,7 +49,7 @@ ByFamily<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const B
     CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, families[k]);
     found.path.solutions = {found.solution()};
     found.path.singular_values = nullptr;
-    tuned[k] = {std::move(found.path), found.converged};
+    tuned[k] = {std::move(found.path), found.convergence};
   }
   return tuned;
 }
@@ -105,12 +105,11 @@ class OuterFold {
 
 /// What is kept of one family in one outer fold.
 struct Outcome {
-  double mse = 0;
-  double r2 = 0;
+  Rows::Errors errors;
   double lambda = 0;
   double l1_ratio = 0;
   Indices support;
-  bool converged = true;
+  Convergence convergence;
 };
 
 ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByFamily<Options>& families) {
@@ -119,20 +118,13 @@ ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByF
   ByFamily<Outcome> outcomes;
   for (std::size_t k = 0; k < family_count; ++k) {
     Path& path = tuned[k].path;
-    const Rows::Errors errors = test->held_out_errors(path, 0);
-    outcomes[k] = {.mse = errors.mse[0],
-                   .r2 = errors.variance > 0 ? 1 - errors.mse[0] / errors.variance : undefined,
+    outcomes[k] = {.errors = test->held_out_errors(path, 0),
                    .lambda = path.solutions[0].lambda,
                    .l1_ratio = path.l1_ratio,
                    .support = std::move(path.solutions[0].support),
-                   .converged = tuned[k].converged};
+                   .convergence = tuned[k].convergence};
   }
   return outcomes;
-}
-
-double standard_error(const Vector& values) {
-  const auto count = static_cast<double>(values.size());
-  return count > 1 ? std::sqrt((values.array() - values.mean()).square().sum() / (count - 1) / count) : undefined;
 }
 
 /// Names the columns, and returns that of each term.
@@ -149,12 +141,13 @@ Indices group_terms(const Encoding& encoding, std::vector<std::string>& columns)
   return column_of_term;
 }
 
-Comparison::Entry gather(std::span<const ByFamily<Outcome>> folds, std::size_t family, const Indices& column_of_term) {
+Comparison::Entry gather(std::span<const ByFamily<Outcome>> folds, std::size_t family, const Indices& column_of_term,
+                         int repeats) {
   Comparison::Entry entry{.name = family_names[family], .selected = std::vector<double>(column_of_term.back() + 1)};
+  std::vector<Rows::Errors> errors;
   for (const ByFamily<Outcome>& fold : folds) {
     const Outcome& outcome = fold[family];
-    entry.fold_mse.push_back(outcome.mse);
-    entry.fold_r2.push_back(outcome.r2);
+    errors.push_back(outcome.errors);
     entry.fold_lambda.push_back(outcome.lambda);
     entry.fold_l1_ratio.push_back(outcome.l1_ratio);
     entry.fold_nonzeros.push_back(std::ssize(outcome.support));
@@ -164,19 +157,20 @@ Comparison::Entry gather(std::span<const ByFamily<Outcome>> folds, std::size_t f
     }
   }
   for (double& share : entry.selected) share /= static_cast<double>(folds.size());
-  entry.mse = as_vector(entry.fold_mse).mean();
-  entry.standard_error = standard_error(as_vector(entry.fold_mse));
-  std::vector<double> defined = entry.fold_r2;
-  std::erase_if(defined, [](double r2) { return std::isnan(r2); });
-  entry.r2 = defined.empty() ? undefined : as_vector(defined).mean();
+  Score held_out = score_folds(errors, 0, repeats);
+  entry.fold_mse = std::move(held_out.fold_mse);
+  entry.fold_r2 = std::move(held_out.fold_r2);
+  entry.mse = held_out.mse;
+  entry.standard_error = held_out.standard_error;
+  entry.r2 = held_out.r2;
   return entry;
 }
 
-void rank(Comparison& result) {
+void rank(Comparison& result, int repeats) {
   result.best = std::ranges::min_element(result.entries, {}, &Comparison::Entry::mse) - result.entries.begin();
   for (Comparison::Entry& entry : result.entries) {
-    entry.excess_standard_error =
-        standard_error(as_vector(entry.fold_mse) - as_vector(result.entries[result.best].fold_mse));
+    const Vector excess = as_vector(entry.fold_mse) - as_vector(result.entries[result.best].fold_mse);
+    entry.excess_standard_error = standard_error(to_std(excess), repeats);
   }
 }
 
@@ -214,14 +208,16 @@ Comparison compare(const Dataset& data, const Options& options) {
                     .rows = Sample::of(data.rows(), data.contents().weights).size,
                     .rows_without_target = data.rows_without_target(),
                     .notices = data.notices()};
+  const int repeats = repeats_of(options.validation);
   const Indices column_of_term = group_terms(*data.contents().encoding, result.columns);
   for (std::size_t k = 0; k < family_count; ++k) {
-    result.entries.push_back(gather(outcomes, k, column_of_term));
+    result.entries.push_back(gather(outcomes, k, column_of_term, repeats));
     result.entries[k].model = make_model(data, whole[k].path, 0, families[k]);
-    result.converged &= whole[k].converged;
-    for (const ByFamily<Outcome>& fold : outcomes) result.converged &= fold[k].converged;
+    result.convergence += whole[k].convergence;
+    for (const ByFamily<Outcome>& fold : outcomes) result.convergence += fold[k].convergence;
   }
-  rank(result);
+  result.converged = result.convergence.converged();
+  rank(result, repeats);
   return result;
 }
 

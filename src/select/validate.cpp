@@ -1,60 +1,37 @@
 #include "select/validate.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cmath>
 
 #include "base/run.hpp"
 #include "select/grid.hpp"
+#include "select/score.hpp"
 
 namespace riata {
 namespace {
 
-double mean_of(const std::vector<double>& values) {
-  double sum = 0;
-  double count = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    sum += value;
-    ++count;
-  }
-  return count > 0 ? sum / count : undefined;
-}
+/// What the folds found of one mix.
+struct FoldScores {
+  std::vector<Rows::Errors> held_out;
+  std::vector<Convergence> convergence;
+  Matrix training_mse;  ///< A row per fold and a column per λ.
 
-/// Errors by fold: a row per fold and a column per λ, for one mix.
-struct FoldErrors {
-  Matrix held_out;
-  Matrix training;
+  FoldScores(Index folds, Index lambdas) : held_out(folds), convergence(folds), training_mse(folds, lambdas) {}
 };
 
-/// Repeats see the same rows again, so they steady the standard error and do not shrink it.
-Curve summarise(const Task& task, const FoldErrors& errors, const Vector& variances, int repeats) {
-  const auto folds = static_cast<double>(variances.size());
-  Curve curve{task.l1_ratio, std::vector<Score>(task.lambdas.size())};
-  for (Index k = 0; k < errors.held_out.cols(); ++k) {
-    const auto mse = errors.held_out.col(k).array();
-    Score& score = curve.scores[k];
+Curve summarise(const Task& task, const FoldScores& folds, int repeats) {
+  Curve curve{.l1_ratio = task.l1_ratio};
+  for (Index k = 0; k < std::ssize(task.lambdas); ++k) {
+    Score& score = curve.scores.emplace_back(score_folds(folds.held_out, k, repeats));
     score.lambda = task.lambdas[k];
-    score.fold_mse = to_std(errors.held_out.col(k));
-    score.fold_r2 = score.fold_mse;
-    for (Index f = 0; f < variances.size(); ++f)
-      score.fold_r2[f] = variances[f] > 0 ? 1 - mse[f] / variances[f] : undefined;
-    score.mse = mse.mean();
-    score.standard_error =
-        folds > 1 ? std::sqrt((mse - score.mse).square().sum() / (folds - 1) / folds * repeats) : undefined;
-    score.r2 = mean_of(score.fold_r2);
-    score.training_mse = errors.training.col(k).mean();
+    score.training_mse = folds.training_mse.col(k).mean();
   }
   return curve;
 }
 
 CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index folds, const FoldMaker& make_fold,
                                const Options& options) {
-  std::vector<FoldErrors> errors;
-  for (const Task& task : tasks)
-    errors.push_back({Matrix(folds, task.lambdas.size()), Matrix(folds, task.lambdas.size())});
-  Vector variances(folds);
-  std::atomic<bool> converged = true;
+  std::vector<FoldScores> scores;
+  for (const Task& task : tasks) scores.emplace_back(folds, std::ssize(task.lambdas));
   CrossValidation result;
   // With one mix, the refit is known in advance and runs beside the folds.
   const Index early_refits = tasks.size() == 1 ? 1 : 0;
@@ -71,23 +48,23 @@ CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index 
           task.lambdas = make_grid(*fold.train, 0, task.l1_ratio, options);
         }
         const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
-        const Rows::Errors held_out = fold.test->held_out_errors(path, 0);
-        errors[c].held_out.row(f) = held_out.mse;
-        for (Index k = 0; k < held_out.mse.size(); ++k) errors[c].training(f, k) = path.solutions[k].training_mse;
-        variances[f] = held_out.variance;
-        if (!path.converged()) converged = false;
+        scores[c].held_out[f] = fold.test->held_out_errors(path, 0);
+        scores[c].convergence[f] = Convergence::of(path);
+        for (Index k = 0; k < std::ssize(path.solutions); ++k)
+          scores[c].training_mse(f, k) = path.solutions[k].training_mse;
       }
     }
     stage.advance();
   });
   if (folds > 0) {
-    const int repeats = options.validation.splits.empty() ? options.validation.repeats : 1;
-    for (std::size_t c = 0; c < tasks.size(); ++c)
-      result.curves.push_back(summarise(tasks[c], errors[c], variances, repeats));
+    for (std::size_t c = 0; c < tasks.size(); ++c) {
+      result.curves.push_back(summarise(tasks[c], scores[c], repeats_of(options.validation)));
+      for (const Convergence& fold : scores[c].convergence) result.record(fold);
+    }
     choose(result, options.validation.rule);
   }
   if (early_refits == 0) result.path = std::move(solve(all, {&tasks[result.best_curve], 1}, options)[0]);
-  result.converged = converged && result.path.converged();
+  result.record(Convergence::of(result.path));
   return result;
 }
 
@@ -97,20 +74,20 @@ bool wants_smaller_lambda(const CrossValidation& result) {
   const std::vector<Score>& scores = result.curves[result.best_curve].scores;
   const Score& last = scores.back();
   const Score& earlier = scores[scores.size() - 1 - scores.size() / 10];
-  const bool exact = last.mse <= 1e-12 * result.path.target_variance;
-  return result.minimum + 1 == scores.size() && last.mse < worthwhile * earlier.mse && !exact;
+  const bool exact = last.deviance <= 1e-12 * result.path.null_deviance;
+  return result.minimum + 1 == scores.size() && last.deviance < worthwhile * earlier.deviance && !exact;
 }
 
 }  // namespace
 
 void choose(CrossValidation& result, Rule rule) {
-  const auto key = [](const Score& score) { return std::pair(score.mse, -score.lambda); };
+  const auto key = [](const Score& score) { return std::pair(score.deviance, -score.lambda); };
   double least = infinity;
   for (std::size_t c = 0; c < result.curves.size(); ++c) {
     const std::vector<Score>& scores = result.curves[c].scores;
     const auto best = std::ranges::min_element(scores, {}, key);
-    if (best->mse >= least) continue;
-    least = best->mse;
+    if (best->deviance >= least) continue;
+    least = best->deviance;
     result.best_curve = c;
     result.minimum = best - scores.begin();
   }
@@ -118,7 +95,7 @@ void choose(CrossValidation& result, Rule rule) {
   const double acceptable = least + scores[result.minimum].standard_error;
   std::size_t& sparest = result.one_standard_error = result.minimum;
   for (std::size_t k = 0; k < scores.size(); ++k) {
-    if (scores[k].mse <= acceptable && scores[k].lambda > scores[sparest].lambda) sparest = k;
+    if (scores[k].deviance <= acceptable && scores[k].lambda > scores[sparest].lambda) sparest = k;
   }
   result.chosen = rule == Rule::minimum ? result.minimum : result.one_standard_error;
 }

@@ -45,7 +45,8 @@ class BlockRows : public Rows {
   Errors errors(const Path& path, Index /*target*/) override {
     const Answer found = digest_.ask({.kind = Kind::errors, .parts = parts_, .path = path});
     const double weight = found.marginals.weight;
-    return {.mse = found.total / weight, .variance = found.marginals.squares[0] / weight};
+    const Vector mse = found.total / weight;
+    return {mse, found.marginals.squares[0] / weight, found.marginals.mean[0], weight, mse};
   }
 
   std::optional<Matrix> triangular_factor() override {
@@ -110,8 +111,8 @@ class FactoredRows final : public BlockRows {
     v(IndexSpan(beta.terms), Eigen::all) = -beta.values;
     v.row(path.terms).setOnes();
     v.row(path.terms + 1) = own.mean.transpose() * v.topRows(own.mean.size()) - beta.intercepts.transpose();
-    return {.mse = product(root, v).colwise().squaredNorm().transpose() / own.weight,
-            .variance = own.squares[path.terms] / own.weight};
+    const Vector mse = product(root, v).colwise().squaredNorm().transpose() / own.weight;
+    return {mse, own.squares[path.terms] / own.weight, own.mean[path.terms], own.weight, mse};
   }
 
   std::optional<Matrix> triangular_factor() override {

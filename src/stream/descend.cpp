@@ -6,6 +6,7 @@
 #include "base/run.hpp"
 #include "riata/online.hpp"
 #include "select/grid.hpp"
+#include "select/score.hpp"
 #include "select/validate.hpp"
 #include "solve/certificate.hpp"
 #include "stream/batch.hpp"
@@ -126,14 +127,9 @@ Curve score(const Path& path, Rows& held_out) {
   const Rows::Errors errors = held_out.errors(path, 0);
   Curve curve{.l1_ratio = path.l1_ratio};
   for (Index k = 0; k < errors.mse.size(); ++k) {
-    const double r2 = errors.variance > 0 ? 1 - errors.mse[k] / errors.variance : undefined;
-    curve.scores.push_back({.lambda = path.solutions[k].lambda,
-                            .fold_mse = {errors.mse[k]},
-                            .fold_r2 = {r2},
-                            .mse = errors.mse[k],
-                            .standard_error = undefined,
-                            .r2 = r2,
-                            .training_mse = path.solutions[k].training_mse});
+    Score& score = curve.scores.emplace_back(score_folds({&errors, 1}, k, 1));
+    score.lambda = path.solutions[k].lambda;
+    score.training_mse = path.solutions[k].training_mse;
   }
   return curve;
 }
@@ -156,11 +152,11 @@ CrossValidation descend_in_batches(const ArraySource& source, const Digest::Cont
   for (std::size_t c = 0; held_out && c < tasks.size(); ++c) {
     const Path path = descend(source, digest, dealer.training_parts(*held_out), tasks[c], options);
     result.curves.push_back(score(path, *make_source(digest, {*held_out}, options.fit_intercept)));
-    result.converged = result.converged && path.converged();
+    result.record(Convergence::of(path));
   }
   if (held_out) choose(result, options.validation.rule);
   result.path = descend(source, digest, dealer.all_parts(), tasks[result.best_curve], options);
-  result.converged = result.converged && result.path.converged();
+  result.record(Convergence::of(result.path));
   return result;
 }
 

@@ -100,8 +100,15 @@ void check_against_copies(const Problem& problem, const Dataset& data, const Opt
   const std::vector<Split> splits = given.empty() ? make_splits(data, options) : given;
   EXPECT_TRUE(result.converged);
   EXPECT_TRUE(optimal(problem, options, result.path));
+  Indices held_out;
+  Values residual_squares(result.path.solutions.size());
+  double weight = 0;
   for (std::size_t f = 0; f < splits.size(); ++f) {
     const Problem test = problem.copy_of(splits[f].test);
+    held_out.append_range(splits[f].test);
+    const double fold_weight =
+        test.weights.empty() ? static_cast<double>(splits[f].test.size()) : as_vector(test.weights).sum();
+    weight += fold_weight;
     const Path path = fit_path(problem.copy_of(splits[f].train).data(), options);
     const auto variance = static_cast<double>(Reference(test, {}).covariance(path.terms, path.terms));
     for (std::size_t k = 0; k < path.solutions.size(); ++k) {
@@ -110,7 +117,14 @@ void check_against_copies(const Problem& problem, const Dataset& data, const Opt
       ASSERT_EQ(score.fold_mse.size(), splits.size());
       EXPECT_NEAR(score.fold_mse[f] / mse, 1, 1e-8);
       EXPECT_NEAR((1 - score.fold_r2[f]) * variance / mse, 1, 1e-8);
+      EXPECT_EQ(score.fold_deviance[f], score.fold_mse[f]);
+      residual_squares[k] += fold_weight * mse;
     }
+  }
+  const Index target = result.path.terms;
+  const auto variance = static_cast<double>(Reference(problem.copy_of(held_out), {}).covariance(target, target));
+  for (std::size_t k = 0; k < residual_squares.size(); ++k) {
+    EXPECT_NEAR(result.curves[0].scores[k].r2, 1 - residual_squares[k] / weight / variance, 1e-7);
   }
 }
 

@@ -76,6 +76,7 @@ void expect_same(const Fit& found, const Fit& expected) {
     EXPECT_NEAR(found.model.fills[term], expected.model.fills[term], 1e-12 * std::abs(expected.model.fills[term]));
   }
   EXPECT_NEAR(found.model.lambda, expected.model.lambda, 1e-9 * expected.model.lambda);
+  EXPECT_NEAR(found.validation.score().r2, expected.validation.score().r2, 1e-8);
   EXPECT_THAT(found.validation.score().fold_mse,
               testing::Pointwise(testing::DoubleNear(1e-8), expected.validation.score().fold_mse));
   EXPECT_EQ(found.rows, expected.rows);
