@@ -80,7 +80,7 @@ void FitCommand::add_own_flags() {
   flags.input("--test", test_files_, "Score the model on this file, which has no part in the fit.");
   flags.toggle("--path", path_, "List every λ, with its errors, degrees of freedom, AIC and BIC.");
   flags.group("Penalty");
-  flags.toggle("--lambda-total", options_.grid.per_total_weight,
+  flags.toggle("--lambda-total", options_.grid.of_sum_of_squares,
                "--lambda penalises the sum of squares and not its mean, as alpha does in scikit-learn's Ridge.");
   factors_.add_flag(flags, "--penalty-factor", "Multiply these columns' penalty. 0 leaves a column unpenalised.");
   lower_.add_flag(flags, "--lower",

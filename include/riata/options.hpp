@@ -23,13 +23,24 @@ struct PenaltyOptions {
 };
 
 struct GridOptions {
+  static constexpr int most_lambdas = 100'000;
+
   std::vector<double> lambdas;      ///< In any order, which results keep. 0 is OLS. Empty means automatic.
   int count = 100;                  ///< Size of the automatic grid.
   std::optional<double> min_ratio;  ///< Its smallest λ over its largest. By default it follows the data's shape.
   bool per_total_weight = false;    ///< The values are λW, which penalise the sum of squares and not its mean.
   bool per_target = false;          ///< `lambdas` is no grid, but holds the one λ of each target.
-  /// With `per_total_weight`: the values are λW(1 + a). That is the λ of RSS + λ(c‖β‖₁ + (1 − c)‖β‖²), a = c/(2 − c).
+  /// The values, and the mixes, are the L and c of RSS + L(c‖β‖₁ + (1 − c)‖β‖²). Results have the objective's own:
+  /// a = c/(2 − c) and λ = L/(W(1 + a)).
   bool of_sum_of_squares = false;
+
+  /// The objective's a, for a mix as it is given.
+  [[nodiscard]] double mix(double given) const { return of_sum_of_squares ? given / (2 - given) : given; }
+  /// What `lambdas` are divided by to give the objective's λ, for rows of this total weight and the objective's a.
+  [[nodiscard]] double unit(double weight, double l1_ratio) const {
+    if (of_sum_of_squares) return weight * (1 + l1_ratio);
+    return per_total_weight ? weight : 1;
+  }
 };
 
 enum class Solver : std::uint8_t { automatic, coordinate_descent, lars, gradient_descent, minibatch, sgd };
@@ -104,7 +115,7 @@ struct Options {
 void validate(const Options& options, Index terms);
 
 using TermLabel = std::function<std::string(Index term)>;
-/// The part of that which takes each field alone, by its limits in the table of options.
+/// The part of that which takes each field alone, by its limits in the table of options. `label` names a term.
 void check_limits(const Options& options, const TermLabel& label);
 
 }  // namespace riata

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -52,6 +53,7 @@ struct Summary {
 
   std::string title;
   std::vector<Section> sections;
+  std::optional<Notices> notices;  ///< For JSON alone, which gives each one's code, message and facts.
 
   /// Aligned columns, with notes wrapped at `width`.
   [[nodiscard]] std::string to_text(int width = 100) const;
@@ -66,6 +68,9 @@ std::string model_name(double lambda, double l1_ratio);
 
 /// Rows used, the chosen λ, held-out error, coefficients by importance and the certificate.
 Summary summarize(const Fit& fit);
+
+/// The path of a fit, with the figures that its λ was chosen by. `criteria` is as below.
+Summary summarize_path(const Fit& fit, std::span<const Criteria> criteria = {});
 
 /// A row for each λ. `criteria` is empty or has an entry for each.
 Summary summarize(const Path& path, std::span<const Criteria> criteria = {});

@@ -29,7 +29,9 @@ void bind_scores(nb::module_& module) {
       .def_rw("mse", &Score::mse)
       .def_rw("standard_error", &Score::standard_error)
       .def_rw("r2", &Score::r2)
-      .def_rw("training_mse", &Score::training_mse);
+      .def_rw("training_mse", &Score::training_mse)
+      .def_rw("fold_deviance", &Score::fold_deviance)
+      .def_rw("deviance", &Score::deviance);
 
   record<Curve>(module, "Curve")
       .def_rw("l1_ratio", &Curve::l1_ratio)
@@ -37,6 +39,8 @@ void bind_scores(nb::module_& module) {
       .def("lambdas", along_curve(&Score::lambda))
       .def("fold_mse", along_curve(&Score::fold_mse))
       .def("fold_r2", along_curve(&Score::fold_r2))
+      .def("fold_deviance", along_curve(&Score::fold_deviance))
+      .def("deviance", along_curve(&Score::deviance))
       .def("mse", along_curve(&Score::mse))
       .def("standard_error", along_curve(&Score::standard_error))
       .def("r2", along_curve(&Score::r2))

@@ -49,6 +49,7 @@ void bind_solution(nb::module_& module) {
       .def_rw("support", &Solution::support)
       .def_rw("coefficients", &Solution::coefficients)
       .def_rw("training_mse", &Solution::training_mse)
+      .def_rw("deviance", &Solution::deviance)
       .def_rw("certificate", &Solution::certificate)
       .def_rw("iterations", &Solution::iterations)
       .def_rw("history", &Solution::history)

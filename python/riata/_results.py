@@ -147,13 +147,16 @@ class Curve:
     training_mse: Floats
     fold_mse: Floats
     fold_r2: Floats
+    deviance: Floats
+    fold_deviance: Floats
 
     @classmethod
     def _of(cls, native: _core.Curve) -> "Curve":
         lambdas = native.lambdas()
         means = native.mse(), native.standard_error(), native.r2(), native.training_mse()
         by_fold = native.fold_mse().reshape(len(lambdas), -1), native.fold_r2().reshape(len(lambdas), -1)
-        return cls(native.l1_ratio, lambdas, *means, *by_fold)
+        fold_deviance = native.fold_deviance().reshape(len(lambdas), -1)
+        return cls(native.l1_ratio, lambdas, *means, *by_fold, native.deviance(), fold_deviance)
 
 
 class Fit(Model, FitPlots):

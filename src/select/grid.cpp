@@ -56,7 +56,7 @@ std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const O
   }
   if (!grid.lambdas.empty()) {
     const auto given = grid.per_target ? std::span(grid.lambdas).subspan(target, 1) : std::span(grid.lambdas);
-    return to_std(as_vector(given) / (grid.per_total_weight ? rows.statistics().weight : 1));
+    return to_std(as_vector(given) / grid.unit(rows.statistics().weight, l1_ratio));
   }
   const double ratio = grid.min_ratio.value_or(rows.shape().rows > rows.terms().count ? tall_ratio : wide_ratio);
   double largest = 0;
@@ -80,6 +80,13 @@ std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const O
     lambdas[k] *= std::pow(depth * smallest / largest, static_cast<double>(k) / (grid.count - 1));
   }
   return lambdas;
+}
+
+std::vector<double> mixes_of(const Options& options) {
+  std::vector<double> mixes = options.validation.l1_ratios;
+  if (mixes.empty()) mixes = {options.penalty.l1_ratio};
+  for (double& mix : mixes) mix = options.grid.mix(mix);
+  return mixes;
 }
 
 }  // namespace riata

@@ -8,4 +8,7 @@ namespace riata {
 /// `depth` multiplies the automatic grid's smallest value.
 std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const Options& options, double depth = 1);
 
+/// The objective's mixes that cross-validation chooses among.
+std::vector<double> mixes_of(const Options& options);
+
 }  // namespace riata

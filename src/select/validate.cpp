@@ -43,7 +43,7 @@ CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index 
       const FoldRows fold = make_fold(f);
       for (std::size_t c = 0; c < tasks.size(); ++c) {
         Task task = tasks[c];
-        if (options.grid.per_total_weight && !options.grid.lambdas.empty()) {
+        if ((options.grid.per_total_weight || options.grid.of_sum_of_squares) && !options.grid.lambdas.empty()) {
           prepare(*fold.train, options, 1);
           task.lambdas = make_grid(*fold.train, 0, task.l1_ratio, options);
         }
@@ -101,8 +101,7 @@ void choose(CrossValidation& result, Rule rule) {
 }
 
 CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options) {
-  const std::vector<double>& given = options.validation.l1_ratios;
-  const std::vector<double> mixes = given.empty() ? std::vector{options.penalty.l1_ratio} : given;
+  const std::vector<double> mixes = mixes_of(options);
   prepare(all, options, std::ssize(mixes));
   const bool may_deepen = folds > 0 && options.grid.lambdas.empty() && !options.grid.min_ratio;
   constexpr int most_deepenings = 2;
@@ -123,7 +122,7 @@ Moments sum_parts(std::span<const Moments> moments, const std::vector<int>& part
 
 std::vector<Path> fit_paths(Rows& source, const Options& options) {
   const Index targets = source.shape().targets;
-  const double mix = options.penalty.l1_ratio;
+  const double mix = options.grid.mix(options.penalty.l1_ratio);
   prepare(source, options, targets);
   std::vector<Task> tasks;
   for (Index target = 0; target < targets; ++target)

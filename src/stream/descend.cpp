@@ -143,9 +143,8 @@ CrossValidation descend_in_batches(const ArraySource& source, const Digest::Cont
   Options short_grid = options;
   short_grid.grid.count = std::min(options.grid.count, most_automatic_lambdas);
   const std::unique_ptr<Rows> all = make_source(digest, dealer.all_parts(), options.fit_intercept);
-  const std::vector<double>& given = options.validation.l1_ratios;
   std::vector<Task> tasks;
-  for (const double mix : given.empty() ? std::vector{options.penalty.l1_ratio} : given) {
+  for (const double mix : mixes_of(options)) {
     tasks.push_back({.l1_ratio = mix, .lambdas = make_grid(*all, 0, mix, short_grid)});
   }
   CrossValidation result;

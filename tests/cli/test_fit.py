@@ -69,6 +69,17 @@ def test_ridge_in_the_columns_own_units_through_the_origin(fit):
     assert parameters(result) == pytest.approx([0, *expected])
 
 
+@pytest.mark.parametrize("mix", [1, 0.4, 0])
+@pytest.mark.parametrize("flags", [[], ["--stream", "always"], ["--criterion", "aic"]], ids=str)
+def test_lambda_total_is_a_penalty_on_the_sum_of_squares(fit, mix, flags):
+    """The optimality conditions of RSS + λ(a‖β‖₁ + (1 − a)‖β‖²)."""
+    result = fit("--lambda", 40, "--lambda-total", "--l1-ratio", mix, "--no-standardize", "--tol", 1e-12, *flags)
+    found = np.array(parameters(result))
+    beta, slope = found[1:], 2 * X[TRAIN].T @ (Y[TRAIN] - with_ones(X[TRAIN]) @ found)
+    assert slope[beta != 0] == pytest.approx(40 * (mix * np.sign(beta) + 2 * (1 - mix) * beta)[beta != 0])
+    assert (abs(slope[beta == 0]) <= 40 * mix).all()
+
+
 def test_ols_is_scored_on_folds_and_on_a_test_file(fit):
     result = fit("--model", "ols", "--folds", 3, "--fold-scheme", "contiguous", "--test", "test.csv")
     folds = [np.arange(60) // 20 == k for k in range(3)]

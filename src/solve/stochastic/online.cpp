@@ -104,8 +104,8 @@ bool learn(State& state, MemoryRows& batch, const Options& options) {
   const bool first = state.rows == 0;
   absorb(state, batch);
   state.fit_intercept = options.fit_intercept;
-  state.lambda = options.grid.lambdas[0] / (options.grid.per_total_weight ? state.weight : 1);
-  state.l1_ratio = options.penalty.l1_ratio;
+  state.l1_ratio = options.grid.mix(options.penalty.l1_ratio);
+  state.lambda = options.grid.lambdas[0] / options.grid.unit(state.weight, state.l1_ratio);
   PastRows past(state, batch.terms());
   const Rows::Statistics& statistics = past.statistics();
   const ElasticNet penalty(past, options, state.l1_ratio);
