@@ -74,23 +74,4 @@ class ColumnBuilder {
   Tally text_tally_;
 };
 
-/// One file of a table.
-class TableFile {
- public:
-  TableFile() = default;
-  TableFile(const TableFile&) = delete;
-  TableFile& operator=(const TableFile&) = delete;
-  virtual ~TableFile() = default;
-
-  /// Starts a pass over the columns at these positions in `names`, which are the same in every pass.
-  virtual void start(std::vector<Index> positions, std::span<const ColumnBuilder> columns, bool every_row) = 0;
-  /// Adds the next rows, if there are any, and returns whether the file goes on.
-  virtual bool read(std::span<ColumnBuilder> columns) = 0;
-  /// In the bytes as stored.
-  [[nodiscard]] virtual Index position() const = 0;
-
-  std::vector<std::string> names;
-  Notices notices;  ///< The reader takes them away.
-};
-
 }  // namespace riata::io

@@ -7,6 +7,25 @@
 
 namespace riata::io {
 
+/// One file of a table.
+class TableFile {
+ public:
+  TableFile() = default;
+  TableFile(const TableFile&) = delete;
+  TableFile& operator=(const TableFile&) = delete;
+  virtual ~TableFile() = default;
+
+  /// Starts a pass over the columns at these positions in `names`, which are the same in every pass.
+  virtual void start(std::vector<Index> positions, std::span<const ColumnBuilder> columns, bool every_row) = 0;
+  /// Adds the next rows, if there are any, and returns whether the file goes on.
+  virtual bool read(std::span<ColumnBuilder> columns) = 0;
+  /// In the bytes as stored.
+  [[nodiscard]] virtual Index position() const = 0;
+
+  std::vector<std::string> names;
+  Notices notices;  ///< The reader takes them away.
+};
+
 /// Each reads as far as the names of the columns. The arguments must outlive the result.
 std::unique_ptr<TableFile> open_csv(const Source& source, const ReadOptions& options);
 std::unique_ptr<TableFile> open_columnar(const Source& source, const ReadOptions& options);

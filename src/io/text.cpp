@@ -17,7 +17,6 @@ namespace riata::io {
 namespace {
 
 constexpr std::string_view utf8 = "UTF-8";
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t detected_bytes = 8000;  // ICU takes its statistics from no more.
 constexpr int no_evidence = 10;               // ICU's confidence in an encoding that the bytes merely do not rule out.
 constexpr std::size_t most_growth = 4;        // One byte becomes at most one character.

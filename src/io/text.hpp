@@ -7,6 +7,8 @@
 
 namespace riata::io {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// A file's bytes as UTF-8. Unless the encoding is given, the first bytes that are not ASCII decide it.
 class TextStream {
  public:

@@ -96,13 +96,15 @@ std::optional<double> parse_cell(std::string_view text, Kind kind) {
   return number || kind != Kind::boolean ? number : parse_boolean(text);
 }
 
-bool spells_missing(std::string_view text) {
+std::span<const std::string_view> usual_missing_spellings() {
   // "None" and "-" are left out: the first is often a level, and accountants write the second for zero.
   static constexpr auto spellings =
       std::to_array<std::string_view>({"NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "null", "NULL", "Null",
                                        "?", ".", "#N/A", "<NA>", "NaT", "\\N"});
-  return std::ranges::find(spellings, text) != spellings.end();
+  return spellings;
 }
+
+bool spells_missing(std::string_view text) { return std::ranges::contains(usual_missing_spellings(), text); }
 
 std::string format_cell(double value, Kind kind) {
   if (kind == Kind::boolean && (value == 0 || value == 1)) return value == 0 ? "false" : "true";

@@ -26,6 +26,7 @@ std::optional<double> parse_cell(std::string_view text, Column::Kind kind);
 
 /// NA, NaN, null, ? and the like, as people and programs write a missing value. An empty cell is not among them.
 bool spells_missing(std::string_view text);
+std::span<const std::string_view> usual_missing_spellings();
 
 /// The shortest text that `parse_cell` reads as this value.
 std::string format_cell(double value, Column::Kind kind);

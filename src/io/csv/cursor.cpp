@@ -61,14 +61,13 @@ std::string_view Cursor::plain_cell() {
 }
 
 std::string_view Cursor::quoted_cell() {
-  const std::string_view rest(at_, end_);
-  const std::size_t close = closing_quote(rest, 0);
+  const std::size_t close = closing_quote(rest(), 0);
   if (close == std::string_view::npos) {
     fault_ = "a quote is opened and never closed";
     end_row_at(end_ - 1);
     return {};
   }
-  const std::string_view inside = rest.substr(1, close - 1);
+  const std::string_view inside = rest().substr(1, close - 1);
   if (!end_cell_at(at_ + close + 1)) {
     fault_ = "text follows a closing quote; a quote inside a quoted cell must be doubled";
     return plain_cell();

@@ -27,6 +27,7 @@ class Cursor {
 
   [[nodiscard]] bool at_end() const { return at_ == end_; }
   [[nodiscard]] const char* position() const { return at_; }
+  [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
   [[nodiscard]] Index line() const { return line_; }
   [[nodiscard]] bool row_ended() const { return row_ended_; }
   /// Whether `cell` last read a quoted one.

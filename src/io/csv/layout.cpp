@@ -169,6 +169,8 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
   if (sample.width > most_columns)
     fail("{} has {} columns, and the limit is {}; svmlight files may have more", file, sample.width, most_columns);
   layout.separator = sample.separator;
+  layout.advice = fmt::format(", or see {}, {} and {}", spell_option("separator"), spell_option("skip_lines"),
+                              spell_option("skip_footer"));
 
   const std::size_t top = options.skip_lines ? 0 : find_top_row(sample);
   const std::span rows = std::span(sample.rows).subspan(top);

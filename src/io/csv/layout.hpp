@@ -17,6 +17,10 @@ struct Layout {
   std::size_t data_start = 0;  ///< Bytes of text above the first row of data.
   Index least_width = 0;       ///< Cells in a row, up to the last that has a name.
   Index most_width = 0;
+  /// Rows may end in more empty cells. Not where the last column has gaps: a cell that was cut in two looks the same.
+  bool may_trail = false;
+  std::string header;   ///< As written, without its last line end. Empty if a row of data could look the same.
+  std::string advice;   ///< For a row that does not fit: the options that might help and were not given.
   Index row_bytes = 0;  ///< On average, in the first rows.
   std::vector<std::string> names;
   std::vector<Index> positions;  ///< Of the named cells in a row.

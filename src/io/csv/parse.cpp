@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/names.hpp"
-#include "io/csv/cursor.hpp"
+#include "io/csv/rows.hpp"
 #include "io/decimal.hpp"
 
 namespace riata::io {
@@ -43,17 +42,7 @@ void BlockParser::set_readings(std::vector<Reading> readings) {
 /// returns whether to go on.
 template <class ReadCells, class EndRow>
 void BlockParser::walk(const Block& block, const ReadCells& read_cells, const EndRow& end_row) const {
-  std::string_view text = block.text;
-  // In a file of one column a blank line is a row, but not at the very end.
-  if (block.last) text = text.substr(0, text.find_last_not_of("\r\n") + 2);
-  for (Cursor cursor(text, layout_.separator, block.first_line); !cursor.at_end();) {
-    cursor.start_row();
-    const bool counts_if_empty = every_row_ && (layout_.most_width == 1 || !cursor.row_is_blank());
-    if (!counts_if_empty && cursor.row_is_empty()) {
-      cursor.skip_line();
-      continue;
-    }
-    const Index line = cursor.line();
+  for (RowCursor cursor(block, layout_, file_, every_row_); cursor.next_row();) {
     Index width = 0;
     while (width < layout_.least_width && !cursor.row_ended()) {
       if (fields_[width].column == unwanted) {
@@ -63,18 +52,8 @@ void BlockParser::walk(const Block& block, const ReadCells& read_cells, const En
         width += read_cells(fields_[width], cursor);
       }
     }
-    for (; !cursor.row_ended(); ++width) cursor.cell();
-    if (!cursor.fault().empty()) fail_at(file_, line, "{}", cursor.fault());
-    if (width < layout_.least_width || width > layout_.most_width) {
-      const std::string separator = layout_.separator == blank_run ? "spaces"
-                                    : layout_.separator == '\t'    ? "tabs"
-                                                                   : in_quotes({&layout_.separator, 1});
-      fail_at(file_, line,
-              "the row has {}, but the table has {}, separated by {}; correct the row, or see {}, {} and {}",
-              count_of(width, "cell"), count_of(layout_.least_width, "column"), separator, spell_option("separator"),
-              spell_option("skip_lines"), spell_option("skip_footer"));
-    }
-    if (!end_row(line)) return;
+    cursor.finish_row(width);
+    if (!end_row(cursor.row_line())) return;
   }
 }
 
