@@ -9,6 +9,7 @@
 
 namespace riata {
 
+class RowReader;
 class SparseDesign;
 
 /// An immutable matrix behind block operations. Element type, index width and layout stop here.
@@ -46,6 +47,8 @@ class Design {
   virtual void read_columns(const Sample& sample, const Vector& centre, IndexSpan columns, MatrixRef out) const = 0;
   /// Writes each of the design's `rows`, less `centre`, to a column of `out`. They may come in any order.
   virtual void read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const = 0;
+  /// Reads the rows less `centre` for sums of gradients. The design and the centre must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<RowReader> row_reader(const Vector& centre) const = 0;
 
   /// A view of the first `fill.size()` columns in which each NaN reads as its column's fill.
   [[nodiscard]] virtual std::shared_ptr<const Design> filled(const Vector& fill) const = 0;

@@ -16,12 +16,22 @@ struct Marginals {
 };
 
 /// The weighted means and centred cross-products of [X y]. Those of disjoint rows merge.
+///
+/// A term's missing cells hold the mean of its observed ones, which makes it orthogonal to their indicator. Moving
+/// them to any other value then only adds to its squares, so neither a merge nor `refill` can cancel.
 struct Moments {
+  /// The columns of a term that may have missing cells, and of their 0/1 indicator.
+  struct Incomplete {
+    Index term = 0;
+    Index indicator = 0;
+  };
+
   Index rows = 0;
   double weight = 0;
   Vector mean;
   Vector mean_error;  ///< What rounding took from `mean`. Merging needs it when a mean dwarfs its spread.
   Matrix scatter;     ///< Σ w (z − mean)(z − mean)ᵀ, both triangles.
+  std::vector<Incomplete> incomplete;  ///< The indicators lie together, between the terms and the targets.
 
   Moments() = default;
   /// Of no rows yet.
@@ -36,15 +46,16 @@ struct Moments {
   /// The pairwise update of Chan, Golub and LeVeque (1979).
   Moments& operator+=(const Moments& other);
   [[nodiscard]] Marginals marginals(Index targets) const;
+
+  /// Moves the missing cells of a design with `terms` from the values that they were summed with to the means.
+  /// False if that cancelled, as it does for a value far outside a column's spread.
+  bool fill_with_means(const Terms& terms, const Vector& summed_with);
 };
 
-/// A value for each column of a design with `terms`: the placeholder of an incomplete term, else 0.
-Vector placeholders(const Terms& terms);
+/// Those of the terms and targets alone, with missing cells at the means.
+Moments without_indicators(Moments moments);
 
-/// Each term's mean over its observed cells, from the means of a design that was filled with the placeholders.
-Vector observed_means(const Vector& mean, const Terms& terms);
-
-/// Turns moments taken with the placeholders into those of the terms and targets alone, with missing cells at `fill`.
-Moments refill(const Moments& moments, const Terms& terms, const Vector& fill);
+/// The same with missing cells at `fill`, which has a value for every term.
+Moments refill(Moments moments, const ConstVectorRef& fill);
 
 }  // namespace riata

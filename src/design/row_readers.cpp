@@ -171,9 +171,12 @@ void RowReader::begin(const Vector& beta) {
   gradient_.setZero(beta.size());
 }
 
-std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centre) {
-  if (const SparseDesign* sparse = design.sparse()) return std::make_unique<SparseReader>(sparse->by_rows(), centre);
-  const Operand x = dynamic_cast<const DenseDesign&>(design).whole();
+std::unique_ptr<RowReader> SparseDesign::row_reader(const Vector& centre) const {
+  return std::make_unique<SparseReader>(by_rows(), centre);
+}
+
+std::unique_ptr<RowReader> DenseDesign::row_reader(const Vector& centre) const {
+  const Operand x = whole();
   if (has_plain_rows(x)) return std::make_unique<LineReader>(x, centre);
   return std::make_unique<TileReader>(x, centre);
 }

@@ -42,7 +42,4 @@ class RowReader {
   Vector gradient_;
 };
 
-/// The design and the centre must outlive it.
-std::unique_ptr<RowReader> make_reader(const Design& design, const Vector& centre);
-
 }  // namespace riata

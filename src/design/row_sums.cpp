@@ -92,18 +92,18 @@ RowSums::RowSums(const Design& design, const Sample& sample, const Vector& centr
 }
 
 /// The number of tasks for these visits, each with a worker. A worker's gradient must be worth its size.
-Index RowSums::hire(Index visits, Index length) {
+Index RowSums::start_workers(Index visits, Index length) {
   const auto rows = static_cast<double>(visits * length);
   const double work = value_cost * rows * width_;
   const Index worthwhile = 1 + static_cast<Index>(rows * width_) / (terms() + 1);
   const Index tasks = visits == 1 ? 1 : std::min({task_count(work), worthwhile, visits});
-  while (std::ssize(workers_) < tasks) workers_.push_back({.reader = make_reader(design_, centre_)});
+  while (std::ssize(workers_) < tasks) workers_.push_back({.reader = design_.row_reader(centre_)});
   rows_read_ += std::min(rows, static_cast<double>(size()));
   return tasks;
 }
 
 const Vector& RowSums::sum(std::span<const Visit> visits, Index count, const Vector& beta, bool with_targets) {
-  const Index tasks = hire(count, std::max(visits[0].size, visits[count - 1].size));
+  const Index tasks = start_workers(count, std::max(visits[0].size, visits[count - 1].size));
   const auto work = [&](Index task) {
     Worker& worker = workers_[task];
     RowReader& reader = *worker.reader;
@@ -142,7 +142,7 @@ Vector RowSums::norms(const Vector& scale) {
   const Index visits = std::ssize(in_order_);
   const double mean_weight = weight_ / static_cast<double>(size());
   Vector result(size());
-  parallel_ranges(visits, hire(visits, in_order_[0].size), [&](Index task, Index first, Index last) {
+  parallel_ranges(visits, start_workers(visits, in_order_[0].size), [&](Index task, Index first, Index last) {
     RowReader& reader = *workers_[task].reader;
     Chunk& chunk = workers_[task].chunk;
     Cursor cursor(*this, std::span(in_order_).subspan(first), last - first, 0, 1);

@@ -56,7 +56,7 @@ class RowSums {
   };
   class Cursor;
 
-  Index hire(Index visits, Index length);
+  Index start_workers(Index visits, Index length);
   const Vector& sum(std::span<const Visit> visits, Index count, const Vector& beta, bool with_targets);
 
   const Design& design_;

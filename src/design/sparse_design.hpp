@@ -31,6 +31,7 @@ class SparseDesign final : public Design {
   [[nodiscard]] Matrix row_gram(const Sample& sample, const Vector& centre, const Vector& scale) const override;
   void read_columns(const Sample& sample, const Vector& centre, IndexSpan columns, MatrixRef out) const override;
   void read_rows(IndexSpan rows, const Vector& centre, MatrixRef out) const override;
+  [[nodiscard]] std::unique_ptr<RowReader> row_reader(const Vector& centre) const override;
   [[nodiscard]] std::shared_ptr<const Design> filled(const Vector& fill) const override;
 
  private:

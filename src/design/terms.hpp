@@ -22,7 +22,7 @@ struct Terms {
   /// so that moments taken with any placeholder can be moved to a fold's own mean afterwards.
   struct Incomplete {
     Index term = 0;
-    double placeholder = 0;  ///< A typical value, such as a median, so that the move does not cancel.
+    double placeholder = 0;  ///< A typical value, such as a median, so that the move seldom cancels.
   };
 
   Index count = 0;

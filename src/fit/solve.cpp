@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/run.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/direct/direct.hpp"
 #include "solve/direct/precision.hpp"
 #include "solve/lars/lars.hpp"
@@ -115,8 +113,7 @@ void prepare(Rows& rows, const Options& options, Index fits) {
 std::vector<Path> solve(Rows& rows, std::span<const Task> tasks, const Options& options) {
   std::vector<Path> paths;
   if (is_descent(options.solver.method)) {
-    if (rows.view() == nullptr) fail("descent needs the rows themselves, and only their moments were kept");
-    for (const Task& task : tasks) paths.push_back(descend(*rows.view(), task, options));
+    for (const Task& task : tasks) paths.push_back(descend(rows, task, options));
     return paths;
   }
   prepare(rows, options, std::ssize(tasks));

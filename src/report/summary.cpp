@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/descent_section.hpp"
 #include "report/text.hpp"
-#include "solve/stochastic/summary.hpp"
 
 namespace riata {
 

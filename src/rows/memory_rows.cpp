@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "design/missing.hpp"
 #include "linalg/product.hpp"
 
 namespace riata {
@@ -21,12 +22,11 @@ std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const
 }
 
 std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const Sample> samples, bool with_targets) {
-  const auto design = filled_design(data, placeholders(data.terms));
   const Matrix none(data.y.rows(), 0);
-  std::vector<Moments> moments = design->moments(samples, with_targets ? data.y : none);
+  std::vector<Moments> moments = self_filled_moments(*data.design, data.terms, samples, with_targets ? data.y : none);
   for (std::size_t s = 0; s < samples.size(); ++s) {
     const bool finite = moments[s].scatter.diagonal().allFinite() && moments[s].mean.cwiseAbs2().allFinite();
-    if (!finite) reject_values(*design, samples[s]);
+    if (!finite) reject_values(*filled_design(data, placeholders(data.terms)), samples[s]);
   }
   return moments;
 }
@@ -41,12 +41,9 @@ MemoryRows::MemoryRows(const Dataset::Contents& data, Sample sample, bool interc
 
 const Design& MemoryRows::design() {
   if (filled_) return *filled_;
-  Vector fill;
-  if (!terms().incomplete.empty()) {
-    fill = observed_means(data_.design->filled(placeholders(terms()))->marginals(sample_, data_.y).mean, terms());
-    count_pass();
-  }
-  filled_ = filled_design(data_, fill);
+  const bool complete = terms().incomplete.empty();
+  filled_ = filled_design(data_, complete ? Vector() : observed_cells(*data_.design, terms(), sample_).mean);
+  count_pass(static_cast<double>(terms().incomplete.size()) / static_cast<double>(std::max<Index>(terms().count, 1)));
   return *filled_;
 }
 
@@ -54,11 +51,6 @@ Marginals MemoryRows::read_marginals() {
   Marginals marginals = design().marginals(sample_, data_.y);
   count_pass();
   if (!marginals.squares.allFinite() || !marginals.mean.cwiseAbs2().allFinite()) reject_values(design(), sample_);
-  // A term with one observed value is constant once filled, but for the rounding of that fill.
-  for (const auto& [term, placeholder] : terms().incomplete) {
-    const double rounding = 16 * epsilon * (std::abs(marginals.mean[term]) + std::abs(placeholder));
-    if (marginals.squares[term] <= marginals.weight * rounding * rounding) marginals.squares[term] = 0;
-  }
   return marginals;
 }
 
@@ -66,7 +58,7 @@ Moments MemoryRows::read_moments() {
   constexpr Index few_targets = 16;  // Moments hold the product of each target with every other, which no fit needs.
   Moments raw = std::move(raw_moments(data_, {&sample_, 1}, shape().targets <= few_targets)[0]);
   count_pass();
-  return terms().incomplete.empty() ? std::move(raw) : refill(raw, terms(), observed_means(raw.mean, terms()));
+  return without_indicators(std::move(raw));
 }
 
 Vector MemoryRows::centred_target(Index target) {
@@ -128,6 +120,11 @@ Rows::Errors MemoryRows::errors(const Path& path, Index target) {
   if (result.mse.hasNaN()) reject_values(*design, sample_);
   result.deviance = result.mse;
   return result;
+}
+
+std::unique_ptr<RowSums> MemoryRows::row_sums(Index target, const Sample& sample) {
+  const Statistics& stats = statistics();
+  return std::make_unique<RowSums>(design(), sample, stats.centre, data_.y.col(target).data(), stats.y_centre[target]);
 }
 
 std::optional<Matrix> MemoryRows::triangular_factor() {

@@ -28,11 +28,15 @@ class MemoryRows final : public Rows {
   Errors errors(const Path& path, Index target) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
+  std::unique_ptr<RowSums> row_sums(Index target) override { return row_sums(target, sample_); }
+  HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
   MemoryRows* view() override { return this; }
 
  private:
   Marginals read_marginals() override;
   Moments read_moments() override;
+  /// Of any rows of the data, with the centres and fill values of these.
+  std::unique_ptr<RowSums> row_sums(Index target, const Sample& sample);
 
   const Dataset::Contents& data_;
   Sample sample_;
@@ -51,8 +55,9 @@ std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const
 /// R with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ], for a centre of the terms and targets. Blocks merge by `stack_triangular`.
 Matrix triangular_factor(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y);
 
-/// Sums where `Rows::Residual` has means.
+/// Sums where `Rows::Residual` has means. `rounding` gets what was rounded off the correlations and then the mean.
 Rows::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
-                                     const ConstVectorRef& y, double intercept, const Vector& beta);
+                                     const ConstVectorRef& y, double intercept, const Vector& beta,
+                                     Vector* rounding = nullptr);
 
 }  // namespace riata

@@ -17,7 +17,7 @@ MomentRows::MomentRows(Moments moments, const Terms& terms, bool intercept, Reop
   count_pass();
 }
 
-Moments MomentRows::read_moments() { return refill(moments_, terms(), observed_means(moments_.mean, terms())); }
+Moments MomentRows::read_moments() { return without_indicators(moments_); }
 
 Marginals MomentRows::read_marginals() {
   return terms().incomplete.empty() ? moments_.marginals(shape().targets) : read_moments().marginals(shape().targets);
@@ -30,7 +30,7 @@ Matrix MomentRows::correlations(Index target, IndexSpan columns, const Matrix& b
 }
 
 Rows::Errors MomentRows::errors(const Path& path, Index target) {
-  const Moments filled = refill(moments_, terms(), as_vector(path.means));
+  const Moments filled = refill(moments_, as_vector(path.means));
   const PathCoefficients beta(path.solutions, path.terms);
   // The residual is v·[x y] − b, for v = (−β, 1).
   Indices columns = beta.terms;
@@ -62,6 +62,14 @@ std::optional<Matrix> MomentRows::triangular_factor() {
 
 std::optional<Rows::Residual> MomentRows::precise_residual(Index target, double intercept, const Vector& beta) {
   return reopened() != nullptr ? reopened()->precise_residual(target, intercept, beta) : std::nullopt;
+}
+
+std::unique_ptr<RowSums> MomentRows::row_sums(Index target) {
+  return reopened() != nullptr ? reopened()->row_sums(target) : nullptr;
+}
+
+Rows::HoldOut MomentRows::hold_out(Index target, double share, std::uint64_t seed) {
+  return reopened() != nullptr ? reopened()->hold_out(target, share, seed) : HoldOut();
 }
 
 MemoryRows* MomentRows::view() { return reopened() != nullptr ? reopened()->view() : nullptr; }

@@ -10,7 +10,7 @@ class MomentRows final : public Rows {
   /// Makes the same rows afresh, for the rare fit that needs more digits than moments hold.
   using Reopen = std::function<std::unique_ptr<Rows>()>;
 
-  /// `moments` are of the terms (filled with the placeholders), their indicators and the targets.
+  /// `moments` are of the terms, their indicators and the targets.
   MomentRows(Moments moments, const Terms& terms, bool intercept, Reopen reopen = nullptr);
 
   [[nodiscard]] bool has_gram() const override { return true; }
@@ -19,6 +19,8 @@ class MomentRows final : public Rows {
   Errors errors(const Path& path, Index target) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
+  std::unique_ptr<RowSums> row_sums(Index target) override;
+  HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
   MemoryRows* view() override;
 
  private:

@@ -75,8 +75,9 @@ Matrix triangular_factor(const Design& design, const Sample& sample, const Vecto
 }
 
 Rows::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,
-                                     const ConstVectorRef& y, double intercept, const Vector& beta) {
+                                     const ConstVectorRef& y, double intercept, const Vector& beta, Vector* rounding) {
   const Index p = design.cols();
+  if (rounding != nullptr) rounding->setZero(p + 1);
   constexpr Index always_affordable = 1'000'000;
   if (design.rows() * p > 8 * design.stored() + always_affordable) {
     return plain_residual_sums(design, sample, centre, y, intercept, beta);
@@ -103,7 +104,11 @@ Rows::Residual precise_residual_sums(const Design& design, const Sample& sample,
     for (Index j = 0; j <= p; ++j) total.products[j] = total.products[j] + shares[task].products[j];
   }
   Rows::Residual result{Vector(p), total.products[p].high, total.squares};
-  for (Index j = 0; j < p; ++j) result.correlations[j] = (total.products[j] + total.products[p] * -centre[j]).high;
+  for (Index j = 0; j < p; ++j) {
+    total.products[j] = total.products[j] + total.products[p] * -centre[j];
+    result.correlations[j] = total.products[j].high;
+  }
+  if (rounding != nullptr) std::ranges::transform(total.products, rounding->begin(), &simd::Doubled::low);
   return result;
 }
 

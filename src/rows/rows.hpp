@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "design/moments.hpp"
+#include "design/row_sums.hpp"
 #include "riata/path.hpp"
 
 namespace riata {
@@ -22,7 +23,8 @@ class Rows {
   struct Shape {
     Index rows = 0;
     Index targets = 1;
-    double stored = 0;  ///< Values in one pass over X.
+    double stored = 0;      ///< Values in one pass over X.
+    bool streamed = false;  ///< Every operation, however small, is a pass over a file or a round on a cluster.
   };
 
   struct Statistics {
@@ -49,6 +51,13 @@ class Rows {
     double mean = 0;
     double weight = 0;  ///< W
     Vector deviance;    ///< Twice the mean loss, for each solution. For least squares it is the MSE.
+  };
+
+  /// Rows that a fit learns from, and others that it only watches.
+  struct HoldOut {
+    std::unique_ptr<Rows> training;
+    std::unique_ptr<const Sample> sample;  ///< The others,
+    std::unique_ptr<RowSums> held_out;     ///< with the centres and fill values of `training`.
   };
 
   Rows(const Terms& terms, const Shape& shape, bool intercept) : terms_(terms), shape_(shape), intercept_(intercept) {}
@@ -85,6 +94,11 @@ class Rows {
   virtual std::optional<Residual> precise_residual(Index /*target*/, double /*intercept*/, const Vector& /*beta*/) {
     return std::nullopt;
   }
+  /// X̃ and one column of ỹ, to be summed over in any order. It refers to these rows. Null where they are not at hand.
+  virtual std::unique_ptr<RowSums> row_sums(Index /*target*/) { return nullptr; }
+  /// Sets aside about this share: whole groups if there are groups, the latest rows if there are times, and else rows
+  /// at random. All null where the rows are not at hand.
+  virtual HoldOut hold_out(Index /*target*/, double /*share*/, std::uint64_t /*seed*/) { return {}; }
   /// The rows themselves, where they are in memory.
   virtual MemoryRows* view() { return nullptr; }
 

@@ -19,10 +19,6 @@ Rows::Shape shape_of(const Digest::Contents& digest, const Parts& parts) {
   return {.rows = rows, .stored = digest.stored * static_cast<double>(rows) / static_cast<double>(digest.rows)};
 }
 
-Moments filled_moments(const Moments& raw, const Terms& terms) {
-  return refill(raw, terms, observed_means(raw.mean, terms));
-}
-
 /// Rows in a file or on a cluster. Each operation is one request to all blocks.
 class BlockRows : public Rows {
  public:
@@ -76,7 +72,7 @@ class BlockRows : public Rows {
   Moments read_moments() override {
     count_pass();
     const Sums sums = digest_.ask({.kind = Kind::sums, .parts = parts_}).sums;
-    return filled_moments(sums.total({0}), sums.terms);
+    return without_indicators(sums.total({0}));
   }
 
   /// Of the terms, then of the target.
@@ -129,9 +125,7 @@ class FactoredRows final : public BlockRows {
   }
 
  private:
-  Marginals read_marginals() override {
-    return filled_moments(digest_.sums->total(parts_), digest_.sums->terms).marginals(1);
-  }
+  Marginals read_marginals() override { return without_indicators(digest_.sums->total(parts_)).marginals(1); }
 };
 
 }  // namespace

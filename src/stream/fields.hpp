@@ -9,7 +9,11 @@
 /// How the types of the data layer are serialised.
 namespace riata {
 
-inline void fields(Archive& archive, Moments& m) { archive(m.rows, m.weight, m.mean, m.mean_error, m.scatter); }
+inline void fields(Archive& archive, Moments::Incomplete& columns) { archive(columns.term, columns.indicator); }
+
+inline void fields(Archive& archive, Moments& m) {
+  archive(m.rows, m.weight, m.mean, m.mean_error, m.scatter, m.incomplete);
+}
 
 inline void fields(Archive& archive, Marginals& m) { archive(m.rows, m.weight, m.mean, m.squares, m.products); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/run.hpp"
+#include "design/missing.hpp"
 #include "linalg/lapack.hpp"
 #include "rows/memory_rows.hpp"
 #include "stream/batch.hpp"
@@ -38,14 +39,9 @@ void merge_observed(Answer& own, const Answer& other) {
 }
 
 Answer observed_cells(const Dataset::Contents& block, const Sample& sample) {
-  const Marginals raw = filled_design(block, placeholders(block.terms))->marginals(sample, block.y);
-  Answer found{.observed_mean = observed_means(raw.mean, block.terms),
-               .observed_weight = Vector::Constant(block.terms.count, raw.weight)};
-  Index indicator = block.terms.count;
-  for (const Terms::Incomplete& incomplete : block.terms.incomplete) {
-    found.observed_weight[incomplete.term] *= 1 - raw.mean[indicator++];
-  }
-  return found;
+  const ObservedCells cells = observed_cells(*block.design, block.terms, sample);
+  return {.observed_mean = filled_design(block, cells.mean)->marginals(sample, block.y).mean.head(block.terms.count),
+          .observed_weight = cells.weight};
 }
 
 Answer answer_for_sample(const Request& request, const Dataset::Contents& block, const Sample& sample) {

@@ -47,43 +47,29 @@ Indices indicator_columns(const Terms& terms) {
 
 Index target_column(const Terms& terms) { return terms.count + std::ssize(terms.incomplete); }
 
-/// x ← x + step·indicator, which moves the missing cells alone.
-void move_placeholder(Moments& moments, Index term, Index indicator, double step) {
-  const double before = moments.mean[term];
-  const double change = step * moments.mean[indicator];
-  moments.mean[term] += change;
-  moments.mean_error[term] += change - (moments.mean[term] - before);
-  moments.scatter.col(term) += step * moments.scatter.col(indicator);
-  moments.scatter.row(term) += step * moments.scatter.row(indicator);
-}
-
-/// The term's placeholder if it was taken from observed cells, else any observed value's mean, else nothing.
-std::optional<double> typical_value(const Sums& sums, Index term, Index indicator) {
-  if (indicator == Origin::none) return sums.sets.begin()->second.mean[term];
-  const auto has_observed = [&](const auto& set) { return set.second.mean[indicator] < 1; };
-  if (std::ranges::none_of(sums.sets, has_observed)) return std::nullopt;
-  return sums.terms.incomplete[indicator - sums.terms.count].placeholder;
+/// The old sets' columns in a new order, which is that of `terms`: the terms, their indicators and the target.
+void rearrange(Sums& sums, std::span<const Origin> origins, Terms terms) {
+  for (auto& [name, moments] : sums.sets) {
+    moments = gather(moments, origins);
+    for (const Terms::Incomplete& incomplete : terms.incomplete) {
+      moments.incomplete.push_back(
+          {.term = incomplete.term, .indicator = terms.count + std::ssize(moments.incomplete)});
+    }
+  }
+  sums.terms = std::move(terms);
 }
 
 /// Gives the sums these incomplete terms, which include their own.
 void conform(Sums& sums, const std::vector<Terms::Incomplete>& incomplete) {
-  const Index count = sums.terms.count;
+  if (incomplete.size() == sums.terms.incomplete.size()) return;
   const Indices indicators = indicator_columns(sums.terms);
   std::vector<Origin> origins;
-  for (Index term = 0; term < count; ++term) origins.push_back({.column = term});
-  for (const auto& [term, placeholder] : incomplete) {
-    const Index indicator = indicators[term];
-    origins.push_back({.column = indicator});
-    const double step =
-        indicator == Origin::none ? 0 : placeholder - sums.terms.incomplete[indicator - count].placeholder;
-    if (step == 0) continue;
-    for (auto& [name, moments] : sums.sets) move_placeholder(moments, term, indicator, step);
-  }
+  for (Index term = 0; term < sums.terms.count; ++term) origins.push_back({.column = term});
+  for (const Terms::Incomplete& each : incomplete) origins.push_back({.column = indicators[each.term]});
   origins.push_back({.column = target_column(sums.terms)});
-  if (!std::ranges::equal(incomplete, sums.terms.incomplete, {}, &Terms::Incomplete::term, &Terms::Incomplete::term)) {
-    for (auto& [name, moments] : sums.sets) moments = gather(moments, origins);
-  }
-  sums.terms.incomplete = incomplete;
+  Terms next = sums.terms;
+  next.incomplete = incomplete;
+  rearrange(sums, origins, std::move(next));
 }
 
 /// For each term of `to`, its origin among those of `from`. A number that was missing throughout has a NaN constant.
@@ -154,10 +140,7 @@ void Sums::add(Sums other) {
   const Indices theirs = indicator_columns(other.terms);
   std::vector<Terms::Incomplete> incomplete;
   for (Index term = 0; term < terms.count; ++term) {
-    if (own[term] == Origin::none && theirs[term] == Origin::none) continue;
-    std::optional<double> placeholder = typical_value(*this, term, own[term]);
-    if (!placeholder) placeholder = typical_value(other, term, theirs[term]);
-    incomplete.push_back({.term = term, .placeholder = placeholder.value_or(0)});
+    if (own[term] != Origin::none || theirs[term] != Origin::none) incomplete.push_back({.term = term});
   }
   conform(*this, incomplete);
   conform(other, incomplete);
@@ -176,14 +159,12 @@ void Sums::reencode(const Encoding& from, const Encoding& to) {
       origins.push_back({.constant = 1});
       next.incomplete.push_back({.term = term});
     } else if (origin.column != Origin::none && indicators[origin.column] != Origin::none) {
-      const Index indicator = indicators[origin.column];
-      origins.push_back({.column = indicator});
-      next.incomplete.push_back({.term = term, .placeholder = terms.incomplete[indicator - terms.count].placeholder});
+      origins.push_back({.column = indicators[origin.column]});
+      next.incomplete.push_back({.term = term});
     }
   }
   origins.push_back({.column = target_column(terms)});
-  for (auto& [name, moments] : sets) moments = gather(moments, origins);
-  terms = std::move(next);
+  rearrange(*this, origins, std::move(next));
 }
 
 void Sums::deal_groups(const Dealer& dealer) {

@@ -19,7 +19,7 @@ struct Sums {
   /// Of these rows of a batch.
   static Sums of(const Dataset::Contents& batch, const std::map<double, Indices>& sets, Key key = Key::part);
 
-  /// Of the same encoding and key. Their missing cells and placeholders may differ.
+  /// Of the same encoding and key. They may differ in which terms have missing cells.
   void add(Sums other);
 
   /// Changes to an encoding that has learnt from more rows: a new level was 0 in those so far, a new column was

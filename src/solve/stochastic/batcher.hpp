@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/stochastic/random.hpp"
+#include "base/random.hpp"
 #include "solve/stochastic/stepper.hpp"
 
 namespace riata::descent {

@@ -1,7 +1,7 @@
 #include "solve/stochastic/start.hpp"
 
-#include "fit/solve.hpp"
-#include "solve/stochastic/random.hpp"
+#include "base/random.hpp"
+#include "solve/direct/direct.hpp"
 
 namespace riata::descent {
 namespace {
@@ -14,7 +14,7 @@ constexpr double descent_cost_per_value = 400;
 constexpr double weak_correlation = 0.3;
 constexpr double ridge_for_ols = 1e-3;  // On standardised columns: it moves only the directions that are ill decided.
 
-bool nearly_independent(MemoryRows& rows, IndexSpan terms) {
+bool nearly_independent(Rows& rows, IndexSpan terms) {
   if (std::ssize(terms) >= rows.shape().rows) return false;
   const Matrix& gram = rows.gram();
   for (const Index j : terms) {
@@ -29,14 +29,16 @@ bool nearly_independent(MemoryRows& rows, IndexSpan terms) {
 Vector solve_directly(Rows& rows, Index target, double lambda, bool standardize, const Options& options) {
   Options direct{.fit_intercept = options.fit_intercept, .standardize = standardize, .run = options.run};
   direct.penalty.factors = options.penalty.factors;
-  const Task task{.target = target, .l1_ratio = 0, .lambdas = {lambda}};
-  const Path path = solve(rows, {&task, 1}, direct)[0];
-  return as_vector(path.solutions[0].dense(path.terms));
+  const ElasticNet ridge(rows, direct, 0);
+  const ElasticNet penalty = lambda > 0 ? ridge : ridge.with_reference_levels(rows);
+  Batch batch(rows, penalty, {{.target = target, .l1_ratio = 0, .lambdas = {lambda}}});
+  (lambda > 0 ? solve_ridge : solve_least_squares)(rows, direct.solver, batch);
+  return as_vector(batch.paths[0].solutions[0].dense(penalty.size()));
 }
 
 }  // namespace
 
-Start choose_start(MemoryRows& rows, Index target, const ElasticNet& penalty, double lambda) {
+Start choose_start(Rows& rows, Index target, const ElasticNet& penalty, double lambda) {
   const Rows::Statistics& statistics = rows.statistics();
   const Indices terms = penalty.free_terms();
   const double y_deviation = std::sqrt(statistics.y_squares[target]);

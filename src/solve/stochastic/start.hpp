@@ -1,12 +1,11 @@
 #pragma once
 
 #include "penalty/elastic_net.hpp"
-#include "rows/memory_rows.hpp"
 
 namespace riata::descent {
 
 /// What `Start::automatic` stands for on these rows at this λ.
-Start choose_start(MemoryRows& rows, Index target, const ElasticNet& penalty, double lambda);
+Start choose_start(Rows& rows, Index target, const ElasticNet& penalty, double lambda);
 
 /// The coefficients of a start other than the automatic one, unless the options give their own. They may break bounds.
 Vector starting_point(Rows& rows, Index target, double lambda, Start start, const Options& options);

@@ -29,17 +29,17 @@ Trainer::Trainer(const Training& training, const Options& options, std::optional
       descent_(options.descent),
       searched_(searched),
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
-      wary_(!steered_ || training.rows.size() <= many_rows || training.source.shape().stored <= cheap_pass),
-      null_loss_(training.source.statistics().y_squares[training.target] / 2),
-      deviations_(training.source.statistics().curvature.cwiseSqrt()),
-      batcher_(training.rows, options),
+      wary_(!steered_ || training.sums.size() <= many_rows || training.rows.shape().stored <= cheap_pass),
+      null_loss_(training.rows.statistics().y_squares[training.target] / 2),
+      deviations_(training.rows.statistics().curvature.cwiseSqrt()),
+      batcher_(training.sums, options),
       random_(options.run.seed, Random::order) {}
 
 void Trainer::prepare(const ElasticNet& penalty, double lambda) {
   const bool automatic = descent_.optimizer == Optimizer::automatic;
   fista_ = steered_ && batcher_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
   const Optimizer optimizer = fista_ ? Optimizer::nesterov : automatic ? Optimizer::plain : descent_.optimizer;
-  stepper_.emplace(training_.source.statistics(), training_.target, penalty, lambda, descent_, optimizer,
+  stepper_.emplace(training_.rows.statistics(), training_.target, penalty, lambda, descent_, optimizer,
                    !descent_.learning_rate);
   const double ridge = lambda * (1 - penalty.l1_ratio());
   if (!tuned_at_ || ridge * retuning_ratio < *tuned_at_) {
@@ -90,7 +90,7 @@ Evaluation Trainer::run_epoch(const Evaluation& current) {
   } else {
     batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
   }
-  return training_.rows.evaluate(stepper_->result(motion_));
+  return training_.sums.evaluate(stepper_->result(motion_));
 }
 
 bool Trainer::advance(Evaluation& current, double ceiling) {
@@ -125,7 +125,7 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation st
   prepare(penalty, lambda);
   Evaluation current = std::move(start);
   if (Vector within = stepper_->feasible(current.beta); within != current.beta) {
-    current = training_.rows.evaluate(std::move(within));
+    current = training_.sums.evaluate(std::move(within));
   }
   motion_ = {};
   pace_ = {};
@@ -186,7 +186,7 @@ Symptoms Trainer::examine(const Evaluation& point, const ElasticNet& penalty, do
     within_reach +=
         term.value(beta) - term.value(beta + change) - change * (point.gradient[j] + curvature * change / 2);
   }
-  return {.terms = training_.source.terms(),
+  return {.terms = training_.rows.terms(),
           .cuts = cuts_,
           .within_reach = within_reach,
           .rate = pace_.current(),

@@ -7,9 +7,9 @@ namespace riata::descent {
 
 /// The rows that a descent learns from and is checked on.
 struct Training {
-  Rows& source;  ///< The statistics of `rows`.
+  Rows& rows;
   Index target = 0;
-  RowSums& rows;
+  RowSums& sums;  ///< Of `rows`.
   RowSums* held_out = nullptr;
 };
 

@@ -7,6 +7,7 @@
 // The choice of targets must come first.
 #include <hwy/targets.h>
 
+#include "design/missing.hpp"
 #include "riata/error.hpp"
 #include "simd/vectors.hpp"
 #include "support.hpp"
@@ -129,10 +130,10 @@ TEST(Design, RefilledMomentsEqualThoseOfFilledData) {
   for (const Storage storage : every_storage) {
     const Stored stored(x, storage);
     const auto design = make_design(stored.view);
-    const Moments raw = design->filled(placeholders(terms))->moments({&sample, 1}, y)[0];
-    const Vector fill = observed_means(raw.mean, terms);
-    EXPECT_NEAR(fill[1], x.col(1).array().isNaN().select(0, x.col(1)).sum() / 37, 1e-15);
-    EXPECT_TRUE(close(refill(raw, terms, fill).scatter, design->filled(fill)->moments({&sample, 1}, y)[0].scatter));
+    const Moments own = self_filled_moments(*design, terms, {&sample, 1}, y)[0];
+    EXPECT_NEAR(own.mean[1], x.col(1).array().isNaN().select(0, x.col(1)).sum() / 37, 1e-15);
+    const Vector fill = Vector::Constant(3, 7);
+    EXPECT_TRUE(close(refill(own, fill).scatter, design->filled(fill)->moments({&sample, 1}, y)[0].scatter));
   }
 }
 

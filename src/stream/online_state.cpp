@@ -1,4 +1,4 @@
-#include "solve/stochastic/online_state.hpp"
+#include "stream/online_state.hpp"
 
 #include "solve/certificate.hpp"
 #include "solve/stochastic/divergence.hpp"

@@ -1,7 +1,7 @@
 #include "base/run.hpp"
 #include "solve/stochastic/divergence.hpp"
-#include "solve/stochastic/online_state.hpp"
 #include "solve/stochastic/start.hpp"
+#include "stream/online_state.hpp"
 
 namespace riata {
 namespace {

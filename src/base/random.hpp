@@ -8,7 +8,7 @@
 
 #include "base/hash.hpp"
 
-namespace riata::descent {
+namespace riata {
 
 /// SplitMix64. Unlike the standard library's distributions, it draws the same numbers everywhere.
 class Random {
@@ -39,4 +39,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace riata::descent
+}  // namespace riata

@@ -1,4 +1,4 @@
-#include "solve/stochastic/summary.hpp"
+#include "report/descent_section.hpp"
 
 #include <fmt/core.h>
 
