@@ -33,8 +33,20 @@ enum class Start : std::uint8_t {
   automatic,  ///< Zeros, ridge or OLS, by the size of λ, the cost of a direct solve and the columns' correlation.
 };
 
-/// Settings of the three gradient descent solvers. They also follow `SolverOptions`: `tolerance` is the least relative
-/// fall in the loss that counts as progress, `max_iterations` limits the epochs, and `start` overrides the one here.
+/// Why a descent ended. Whether it converged is for its certificate to say.
+enum class StopReason : std::uint8_t {
+  none,             ///< It was no descent.
+  tolerance,        ///< The certificate met the tolerance.
+  no_progress,      ///< The objective, and where it counts the gap, stopped falling.
+  early_stopping,   ///< The held-out loss stopped falling.
+  epochs,           ///< It ran as many as were asked for.
+  iteration_limit,  ///< It ran `SolverOptions::max_iterations` epochs.
+  end_of_batch,     ///< An online descent has learnt from its rows so far.
+};
+
+/// Settings of the three gradient descent solvers. They also follow `SolverOptions`: `tolerance` is that of the
+/// certificate, and the least relative fall in the loss that counts as progress; `max_iterations` limits the epochs;
+/// and `start` overrides the one here.
 struct DescentOptions {
   Index batch_size = 256;  ///< Of `Solver::minibatch`.
   bool shuffle = true;     ///< Each epoch, from `RunOptions::seed`.
@@ -58,6 +70,8 @@ struct DescentOptions {
   bool early_stopping = false;  ///< Stop when the loss on held-out training rows does not fall; return the best.
   double validation_fraction = 0.1;
   Index patience = 5;  ///< Epochs without progress before a stop.
+  /// On the automatic schedule, go on while the gap falls though the objective has stalled. scikit-learn does not.
+  bool until_certified = true;
 
   bool keep_coefficients = false;  ///< Fill `DescentHistory::coefficients`.
 };
@@ -80,7 +94,8 @@ struct DescentHistory {
   std::vector<RateTrial> trials;     ///< Of `Schedule::search`.
   Index best_epoch = 0;              ///< Whose coefficients were returned, counted from 1. 0 is the start.
   Start start = Start::zeros;        ///< What `Start::automatic` chose, or else what was asked for.
-  std::string advice;                ///< One line, or empty when all went well.
+  StopReason stop = StopReason::none;
+  std::string advice;  ///< One line, or empty when all went well.
 };
 
 }  // namespace riata

@@ -15,6 +15,7 @@ enum class Status : std::uint8_t {
   converged,
   iteration_limit,  ///< The iterations ran out, or stopped helping, before the tolerance was met.
   precision_limit,  ///< Rounding hides whether the tolerance is met, and the rows could give no more digits.
+  stopped,  ///< A rule that the caller chose ended a descent short of the tolerance. See `DescentHistory::stop`.
 };
 
 /// Evidence of how near a solution is to the optimum.
