@@ -1,4 +1,5 @@
 #include "base/run.hpp"
+#include "rows/memory_rows.hpp"
 #include "solve/stochastic/divergence.hpp"
 #include "solve/stochastic/start.hpp"
 #include "stream/online_state.hpp"
