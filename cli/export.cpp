@@ -17,19 +17,29 @@ class ExportCommand : public Command {
         "Writes code that predicts as 'riata predict' does, text columns and missing cells included, from the "
         "model's non-zero terms alone. The header needs only the C standard library.";
     examples = {"riata export model.json --to c --name price --output price.h",
-                "riata export model.json --to sql --table houses | sqlite3 houses.db"};
+                "riata export model.json --to sql --table houses | sqlite3 houses.db",
+                "riata export model.json --to sql --dialect postgresql --table houses --keys id | psql"};
     flags.input("MODEL", model_, "A model saved by 'riata fit --output'");
     flags.choice("--to", language_, {{"c", Language::c}, {"sql", Language::sql}}, "The language").required = true;
     flags.value("--name", "NAME", name_, "For C: the start of each name that the header defines (default: model)");
     flags.value("--table", "TABLE", table_, "For SQL: the table that the query reads (default: data)");
+    flags.choice("--dialect", sql_.dialect,
+                 {{"sqlite", SqlDialect::sqlite},
+                  {"duckdb", SqlDialect::duckdb},
+                  {"postgresql", SqlDialect::postgresql},
+                  {"mariadb", SqlDialect::mariadb}},
+                 "For SQL: the database that runs the query (default: sqlite)");
+    flags.value("--keys", "COL,...", sql_.keys, "For SQL: columns to give unchanged, before the prediction");
     flags.output("--output", output_, "Write to this file, not to standard output").letter = 'o';
   }
 
   Exit run() override {
-    if (language_ == Language::c) flags.refuse("--table", "with --to c");
+    if (language_ == Language::c) {
+      for (const char* flag : {"--table", "--dialect", "--keys"}) flags.refuse(flag, "with --to c");
+    }
     if (language_ == Language::sql) flags.refuse("--name", "with --to sql");
     const Model model = Model::load(model_ == "-" ? "/dev/stdin" : model_);
-    const std::string code = language_ == Language::c ? export_c(model, name_) : export_sql(model, table_);
+    const std::string code = language_ == Language::c ? export_c(model, name_) : export_sql(model, table_, sql_);
     if (output_.empty()) {
       print(code);
     } else {
@@ -43,6 +53,7 @@ class ExportCommand : public Command {
   Language language_ = Language::c;
   std::string name_ = "model";
   std::string table_ = "data";
+  SqlOptions sql_;
   std::string output_;
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "riata/model.hpp"
 
@@ -11,7 +13,14 @@ namespace riata {
 /// `struct NAME_row` with a field for each column that the model needs, or an array if its columns have no names.
 std::string export_c(const Model& model, std::string_view name = "model");
 
+enum class SqlDialect : std::uint8_t { sqlite, duckdb, postgresql, mariadb };
+
+struct SqlOptions {
+  SqlDialect dialect = SqlDialect::sqlite;
+  std::vector<std::string> keys;  ///< Columns that the query gives unchanged, before the prediction.
+};
+
 /// A query that gives the column `prediction` for each row of the table, whose name may be SCHEMA.TABLE.
-std::string export_sql(const Model& model, std::string_view table = "data");
+std::string export_sql(const Model& model, std::string_view table = "data", const SqlOptions& options = {});
 
 }  // namespace riata

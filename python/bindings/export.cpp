@@ -7,7 +7,17 @@ namespace {
 
 const Feature feature([](nb::module_& module) {
   module.def("export_c", &export_c, ReleaseGil());
-  module.def("export_sql", &export_sql, ReleaseGil());
+  nb::enum_<SqlDialect>(module, "SqlDialect")
+      .value("sqlite", SqlDialect::sqlite)
+      .value("duckdb", SqlDialect::duckdb)
+      .value("postgresql", SqlDialect::postgresql)
+      .value("mariadb", SqlDialect::mariadb);
+  module.def(
+      "export_sql",
+      [](const Model& model, std::string_view table, SqlDialect dialect, std::vector<std::string> keys) {
+        return export_sql(model, table, {.dialect = dialect, .keys = std::move(keys)});
+      },
+      ReleaseGil());
 });
 
 }  // namespace

@@ -1,7 +1,8 @@
 """A fitted model, the same that the command saves and loads."""
 
+from collections.abc import Sequence
 from os import PathLike
-from typing import Self, overload
+from typing import Literal, Self, overload
 
 from numpy.typing import ArrayLike
 
@@ -38,9 +39,23 @@ class Model(Summarized):
         """A header that defines ``NAME_predict`` and needs only the C standard library."""
         return _core.export_c(self._native, name)
 
-    def to_sql(self, table: str = "data") -> str:
-        """A query that gives the column ``prediction`` for each row of the table."""
-        return _core.export_sql(self._native, table)
+    def to_sql(
+        self,
+        table: str = "data",
+        *,
+        dialect: Literal["sqlite", "duckdb", "postgresql", "mariadb"] = "sqlite",
+        keys: str | Sequence[str] = (),
+    ) -> str:
+        """A query that gives the column ``prediction`` for each row of the table.
+
+        Args:
+            dialect: The database that runs it.
+            keys: Columns to give unchanged, before the prediction.
+        """
+        dialects = _core.SqlDialect.__members__
+        if dialect not in dialects:
+            raise ValueError(f"dialect is {dialect!r}; it must be one of {', '.join(dialects)}")
+        return _core.export_sql(self._native, table, dialects[dialect], [keys] if isinstance(keys, str) else list(keys))
 
     @overload
     def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats: ...

@@ -40,6 +40,11 @@ std::string string_literal(std::string_view text) {
   return literal + '"';
 }
 
+std::string float_literal(double value) {
+  const std::string digits = fmt::format("{}", value);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
 /// In lower case, which also keeps it clear of most macros.
 std::string identifier_for(std::string_view name) {
   std::string words;
@@ -76,6 +81,7 @@ class HeaderWriter {
         about, name_);
     if (model_.has_names()) text += row_type();
     if (!formula_.slopes.empty()) text += fill_function();
+    if (std::ranges::contains(formula_.columns, Kind::text, &ModelColumn::kind)) text += compare_function();
     for (const Formula::Lookup& lookup : formula_.lookups) text += lookup_function(lookup);
     return text + predict_function() + "\n#endif\n";
   }
@@ -102,6 +108,17 @@ class HeaderWriter {
                        name_);
   }
 
+  [[nodiscard]] std::string compare_function() const {
+    return fmt::format(
+        "/* As strcmp, without the spaces and tabs at either end of the cell. */\n"
+        "static inline int {}_compare(const char *cell, const char *level) {{\n"
+        "  size_t size = strlen(cell += strspn(cell, \" \\t\"));\n"
+        "  while (size > 0 && (cell[size - 1] == ' ' || cell[size - 1] == '\\t')) --size;\n"
+        "  const int order = strncmp(cell, level, size);\n"
+        "  return order != 0 ? order : -(level[size] != 0);\n}}\n\n",
+        name_);
+  }
+
   /// A binary search of the levels, in the order of `strcmp` or of their values.
   [[nodiscard]] std::string lookup_function(Formula::Lookup lookup) const {
     const bool text = formula_.columns[lookup.column].kind == Kind::text;
@@ -122,7 +139,8 @@ class HeaderWriter {
         "    if (order < 0) high = middle; else low = middle + 1;\n"
         "  }}\n",
         type, entries, lookup.levels.size(),
-        text ? "strcmp(cell, levels[middle].level)" : "(cell > levels[middle].level) - (cell < levels[middle].level)");
+        !text ? "(cell > levels[middle].level) - (cell < levels[middle].level)"
+              : (lookup.verbatim ? "strcmp" : fmt::format("{}_compare", name_)) + "(cell, levels[middle].level)");
     return fmt::format(
         "static inline double {}_effect_of_{}({}cell) {{\n  if ({}) return {};\n{}  return {}; /* an unseen level "
         "*/\n}}\n\n",

@@ -1,12 +1,16 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "model/formula.hpp"
+#include "model/sql_dialect.hpp"
 #include "riata/export.hpp"
 #include "table/cells.hpp"
 
@@ -14,129 +18,279 @@ namespace riata {
 namespace {
 
 using Kind = Column::Kind;
+using Names = std::vector<std::string>;
 
 constexpr std::size_t terms_per_sum = 100;  // SQLite refuses an expression that is more than 1000 deep.
+constexpr double milliseconds_per_day = 864e5;
+constexpr double exact_integers = 0x1p53;  // Above it, two labels may be one double.
 
-/// Standard SQL has one escape: a quote is doubled.
-std::string enclosed(std::string_view text, char quote) {
-  std::string result(1, quote);
-  for (const char c : text) result.append(c == quote ? 2 : 1, c);
-  return result + quote;
-}
-
-/// Qualified, because SQLite takes a bare "name" that matches no column for a string, and that for 0.
-std::string column_of(const ModelColumn& column) { return "t." + enclosed(column.name, '"'); }
-
-/// The cell without its spaces, so that a missing one is NULL or empty.
-std::string trimmed(const ModelColumn& column) { return fmt::format("TRIM(CAST({} AS TEXT))", column_of(column)); }
-
-std::string days_of(std::string_view date) { return fmt::format("(julianday({}) - 2440587.5)", date); }
-
-/// The cell as a floating-point number. It is NULL where the cell is missing, or is not of this kind.
-std::string number_of(const std::string& cell, Kind kind) {
-  if (kind == Kind::date) {
-    // julianday alone would also take a number, a time of day, 'now' and the 30th of February.
-    return fmt::format("CASE WHEN date(substr({0}, 1, 10), '+0 days') = substr({0}, 1, 10) THEN {1} END", cell,
-                       days_of(cell));
+/// SQL has no variables, so a value that is used twice is a column of a step, and each step selects from the last.
+class Steps {
+ public:
+  /// Names an expression of the table's columns, or else of the `inputs`, which are earlier names.
+  std::string let(std::string_view stem, std::string_view expression, const Names& inputs = {}) {
+    std::size_t step = 0;
+    for (const std::string& input : inputs) step = std::max(step, lives_.at(input).first + 1);
+    for (const std::string& input : inputs) carry(input, step - 1);
+    steps_.resize(std::max(steps_.size(), step + 1));
+    std::string name = fmt::format("{}{}", stem, lives_.size() + 1);
+    steps_[step].push_back(fmt::format("{} AS {}", expression, name));
+    lives_[name] = {.first = step, .last = step};
+    return name;
   }
-  if (kind != Kind::boolean) {
-    // SQLite casts any text to a number, but in a comparison text that spells none is above them all.
-    return fmt::format("CASE WHEN {0} < CAST(1e308 AS DOUBLE PRECISION) THEN CAST({0} AS DOUBLE PRECISION) END", cell);
+
+  std::string query(const Names& outputs, const Names& inputs, std::string from) {
+    for (const std::string& input : inputs) carry(input, steps_.size() - 1);
+    std::string text;
+    for (const auto& [step, columns] : std::views::enumerate(steps_)) {
+      text += fmt::format("{} riata_step{} AS (SELECT\n  {}\n  FROM {})", step == 0 ? "WITH" : ",\n", step + 1,
+                          fmt::join(columns, ",\n  "), from);
+      from = fmt::format("riata_step{}", step + 1);
+    }
+    return fmt::format("{}\nSELECT {}\nFROM {};\n", text, fmt::join(outputs, ", "), from);
   }
-  const std::string spelling = fmt::format("LOWER(CAST({} AS TEXT))", cell);
-  return fmt::format(
-      "CASE WHEN {0} IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1.0 "
-      "WHEN {0} IN ('0', '0.0', 'false', 'f', 'no', 'n') THEN 0.0 END",
-      spelling);
-}
 
-std::string number_of(const ModelColumn& column) { return number_of(column_of(column), column.kind); }
+ private:
+  struct Life {
+    std::size_t first = 0;
+    std::size_t last = 0;
+  };
 
-std::string term_of(const Formula& formula, const Formula::Slope& slope) {
-  std::vector<std::string> factors;
-  factors.reserve(slope.columns.size());
-  for (const Index column : slope.columns) {
-    std::string& factor = factors.emplace_back(number_of(formula.columns[column]));
-    if (formula.columns[column].kind != Kind::number) continue;
-    for (const double code : formula.missing_numbers)
-      factor = fmt::format("NULLIF({}, {})", factor, float_literal(code));
+  void carry(const std::string& name, std::size_t step) {
+    for (Life& life = lives_.at(name); life.last < step;) steps_[++life.last].push_back(name);
   }
-  return fmt::format("{} * COALESCE({}, {})", float_literal(slope.coefficient), fmt::join(factors, " * "),
-                     float_literal(slope.fill));
-}
 
-/// What a level is in the terms of the cell that it is compared with.
-std::string literals_of(const Formula::Level& level, Kind kind, Kind spelt) {
-  const std::string text = enclosed(level.text, '\'');
-  // A time of day does not come through julianday to the last bit, so such levels are compared after it too.
-  if (kind == Kind::date) return days_of(text);
-  if (spelt == Kind::date)
-    return days_of(enclosed(format_cell(parse_cell(level.text, spelt).value_or(0), spelt), '\''));
-  if (spelt == Kind::boolean) return text + (parse_cell(level.text, spelt) == 1.0 ? ", '1'" : ", '0'");
-  return kind == Kind::text ? text : float_literal(level.value);
-}
-
-std::string term_of(const Formula& formula, const Formula::Lookup& lookup) {
-  const ModelColumn& column = formula.columns[lookup.column];
-  const Kind compared_as = lookup.spelt == Kind::date ? Kind::date : column.kind;
-  const std::string cell = compared_as == Kind::text ? column_of(column) : number_of(column_of(column), compared_as);
-  const std::string or_blank = lookup.blank_level ? "" : fmt::format(" OR {} = ''", trimmed(column));
-  std::string cases = fmt::format("CASE\n      WHEN {} IS NULL{} THEN {}\n", column_of(column), or_blank,
-                                  float_literal(lookup.missing));
-  std::map<double, std::vector<std::string>> by_effect;
-  for (const Formula::Level& level : lookup.levels) {
-    by_effect[level.effect].push_back(literals_of(level, column.kind, lookup.spelt));
-  }
-  for (const auto& [effect, literals] : by_effect) {
-    cases += fmt::format("      WHEN {} IN ({}) THEN {}\n", cell, fmt::join(literals, ", "), float_literal(effect));
-  }
-  return cases + fmt::format("      ELSE {}\n    END", float_literal(lookup.unseen));
-}
-
-/// The prediction, or NULL where a cell that is not missing cannot be read.
-std::string guarded(const Formula& formula, const std::string& prediction) {
-  std::string cases;
-  for (const ModelColumn& column : formula.columns) {
-    if (!column.needed || column.kind == Kind::text) continue;
-    cases += fmt::format("  WHEN {} <> '' AND {} IS NULL THEN NULL\n", trimmed(column), number_of(column));
-  }
-  return cases.empty() ? prediction : fmt::format("CASE\n{}  ELSE {}\n  END", cases, prediction);
-}
-
-std::string comment_on(const Formula& formula) {
-  const auto is_date = [](const ModelColumn& column) { return column.needed && column.kind == Kind::date; };
-  return fmt::format(
-      "-- A missing cell is NULL or blank. Any other cell that cannot be read makes the prediction NULL.\n{}",
-      std::ranges::any_of(formula.columns, is_date) ? "-- Dates must be ISO 8601: 2024-01-31 or 2024-01-31 18:00:00.\n"
-                                                    : "");
-}
+  std::vector<Names> steps_;
+  std::unordered_map<std::string, Life> lives_;
+};
 
 std::string sum_of(std::span<const std::string> terms) {
-  if (terms.size() <= terms_per_sum) return fmt::format("{}", fmt::join(terms, "\n  + "));
+  if (terms.size() <= terms_per_sum) return fmt::format("{}", fmt::join(terms, "\n    + "));
   const std::size_t half = terms.size() / 2;
-  return fmt::format("({})\n  + ({})", sum_of(terms.first(half)), sum_of(terms.subspan(half)));
+  return fmt::format("({})\n    + ({})", sum_of(terms.first(half)), sum_of(terms.subspan(half)));
 }
 
-std::string table_of(std::string_view name) {
-  std::vector<std::string> parts;
-  for (const auto part : std::views::split(name, '.')) parts.push_back(enclosed({part.begin(), part.end()}, '"'));
-  if (name.empty() || std::ranges::count(parts, "\"\"") > 0 || name.find('\0') != std::string_view::npos) {
-    fail("the table name is {}; it must be TABLE or SCHEMA.TABLE", in_quotes(name));
+/// A WHEN clause for each effect, which tests whether the value is one of the literals that have it.
+std::string cases_of(const std::string& value, const std::map<double, Names>& literals_by_effect) {
+  std::string cases;
+  for (const auto& [effect, literals] : literals_by_effect) {
+    cases += fmt::format("\n    WHEN {} IN ({}) THEN {}", value, fmt::join(literals, ", "), SqlWriter::number(effect));
   }
-  return fmt::format("{}", fmt::join(parts, "."));
+  return cases;
 }
+
+class QueryWriter {
+ public:
+  QueryWriter(const Model& model, SqlDialect dialect) : model_(model), formula_(model), sql_(dialect) {
+    if (!model.conventions.usual_missing) missing_ = {"'NaN'", "'nan'"};  // The text of a stored NaN.
+    for (const std::string& spelling : formula_.missing) missing_.push_back(sql_.string(spelling));
+  }
+
+  std::string query(std::string_view table, const Names& keys) {
+    Names outputs;
+    Names inputs;
+    check_keys(keys, {"prediction"});
+    for (const std::string& key : keys) {
+      inputs.push_back(steps_.let("key", column(key)));
+      outputs.push_back(fmt::format("{} AS {}", inputs.back(), sql_.identifier(key)));
+    }
+    outputs.push_back(mean_of(inputs.emplace_back(linear_predictor())) + " AS prediction");
+    return "-- A linear model, exported by riata. A cell that cannot be read makes its row's prediction NULL.\n" +
+           steps_.query(outputs, inputs, table_named(table) + " AS t");
+  }
+
+ private:
+  /// The inverse link. Some databases stop the query where EXP leaves the range of a double.
+  [[nodiscard]] std::string mean_of(const std::string& eta) const {
+    if (!model_.transforms().log_target) return eta;
+    return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} < 709 THEN EXP({0}) END", eta);
+  }
+
+  std::string linear_predictor() {
+    Names terms{sql_.as_double(SqlWriter::number(model_.intercept))};
+    Names inputs;
+    for (const Formula::Slope& slope : formula_.slopes) {
+      const std::string value = slope.columns.size() == 1 ? inputs.emplace_back(number(slope.columns[0], slope.fill))
+                                                          : product(slope, inputs);
+      terms.push_back(fmt::format("{} * {}", SqlWriter::number(slope.coefficient), value));
+    }
+    for (const Formula::Lookup& lookup : formula_.lookups) terms.push_back(inputs.emplace_back(effect(lookup)));
+    return steps_.let("eta", sum_of(terms), inputs);
+  }
+
+  [[nodiscard]] std::string table_named(std::string_view name) const {
+    Names parts;
+    for (const auto part : std::views::split(name, '.')) parts.push_back(sql_.identifier(std::string_view(part)));
+    if (name.empty() || std::ranges::contains(parts, sql_.identifier("")) || name.contains('\0')) {
+      fail("the table name is {}; it must be TABLE or SCHEMA.TABLE", in_quotes(name));
+    }
+    return fmt::format("{}", fmt::join(parts, "."));
+  }
+
+  /// Qualified, because SQLite takes a bare "name" that matches no column for a string.
+  [[nodiscard]] std::string column(std::string_view name) const { return "t." + sql_.identifier(name); }
+
+  [[nodiscard]] std::string replaced(std::string text,
+                                     std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) const {
+    for (const auto& [from, to] : pairs)
+      text = fmt::format("REPLACE({}, {}, {})", text, sql_.string(from), sql_.string(to));
+    return text;
+  }
+
+  /// A column's text, in the form in which riata compares it.
+  std::string cell(Index j, bool verbatim = false) {
+    const std::string text = sql_.text_of(column(formula_.columns[j].name));
+    return steps_.let("cell", verbatim ? text : sql_.trimmed(replaced(text, {{"\u00A0", " "}})));
+  }
+
+  std::string is_text(Index j) { return steps_.let("is_text", sql_.holds_text(column(formula_.columns[j].name))); }
+
+  /// An expression, and the names that it uses.
+  struct Reading {
+    std::string value;       ///< NULL if the cell cannot be read.
+    std::string is_missing;  ///< It comes first.
+    Names inputs;
+  };
+
+  /// The cell of a column with a unit or a decimal comma, with a point, commas between thousands and a plain sign.
+  std::string plain_number(Index j, const std::string& cell, const Notation& notation) {
+    std::string bare = cell;
+    if (!notation.unit.empty()) bare = sql_.trimmed(replaced(bare, {{notation.unit, ""}}));
+    // A share without its % may be 0.1 or 10.
+    if (notation.unit == "%")
+      bare = fmt::format("CASE WHEN {} <> {} THEN {} END", replaced(cell, {{"%", ""}}), cell, bare);
+    std::string plain = replaced(bare, {{"−", "-"}, {"\u202F", " "}, {"'", " "}});
+    plain =
+        notation.decimal == ',' ? replaced(plain, {{".", " "}, {",", "."}, {" ", ","}}) : replaced(plain, {{" ", ","}});
+    const std::string text = is_text(j);
+    plain = steps_.let("cell", fmt::format("CASE WHEN {} THEN {} ELSE {} END", text, plain, bare), {text, cell});
+    return steps_.let("cell",
+                      fmt::format("CASE WHEN {0} LIKE '(%)' THEN {1} WHEN {0} LIKE '%-' THEN {2} ELSE {0} END", plain,
+                                  sql_.joined("'-'", fmt::format("SUBSTR({0}, 2, LENGTH({0}) - 2)", plain)),
+                                  sql_.joined("'-'", fmt::format("SUBSTR({0}, 1, LENGTH({0}) - 1)", plain))),
+                      {plain});
+  }
+
+  /// The cell as a value of this kind, by the conventions of the model's training files.
+  Reading read(Index j, const std::string& cell, Kind kind) {
+    const auto saved = model_.conventions.notations.find(formula_.columns[j].name);
+    const Notation notation = saved == model_.conventions.notations.end() ? Notation{} : saved->second;
+    Reading reading{.is_missing = fmt::format("{0} IS NULL OR {0} IN ({1})", cell, fmt::join(missing_, ", ")),
+                    .inputs = {cell}};
+    if (kind == Kind::date && notation.date_order == DateOrder::automatic) {
+      reading.value = sql_.days_in(cell);
+    } else if (kind == Kind::date) {
+      // An afternoon is twelve hours west of the morning, and each half of the day starts with its hour 12.
+      const std::string date = sql_.year_first(cell, notation.date_order);
+      reading.inputs.push_back(steps_.let("cell", replaced(date, {{" AM", ""}, {" PM", "-12:00"}}), {cell}));
+      reading.value = fmt::format("{} - CASE WHEN {} LIKE '% 12:% _M' THEN 0.5 ELSE 0 END",
+                                  sql_.days_in(reading.inputs.back()), cell);
+    } else {
+      if (!notation.unit.empty() || notation.decimal == ',') reading.inputs.push_back(plain_number(j, cell, notation));
+      const std::string number = sql_.number_in(reading.inputs.back(), notation != Notation{});
+      reading.value = kind == Kind::number
+                          ? fmt::format("CASE {} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {} END", cell, number)
+                          : fmt::format(
+                                "CASE WHEN LOWER({0}) IN ('true', 't', 'yes', 'y') THEN 1 "
+                                "WHEN LOWER({0}) IN ('false', 'f', 'no', 'n') THEN 0 ELSE {1} END",
+                                cell, number);
+    }
+    if (kind == Kind::number && !formula_.missing_numbers.empty()) {
+      const auto codes = formula_.missing_numbers | std::views::transform(&SqlWriter::number);
+      reading.is_missing += fmt::format(" OR {} IN ({})", reading.value, fmt::join(codes, ", "));
+    }
+    return reading;
+  }
+
+  const Reading& reading_of(Index j) {
+    const auto [entry, is_new] = readings_.try_emplace(j);
+    if (is_new) entry->second = read(j, cell(j), formula_.columns[j].kind);
+    return entry->second;
+  }
+
+  /// NULL if the cell cannot be read, and so is then the sum.
+  std::string number(Index j, double fill) {
+    const Reading& reading = reading_of(j);
+    return steps_.let("x",
+                      fmt::format("CASE WHEN {} THEN {}\n    ELSE {} END", reading.is_missing, SqlWriter::number(fill),
+                                  reading.value),
+                      reading.inputs);
+  }
+
+  std::string product(const Formula::Slope& slope, Names& inputs) {
+    Names values;
+    Names gaps;
+    for (const Index j : slope.columns) {
+      Names& factor = factors_[j];
+      if (factor.empty()) {
+        factor = {number(j, 0), steps_.let("missing", reading_of(j).is_missing, reading_of(j).inputs)};
+        inputs.append_range(factor);
+      }
+      values.push_back(factor.front());
+      gaps.push_back(factor.back());
+    }
+    return fmt::format("({} + CASE WHEN {} THEN {} ELSE 0 END)", fmt::join(values, " * "), fmt::join(gaps, " OR "),
+                       SqlWriter::number(slope.fill));
+  }
+
+  /// Clauses that match the levels which spell a value of this kind, however the cell spells it.
+  static std::string cases_by_value(const Formula::Lookup& lookup, const std::string& value, Kind kind, bool is_label) {
+    std::map<double, Names> literals;
+    for (const Formula::Level& level : lookup.levels) {
+      const std::optional<double> parsed = parse_cell(level.text, kind);
+      if (!parsed || (is_label && std::abs(*parsed) >= exact_integers)) continue;
+      literals[level.effect].push_back(
+          SqlWriter::number(kind == Kind::date ? std::round(*parsed * milliseconds_per_day) : *parsed));
+    }
+    return cases_of(kind == Kind::date ? fmt::format("ROUND({} * {})", value, milliseconds_per_day) : value, literals);
+  }
+
+  std::string effect(const Formula::Lookup& lookup) {
+    const Index j = lookup.column;
+    const Kind kind = formula_.columns[j].kind;
+    Names inputs;
+    std::string cases;
+    if (kind != Kind::text) {
+      const Reading& reading = reading_of(j);
+      inputs = reading.inputs;
+      const std::string value = inputs.emplace_back(steps_.let("x", reading.value, reading.inputs));
+      cases = fmt::format("WHEN {} THEN {}\n    WHEN {} IS NULL THEN NULL{}", reading.is_missing,
+                          SqlWriter::number(lookup.missing), value, cases_by_value(lookup, value, kind, false));
+    } else {
+      const std::string text = inputs.emplace_back(cell(j, lookup.verbatim));
+      std::map<double, Names> literals;
+      for (const Formula::Level& level : lookup.levels) literals[level.effect].push_back(sql_.string(level.text));
+      cases =
+          fmt::format("WHEN {} IS NULL THEN {}{}", text, SqlWriter::number(lookup.missing), cases_of(text, literals));
+      // The number 7 is the level 007, but the text 7 is not. Dates are stored as text too.
+      for (const Kind spelt : {Kind::boolean, Kind::date}) {
+        if (cases_by_value(lookup, text, spelt, true).empty()) continue;
+        Reading reading = read(j, text, spelt);
+        if (spelt != Kind::date) {
+          reading.value =
+              fmt::format("CASE WHEN NOT {} THEN {} END", reading.inputs.emplace_back(is_text(j)), reading.value);
+        }
+        cases +=
+            cases_by_value(lookup, inputs.emplace_back(steps_.let("x", reading.value, reading.inputs)), spelt, true);
+      }
+    }
+    return steps_.let("effect", fmt::format("CASE {}\n    ELSE {} END", cases, SqlWriter::number(lookup.unseen)),
+                      inputs);
+  }
+
+  const Model& model_;
+  Formula formula_;
+  SqlWriter sql_;
+  Names missing_;  ///< As literals.
+  Steps steps_;
+  std::map<Index, Reading> readings_;  ///< By column.
+  std::map<Index, Names> factors_;     ///< Of products, by column: its value or 0, and whether it is missing.
+};
 
 }  // namespace
 
-std::string export_sql(const Model& model, std::string_view table) {
-  const Formula formula(model);
-  std::vector<std::string> terms{float_literal(model.intercept)};
-  for (const Formula::Slope& slope : formula.slopes) terms.push_back(term_of(formula, slope));
-  for (const Formula::Lookup& lookup : formula.lookups) terms.push_back(term_of(formula, lookup));
-  const std::string sum = sum_of(terms);
-  const std::string prediction = model.transforms().log_target ? fmt::format("EXP({})", sum) : sum;
-  return fmt::format("{}SELECT\n  {}\n  AS prediction\nFROM {} AS t;\n", comment_on(formula),
-                     guarded(formula, prediction), table_of(table));
+std::string export_sql(const Model& model, std::string_view table, const SqlOptions& options) {
+  return QueryWriter(model, options.dialect).query(table, options.keys);
 }
 
 }  // namespace riata

@@ -16,51 +16,49 @@ void require_no_nul(const std::string& text) {
   if (text.find('\0') != std::string::npos) fail("{} cannot be exported: it holds a NUL character", in_quotes(text));
 }
 
-Column::Kind spelt_kind(const Input& input) {
-  using enum Column::Kind;
-  for (const Column::Kind kind : {boolean, date}) {
-    const auto spells = [&](const std::string& level) { return parse_cell(level, kind) && !parse_cell(level, number); };
-    if (input.kind == text && std::ranges::all_of(input.levels, spells)) return kind;
-  }
-  return text;
+bool is_padded(std::string_view level) {
+  constexpr std::string_view padding = " \t";
+  return level.contains("\u00A0") ||
+         (!level.empty() && (padding.contains(level.front()) || padding.contains(level.back())));
 }
 
-bool is_blank(const std::string& level) { return level.find_first_not_of(' ') == std::string::npos; }
-
-Formula::Lookup lookup_of(const Model& model, Index column) {
+Formula::Lookup lookup_of(const Model& model, Index column, std::span<const std::string> missing) {
   const Input& input = model.encoding->inputs[column];
   Formula::Lookup lookup{.column = column,
-                         .spelt = spelt_kind(input),
-                         .blank_level = std::ranges::any_of(input.levels, is_blank),
+                         .verbatim = std::ranges::any_of(input.levels, is_padded),
                          .unseen = unknown_level_effect(model, input)};
+  const auto add = [&](const std::string& text, double effect) {
+    const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(text, input.kind);
+    if (effect == lookup.unseen || !value) return;
+    require_no_nul(text);
+    lookup.levels.push_back({.text = text, .value = *value, .effect = effect});
+  };
   const std::unordered_set<std::string_view> own(input.levels.begin(), input.levels.end());
   Index term = input.first_term;
   for (const std::string& level : input.levels) {
     const double effect = model.coefficients[term++];
-    const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(level, input.kind);
-    if (effect == lookup.unseen || !value) continue;
-    require_no_nul(level);
-    lookup.levels.push_back({.text = level, .value = *value, .effect = effect});
+    add(level, effect);
     const std::string as_float = level + ".0";
-    if (input.kind == Column::Kind::text && without_point_zero(as_float) == level && !own.contains(as_float)) {
-      lookup.levels.push_back({.text = as_float, .effect = effect});
-    }
+    if (input.kind == Column::Kind::text && without_point_zero(as_float) == level && !own.contains(as_float))
+      add(as_float, effect);
   }
   lookup.missing = input.missing_level ? model.coefficients[term] : lookup.unseen;
-  for (const std::string& spelling : model.conventions.missing) {
-    const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(spelling, input.kind);
-    if (!value || lookup.spelt != Column::Kind::text || own.contains(spelling)) continue;
-    require_no_nul(spelling);
-    lookup.levels.push_back({.text = spelling, .value = *value, .effect = lookup.missing});
+  for (const std::string& spelling : missing) {
+    if (!own.contains(spelling)) add(spelling, lookup.missing);
   }
   return lookup;
 }
 
 }  // namespace
 
-Formula::Formula(const Model& model) : columns(model.columns()) {
+Formula::Formula(const Model& model) : columns(model.columns()), missing{""} {
   const Encoding& encoding = *model.encoding;
+  if (model.conventions.usual_missing) {
+    for (const std::string_view spelling : usual_missing_spellings()) missing.emplace_back(spelling);
+  }
   for (const std::string& spelling : model.conventions.missing) {
+    require_no_nul(spelling);
+    missing.push_back(spelling);
     const std::optional<double> number = parse_cell(spelling, Column::Kind::number);
     if (number && std::isfinite(*number)) missing_numbers.push_back(*number);
   }
@@ -72,7 +70,7 @@ Formula::Formula(const Model& model) : columns(model.columns()) {
     if (!columns[column].needed) continue;
     require_no_nul(columns[column].name);
     if (model.has_names() && encoding.inputs[column].categorical()) {
-      lookups.push_back(lookup_of(model, column));
+      lookups.push_back(lookup_of(model, column, missing));
     } else {
       add_slope(model.has_names() ? encoding.inputs[column].first_term : column, {column});
     }
@@ -81,9 +79,13 @@ Formula::Formula(const Model& model) : columns(model.columns()) {
   for (const Product& product : encoding.products) add_slope(term++, {product.left, product.right});
 }
 
-std::string float_literal(double value) {
-  const std::string digits = fmt::format("{}", value);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+void check_keys(std::span<const std::string> keys, std::vector<std::string> added) {
+  for (const std::string& key : keys) {
+    require_no_nul(key);
+    if (std::ranges::contains(added, lower_case(key)))
+      fail("the key {} would give the output two columns of that name", in_quotes(key));
+    added.push_back(lower_case(key));
+  }
 }
 
 }  // namespace riata

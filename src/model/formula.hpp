@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,9 @@ struct Formula {
   /// What a categorical column adds.
   struct Lookup {
     Index column = 0;
-    std::vector<Level> levels;  ///< Less those whose effect is that of an unseen level. 1 is there as 1.0 too.
-    Column::Kind spelt = Column::Kind::text;  ///< Boolean or date, if each level of a text column spells one.
-    bool blank_level = false;                 ///< One of the column's levels is empty, or only spaces.
+    /// Less those whose effect is that of an unseen level. 1 is there as 1.0 too, and so is each spelling of no value.
+    std::vector<Level> levels;
+    bool verbatim = false;  ///< A level has padding or a no-break space, so a cell must keep its own.
     double missing = 0;
     double unseen = 0;
   };
@@ -38,10 +39,11 @@ struct Formula {
   std::vector<ModelColumn> columns;
   std::vector<Slope> slopes;
   std::vector<Lookup> lookups;
+  std::vector<std::string> missing;     ///< The spellings of a missing cell.
   std::vector<double> missing_numbers;  ///< Each stands for a missing cell in a column of numbers.
 };
 
-/// A floating-point literal of C and SQL that loses no digit.
-std::string float_literal(double value);
+/// Throws unless the columns that are carried through a prediction, and those that it adds, all differ in name.
+void check_keys(std::span<const std::string> keys, std::vector<std::string> added);
 
 }  // namespace riata

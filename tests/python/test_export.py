@@ -90,28 +90,6 @@ def test_predictions_match(rng, tmp_path, settings):
     assert_allclose(in_c(model, fresh, tmp_path), expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("training", "readable", "unreadable"),
-    [
-        (
-            pd.to_datetime(["2023-01-13", "2023-01-14", "2023-01-20"]),
-            ["2023-01-25", "2023-01-25T18:00:00Z"],
-            ["13/01/2023", "2023-02-30", "2023-01-25 late", "20230125", "12:00", "now"],
-        ),
-        ([1.0, 2.0, 8.0], ["3", " -1.5e2 ", "0"], ["n.d.", "1,234", "12 kg", "$5", "0x10", "1e999"]),
-        ([True, False, False], ["True", "0"], ["maybe"]),
-    ],
-)
-@pytest.mark.parametrize("categorical", [[], ["x"]])
-def test_an_unreadable_cell_gives_null(training, readable, unreadable, categorical):
-    frame = pd.DataFrame({"x": training, "y": [1, 2, 8]})
-    model = riata.path(frame, "y", lambdas=0.1, l1_ratio=0, categorical=categorical, keep=["x"]).model()
-    found = in_sqlite(model, pd.DataFrame({"x": [*readable, None, "", *unreadable]}))
-    expected = model.predict(pd.DataFrame({"x": [*readable, None, None]}))
-    assert_allclose(found, [*expected, *[np.nan] * len(unreadable)])
-    assert ("Dates must be ISO" in model.to_sql()) == (frame["x"].dtype.kind == "M")
-
-
 def test_a_level_matches_as_a_float_too(tmp_path):
     frame = pd.DataFrame({TEXT: ["1", "2.0", "2", "x"], "y": [1, 2, 4, 8]})
     model = riata.path(frame, "y", lambdas=0.1, l1_ratio=0, categorical=[TEXT]).model()
@@ -120,6 +98,13 @@ def test_a_level_matches_as_a_float_too(tmp_path):
     assert_allclose(model.predict(fresh), expected)
     assert_allclose(in_sqlite(model, fresh), expected)
     assert_allclose(in_c(model, fresh, tmp_path), expected)
+
+
+def test_padding_is_no_part_of_a_level(tmp_path):
+    frame = pd.DataFrame({TEXT: ["a", "ab", "b"], "y": [1, 2, 4]})
+    model = riata.path(frame, "y", lambdas=0.1, l1_ratio=0, keep=[TEXT]).model()
+    expected = model.predict(pd.DataFrame({TEXT: ["a", "ab", "unseen", None]}))
+    assert_allclose(in_c(model, pd.DataFrame({TEXT: ["a ", "\tab ", "a b", " "]}), tmp_path), expected)
 
 
 def test_only_terms_in_use_are_read(rng):
@@ -131,10 +116,9 @@ def test_only_terms_in_use_are_read(rng):
         in_sqlite(model, frame[["spare"]])
 
 
-def test_more_terms_than_sqlite_nests(rng, tmp_path):
+def test_c_takes_an_array_where_columns_have_no_names(rng, tmp_path):
     X = rng.normal(size=(5, 1500))
     model = riata.path(X, rng.normal(size=5), lambdas=1, l1_ratio=0).model()
-    assert_allclose(in_sqlite(model, pd.DataFrame(X).add_prefix("x")), model.predict(X), rtol=1e-11)
     rows = [[cell.hex() for cell in row] for row in X]
     assert_allclose(run_c(tmp_path, model.to_c("price"), rows, "double rows[][1500]"), model.predict(X), rtol=1e-11)
 

@@ -1,0 +1,189 @@
+"""The exported query predicts as the model does, in each database and whatever the types of the table's columns."""
+
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from riata import Model, path
+
+pytestmark = pytest.mark.filterwarnings("ignore::riata.Notice")
+
+LEVELS = ["it's", 'say "hi"', "'); DROP TABLE data; --", "back\\", "\\'", "new\nline", "größe 1", "%s", "日本😀", "$$"]
+TEXT = "note'\"` */ -- \\"
+
+
+def ridge(cells, **settings):
+    """A model in which each of these cells has an effect of its own."""
+    frame = pd.DataFrame({"x": cells, "y": 2.0 ** np.arange(len(cells))})
+    return path(frame, "y", lambdas=0.1, l1_ratio=0, keep=["x"], **settings).model()
+
+
+def predicted(model, cells):
+    return model.predict(pd.DataFrame({"x": cells})).tolist()
+
+
+def awkward(rng, rows):
+    frame = pd.DataFrame(
+        {
+            TEXT: rng.choice(np.array([*LEVELS, None]), rows),
+            "int": rng.integers(3 * 10**9, 4 * 10**9, rows),
+            "gaps": np.where(rng.random(rows) < 0.2, np.nan, rng.normal(size=rows)),
+            "price": rng.integers(10**8, size=rows) / 100,
+            "on": rng.random(rows) < 0.5,
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(4000, size=rows) * 6, "h"),
+            "grade": rng.choice([1, 2, 10], rows),
+        }
+    )
+    effect = frame[TEXT].map({level: k % 3 for k, level in enumerate(LEVELS)}).fillna(4).astype(float)
+    signal = effect + frame["int"] / 1e9 + frame["gaps"].fillna(0) + frame["on"] + (frame["grade"] == 2)
+    return frame.assign(y=np.exp(0.1 * (signal + frame["day"].dt.year - 2020 + rng.normal(size=rows))))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"lambdas": 0},
+        {"lambdas": 100},
+        {"lambdas": 0.01, "l1_ratio": 0, "log_target": True, "squares": True, "interactions": True},
+    ],
+)
+@pytest.mark.parametrize("as_text", [False, True])
+def test_predictions_match(database, settings, as_text):
+    rng = np.random.default_rng(7)
+    model = path(awkward(rng, 300), "y", categorical=["grade"], **settings).model()
+    fresh = awkward(rng, 40).drop(columns="y").astype({"on": "boolean", "grade": "Int64"})
+    fresh.loc[0, [TEXT, "grade"]] = "unseen", 7
+    fresh.loc[1, ["grade", "price", "day", "on"]] = pd.NA, np.nan, pd.NaT, pd.NA
+    types = ["TEXT", "BIGINT", "DOUBLE", "DECIMAL(18, 2)", "BOOLEAN", "TIMESTAMP", "INTEGER"]
+    columns = {}
+    for name, kind in zip(fresh, types, strict=True):
+        cast = str if as_text or name == "day" else lambda cell: cell
+        cells = [None if pd.isna(cell) else cast(cell) for cell in fresh[name].tolist()]
+        columns[name] = ("TEXT" if as_text else kind, cells)
+    assert database.predict(model, columns, 'the "rows"') == approx(model.predict(fresh), rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("training", "readable", "unreadable"),
+    [
+        (
+            pd.to_datetime(["2023-01-13", "2023-01-14", "2023-01-20"]),
+            ["2023-01-14", "2024-02-29", "2023-01-25T18:00:00Z", " 2023-01-25 06:30:15.25"],
+            ["13/13/2023", "2023-02-30", "1900-02-29", "2023-01-25 late", "2023-01-25 25:00", "12:00", "now"],
+        ),
+        ([1.0, 2.0, 8.0], ["2", " -1.5e2 ", "0", ".5", "+8"], ["n.d.", "1,234", "12 kg", "0x10", "1e999", "inf"]),
+        ([True, False, False], ["True", "no"], ["maybe"]),
+    ],
+    ids=["dates", "numbers", "booleans"],
+)
+@pytest.mark.parametrize("categorical", [[], ["x"]])
+def test_an_unreadable_cell_gives_null(database, training, readable, unreadable, categorical):
+    model = ridge(training, categorical=categorical)
+    found = database.predict(model, {"x": ("TEXT", [*readable, None, "", "NA", *unreadable])})
+    assert found == approx([*predicted(model, [*readable, None, None, None]), *[None] * len(unreadable)])
+
+
+def test_times_are_in_utc_whatever_the_zone_of_the_session(database):
+    model = ridge(pd.to_datetime(["2023-01-13", "2023-01-14", "2023-01-20"], utc=True))
+    times = ["2023-01-15 18:00:00+05:30", "2023-01-15 18:00:00-03:30", "1969-12-31 23:00:00+00:00"]
+    expected = predicted(model, pd.to_datetime(times, utc=True))
+    assert database.predict(model, {"x": ("TIMESTAMPTZ", times)}) == approx(expected)
+    assert database.predict(model, {"x": ("DATE", ["2023-01-15"])}) == approx([expected[0] - model.coef[0] * 12.5 / 24])
+
+
+def test_levels_match_by_their_bytes_under_any_collation(database):
+    levels = ["oslo", "Oslo", "OSLO", "Öslo"]
+    model = ridge(levels, categorical=["x"])
+    expected = predicted(model, [*levels, "oSLO"])
+    assert len(set(expected)) == 5
+    assert database.predict(model, {"x": ("CASELESS", [*levels, "oSLO"])}) == approx(expected)
+
+
+def test_a_column_of_fixed_width_matches_without_its_padding(database):
+    model = ridge(["a", "bb"], categorical=["x"])
+    assert database.predict(model, {"x": ("CHAR(8)", ["a", "bb"])}) == approx(predicted(model, ["a", "bb"]))
+
+
+@pytest.mark.parametrize(
+    ("levels", "kind", "cells"),
+    [
+        (["007", "12", "x"], "INTEGER", [7, 12]),
+        (["1", "2.5", "x"], "DOUBLE", [1.0, 2.5]),
+        (["1", "2", "x"], "TEXT", ["1.0", "2"]),
+        (["1", "2", "x"], "DECIMAL(9, 2)", [1, 2]),
+        (["T", "F", "x"], "BOOLEAN", [True, False]),
+        (["2024-01-01", "2024-02-01", "x"], "TIMESTAMP", ["2024-01-01 00:00:00", "2024-02-01 00:00:00"]),
+        (["1500000000000000001", "1500000000000000002", "x"], "BIGINT", [1500000000000000001, 1500000000000000002]),
+    ],
+)
+def test_levels_match_a_column_of_another_type(database, levels, kind, cells):
+    model = ridge(levels, categorical=["x"])
+    assert database.predict(model, {"x": (kind, cells)}) == approx(predicted(model, levels)[:2])
+
+
+@pytest.mark.parametrize(
+    ("training", "flags", "fresh"),
+    [
+        (["Oslo ", "Rome", "New York"], [], ["Oslo", " Oslo\t", "Rome\xa0", "New\xa0York", "rome", "NA", " ", "?"]),
+        (["NA", "EU", "?"], ["--no-usual-missing"], ["NA", "?", "", "null"]),
+        (["a", "b", "none"], ["--missing=none"], ["a", "none", ""]),
+        (["1", "2", "4"], ["--missing=-999", "--missing=n.d."], ["3", "-999", "-999.0", "n.d.", "N/A"]),
+        (["1,5", "2.000,5", "4"], [], ["1,25", "1.200", "-1.234,5", "1 234,5", "(3)", "3-", "−3"]),
+        (["1.5", "2,000.5", "4"], [], ["1.25", "1,200", "-1,234,567.5"]),
+        (["$1.5", "$2", "$4"], [], ["$1,200.50", "$ 3", "-$3", "($3)"]),
+        (["1,5 %", "2 %", "4 %"], [], ["12,5%", "3 %"]),
+        (["13/01/2023", "14/01/2023", "20/01/2023"], [], ["01/02/2023", "1.2.2023", "01/02/23 6:00", "2023-02-01"]),
+        (
+            ["01/13/2023", "01/14/2023", "01/20/2023"],
+            [],
+            ["01/02/2023 6:30 PM", "1/2/99 12:15 AM", "1/2/2023 12:15 PM"],
+        ),
+    ],
+)
+def test_text_is_read_by_the_conventions_of_the_training_file(database, riata, tmp_path, training, flags, fresh):
+    for name, cells in (("old.csv", training), ("new.csv", fresh)):
+        with (tmp_path / name).open("w", newline="") as file:
+            csv.writer(file, delimiter="|").writerows([("x", "y"), *((x, 2**k) for k, x in enumerate(cells))])
+    riata("fit", "old.csv", "--target", "y", "--model", "ols", "--folds", 0, "--keep", "x", "-o", "m.json", *flags)
+    expected = [float(line) for line in riata("predict", "m.json", "new.csv").stdout.split()[1:]]
+    assert database.predict(Model.load(tmp_path / "m.json"), {"x": ("TEXT", fresh)}) == approx(expected)
+
+
+def test_a_number_is_not_read_by_the_conventions_of_text(database, riata, tmp_path):
+    (tmp_path / "old.csv").write_text("x;y\n1,5;3\n2.000,5;4001\n4;8\n")
+    riata("fit", "old.csv", "--target", "y", "--model", "ols", "--folds", 0, "-o", "m.json")
+    assert database.predict(Model.load(tmp_path / "m.json"), {"x": ("DOUBLE", [1.234])}) == approx([2.468])
+
+
+def test_keys_come_through_unchanged(database, riata, tmp_path):
+    model = ridge([1.0, 2.0, 8.0])
+    model.save(tmp_path / "m.json")
+    database.store({"x": ("DOUBLE", [3.0]), TEXT: ("TEXT", [" 007 "]), "id": ("BIGINT", [2**62 + 1])})
+    keys = '"' + TEXT.replace('"', '""') + '",id,x'
+    query = riata("export", "m.json", "--to", "sql", "--dialect", database.dialect, "--keys", keys).stdout
+    assert database.run(query) == [(" 007 ", 2**62 + 1, 3.0, approx(predicted(model, [3.0])[0]))]
+    assert [column[0] for column in database.cursor.description] == [TEXT, "id", "x", "prediction"]
+
+
+def test_a_wide_model_is_within_the_limits(database):
+    rng = np.random.default_rng(7)
+    X = rng.normal(size=(3, 1500 if database.dialect == "sqlite" else 250))
+    model = path(X, rng.normal(size=3), lambdas=1, l1_ratio=0).model()
+    columns = {f"x{j}": ("DOUBLE", column.tolist()) for j, column in enumerate(X.T)}
+    assert database.predict(model, columns) == approx(model.predict(X), rel=1e-11)
+
+
+def test_a_log_target_out_of_range_does_not_stop_the_query(database):
+    model = ridge([1.0, 2.0, 3.0], log_target=True)
+    assert database.predict(model, {"x": ("DOUBLE", [-1e6, 1e6, 2])}) == approx([0, None, *predicted(model, [2.0])])
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [({"dialect": "oracle"}, "sqlite, duckdb"), ({"keys": ["Prediction"]}, "two columns"), ({"table": "a."}, "SCHEMA")],
+)
+def test_mistakes_are_named(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        ridge([1.0, 2.0, 8.0]).to_sql(**keywords)
