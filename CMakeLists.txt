@@ -25,7 +25,8 @@ include(cmake/Dependencies.cmake)
 # What the engine's own sources, and tests of its inner parts, compile against.
 add_library(riata_internal INTERFACE)
 target_include_directories(riata_internal INTERFACE src)
-target_link_libraries(riata_internal INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json Boost::headers)
+target_link_libraries(riata_internal INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json Boost::headers
+                                               FastFloat::fast_float)
 target_compile_definitions(riata_internal INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(riata_internal INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 

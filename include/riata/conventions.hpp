@@ -25,7 +25,9 @@ struct Notation {
   std::string unit;  ///< Empty for bare numbers.
   std::optional<char> decimal;
   DateOrder date_order = DateOrder::automatic;
+  Zone zone = Zone::unknown;
   std::vector<std::string> labels;  ///< Usual spellings of a missing cell that are levels here, as NA may be.
+  bool labels_in_quotes = false;    ///< In a CSV file they are missing cells without them.
 
   bool operator==(const Notation&) const = default;
 };

@@ -38,6 +38,14 @@ struct ReadOptions {
   /// Copies a pipe to a temporary file, so that it gives all that a file would. Without that it can be read once.
   bool spool = true;
   RunOptions run;
+
+  [[nodiscard]] CellOptions cells() const {
+    return {.missing = missing,
+            .usual_missing = usual_missing,
+            .decimal = decimal,
+            .date_order = date_order,
+            .expected = expected};
+  }
 };
 
 /// Files that are read one after another as a single data set. "-" is standard input. Cheap to copy.
@@ -57,12 +65,6 @@ class DataFiles {
 
  private:
   std::shared_ptr<const Contents> contents_;
-};
-
-/// A column to read. Its kind is found from its cells unless it is given.
-struct ColumnRequest {
-  std::string name;
-  std::optional<Column::Kind> kind;
 };
 
 /// A late cell has shown that rows which were already handed out were read in the wrong way, as when a column of T and

@@ -33,13 +33,21 @@ struct Column {
   /// The cells are as a data frame stores them. A fit or a prediction reads them as it would those of a CSV file, so
   /// text may turn out to be numbers, dates or missing cells.
   bool unread = false;
+  bool categorical = false;   ///< Text that was stored as categories, and stays text whatever it spells.
   bool ordered = false;       ///< Text: the levels are in an order that means something, as months are.
   Zone zone = Zone::unknown;  ///< Of dates.
   int precision = 53;         ///< The significant bits of numbers as they were stored: 24 for float32.
-  /// What `numbers` lack of each whole number past 2^53, so that long ids stay apart as labels. Empty if nothing.
+  /// What `numbers` lack of each whole number past 2^53, so that long ids stay apart as labels. One for each row, or
+  /// none.
   std::vector<std::int64_t> remainders;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(kind == Kind::text ? codes.size() : numbers.size()); }
+};
+
+/// A column to read. Its kind is found from its cells unless it is given.
+struct ColumnRequest {
+  std::string name;
+  std::optional<Column::Kind> kind;
 };
 
 /// Columns of equal length.
@@ -50,7 +58,7 @@ struct Table {
   [[nodiscard]] Index rows() const { return columns.empty() ? 0 : columns.front().size(); }
 };
 
-/// Reads a stream of record batches through the Arrow C interface, and releases it.
+/// Reads a stream of record batches through the Arrow C interface, and releases it. The columns are `unread`.
 Table import_table(ArrowArrayStream* stream);
 
 /// Gives the next rows of a table at each call, and nothing at its end.

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/names.hpp"
-#include "io/csv/reading.hpp"
+#include "io/text.hpp"
+#include "table/cell/reading.hpp"
 #include "table/cells.hpp"
 
 namespace riata::io {
@@ -22,9 +24,6 @@ bool ColumnBuilder::accepts(Kind kind, bool has_values, const Origin& origin) {
   if (!kind_ || origin.stored) kind_file_ = origin.file;
   kind_ = kind;
   kind_is_stored_ = kind_is_stored_ || origin.stored;
-  if (kind != Kind::text) {
-    if (auto notice = record_.add(origin.notation, request_.name, origin.file)) notices_.push_back(std::move(*notice));
-  }
   if (column_.kind != kind) {
     const Index rows = size();
     column_ = {.kind = kind};
@@ -57,12 +56,34 @@ void ColumnBuilder::add_missing(std::size_t count) {
   }
 }
 
-void ColumnBuilder::add(Kind kind, std::span<const double> numbers, const Origin& origin) {
-  if (accepts(kind, std::ranges::any_of(numbers, [](double number) { return !std::isnan(number); }), origin)) {
-    column_.numbers.insert(column_.numbers.end(), numbers.begin(), numbers.end());
-  } else {
+void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::span<const std::int64_t> remainders,
+                        const Origin& origin) {
+  if (!accepts(kind, std::ranges::any_of(numbers, [](double number) { return !std::isnan(number); }), origin)) {
     add_missing(numbers.size());
+    return;
   }
+  // Zeros need no unit, so they do not show that the column has none.
+  const bool telling =
+      !origin.notation.unit.empty() || std::ranges::any_of(numbers, [](double x) { return std::abs(x) > 0; });
+  if (auto notice = telling ? record_.add(origin.notation, request_.name, origin.file) : std::nullopt)
+    notices_.push_back(std::move(*notice));
+  if (std::ranges::any_of(remainders, std::identity())) {
+    column_.remainders.resize(column_.numbers.size());
+    column_.remainders.append_range(remainders);
+  }
+  precision_ = std::max(precision_, origin.precision);
+  column_.numbers.append_range(numbers);
+}
+
+std::int32_t ColumnBuilder::code(std::string_view cell, Quoting quoting, const CellReader& cells) {
+  const std::string_view text = trimmed(cell);
+  const bool may_be_label = quoting != Quoting::bare || !labels_.labels_in_quotes;
+  for (const std::string_view spelling : {cell, text}) {
+    if (may_be_label && std::ranges::contains(labels_.labels, spelling) && !cells.is_named_missing(text))
+      return levels_.add(spelling);
+  }
+  gaps_.add(text, quoting, cells);
+  return cells.is_missing(text) ? Column::missing_code : levels_.add(canonical(text));
 }
 
 void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode,
@@ -78,25 +99,40 @@ void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std
   }
 }
 
-void ColumnBuilder::add(const Column& piece, const Origin& origin) {
+void ColumnBuilder::add(const Column& piece, const CellReader& cells, const Origin& origin) {
   if (piece.kind == Kind::text) {
     std::vector<std::int32_t> recode;
     recode.reserve(piece.levels.size());
-    for (const std::string& level : piece.levels) recode.push_back(code(level));
+    for (const std::string& level : piece.levels) recode.push_back(code(level, Quoting::stored, cells));
+    gaps_.bare = gaps_.bare || std::ranges::contains(piece.codes, Column::missing_code);
     add(piece.codes, recode, origin);
+    column_.ordered = column_.ordered || piece.ordered;
   } else {
-    add(piece.kind, piece.numbers, origin);
+    add(piece.kind, piece.numbers, piece.remainders, origin);
   }
   if (column_.unreadable.empty()) column_.unreadable = piece.unreadable;
 }
 
 void ColumnBuilder::confirm_kind() {
-  if (kind_is_given_ || text_tally_.groups().empty()) return;
+  if (finds_labels_ && kind_ == Kind::text && !gaps_.labels().empty()) {
+    finds_labels_ = false;
+    labels_ = {.labels = gaps_.labels(), .labels_in_quotes = !gaps_.stored};
+    throw Reread(fmt::format("column {} has the label {}, which looked like a missing cell at first",
+                             in_quotes(request_.name), in_quotes(labels_.labels.front())));
+  }
+  if (kind_is_given_ || text_tally_.groups.empty()) return;
   const Kind kind = decide_kind(text_tally_, request_.name);
   if (kind == Kind::text) return;
   request_.kind = kind;
   kind_is_given_ = true;
   throw Reread(fmt::format("column {} looked like text at first, but is not", in_quotes(request_.name)));
+}
+
+Notation ColumnBuilder::notation() const {
+  Notation found = record_.agreed();
+  found.labels = labels_.labels;
+  found.labels_in_quotes = labels_.labels_in_quotes;
+  return found;
 }
 
 void ColumnBuilder::reserve(Index rows) {
@@ -110,6 +146,9 @@ void ColumnBuilder::reserve(Index rows) {
 Column ColumnBuilder::take() {
   Column column = std::exchange(column_, {.kind = column_.kind});
   column.name = request_.name;
+  if (precision_ > 0) column.precision = std::exchange(precision_, 0);
+  column.zone = record_.agreed().zone;
+  if (!column.remainders.empty()) column.remainders.resize(column.numbers.size());
   if (column.kind == Kind::text) column.levels = std::exchange(levels_, {}).levels();
   return column;
 }

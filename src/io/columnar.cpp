@@ -18,7 +18,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/arrow_status.hpp"
-#include "io/stored_column.hpp"
+#include "io/stored_table.hpp"
 #include "io/table_files.hpp"
 
 namespace riata::io {
@@ -38,12 +38,16 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
 class ColumnarFile final : public TableFile {
  public:
   ColumnarFile(const Source& source, const ReadOptions& options)
-      : source_(source), options_(options), cells_(options), file_(source.open_stored()) {
+      : source_(source), options_(options), file_(source.open_stored()) {
     if (source.format() == FileFormat::parquet) {
       const auto reader = open_parquet(1);
       check(reader->GetSchema(&schema_), source.name());
       metadata_ = reader->parquet_reader()->metadata();
       rows_ = metadata_->num_rows();
+      for (int leaf = 0; leaf < metadata_->num_columns(); ++leaf) {
+        const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
+        if (column.physical_type() == parquet::Type::INT96) instants_.insert(column.path()->ToDotString());
+      }
     } else {
       schema_ = open_feather({})->schema();
     }
@@ -59,11 +63,7 @@ class ColumnarFile final : public TableFile {
 
   void start(std::vector<Index> positions, std::span<const ColumnBuilder> /*columns*/, bool /*every_row*/) override {
     if (!file_) file_ = source_.open_stored();
-    stored_.clear();
-    for (const Index position : positions) {
-      const arrow::Type::type type = schema_->field(static_cast<int>(position))->type()->id();
-      stored_.emplace_back(options_, source_.name(), type == arrow::Type::DICTIONARY);
-    }
+    stored_.emplace(options_, source_.name());
     // Arrow gives columns in the file's order.
     order_.resize(positions.size());
     std::iota(order_.begin(), order_.end(), 0);
@@ -85,17 +85,22 @@ class ColumnarFile final : public TableFile {
 
   bool read(std::span<ColumnBuilder> columns) override {
     std::vector<Index> rows(readers_.size());
+    std::vector<Column> pieces(columns.size());
     parallel_ranges(std::ssize(columns), std::ssize(readers_), [&](Index part, Index begin, Index end) {
       std::optional<Table> table = next_table(*readers_[part]);
       rows[part] = table ? table->rows() : -1;
-      for (Index j = begin; table && j < end; ++j) {
-        stored_[order_[j]].add(std::move(table->columns.at(j - begin)), cells_, columns[order_[j]]);
-      }
+      for (Index j = begin; table && j < end; ++j) pieces[order_[j]] = std::move(table->columns.at(j - begin));
     });
     if (std::ranges::count(rows, rows[0]) != std::ssize(rows))
       fail("{} is damaged: its columns differ in length", source_.name());
     rows_read_ += rows[0];
-    if (rows[0] >= 0) return true;
+    if (rows[0] >= 0) {
+      // INT96, in which Spark and Impala store instants in UTC, has no place to say so.
+      for (Column& piece : pieces) piece.zone = instants_.contains(piece.name) ? Zone::utc : piece.zone;
+      stored_->add(std::move(pieces), columns);
+      return true;
+    }
+    notices.append_range(stored_->notices());
     readers_.clear();
     file_.reset();
     return false;
@@ -113,6 +118,7 @@ class ColumnarFile final : public TableFile {
     stored.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties decoded(/*use_threads=*/false);
     decoded.set_pre_buffer(false);
+    decoded.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // Nanoseconds overflow past the year 2262.
     decoded.set_batch_size(batch_rows);
     parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(file_, stored, metadata_), source_.name());
@@ -167,9 +173,9 @@ class ColumnarFile final : public TableFile {
 
   const Source& source_;
   const ReadOptions& options_;
-  CellReader cells_;
   std::shared_ptr<arrow::Schema> schema_;
-  std::vector<StoredColumn> stored_;
+  std::optional<StoredTable> stored_;
+  std::unordered_set<std::string> instants_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Null for Feather.
   std::vector<Reader> readers_;                      ///< Each decodes a range of the columns, on its own thread.

@@ -9,7 +9,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/blocks.hpp"
-#include "io/decimal.hpp"
+#include "table/cell/decimal.hpp"
 
 namespace riata {
 namespace io {
@@ -30,8 +30,8 @@ std::string_view token_at(const char* start) {
 }
 
 /// Returns the end of the token if the rest of it is a finite number.
-const char* scan_value(const char* at, double& value) {
-  const char* stop = scan_decimal(*at == '+' && at[1] != '-' ? at + 1 : at, '.', value);
+const char* scan_value(const char* at, const char* end, double& value) {
+  const char* stop = scan_decimal(*at == '+' && at[1] != '-' ? at + 1 : at, end, '.', value);
   return stop != nullptr && ends_token(*stop) ? stop : nullptr;
 }
 
@@ -47,11 +47,11 @@ class LineParser {
     rows_.offsets = {0};
     rows_.indices.clear();
     rows_.values.clear();
-    const char* end = block.text.data() + block.text.size();
+    end_ = block.text.data() + block.text.size();
     line_ = block.first_line;
-    for (at_ = block.text.data(); at_ != end; ++line_) {
+    for (at_ = block.text.data(); at_ != end_; ++line_) {
       if (skip_spaces()) parse_row();
-      at_ = std::find_if(at_, end, is_line_end);
+      at_ = std::find_if(at_, end_, is_line_end);
       at_ += at_[0] == '\r' && at_[1] == '\n' ? 2 : 1;
     }
   }
@@ -66,7 +66,7 @@ class LineParser {
   void parse_row() {
     double label = std::numeric_limits<double>::quiet_NaN();
     if (const std::string_view token = token_at(at_); token.find(':') == std::string_view::npos) {
-      if (scan_value(at_, label) == nullptr)
+      if (scan_value(at_, end_, label) == nullptr)
         fail_at(file_, line_, "the label {} is not one finite number", in_quotes(token));
       at_ += token.size();
     }
@@ -86,7 +86,7 @@ class LineParser {
     Index index = 0;
     for (; is_digit(*colon); ++colon) index = std::min(10 * index + (*colon - '0'), largest_index + 1);
     double value = 0;
-    const char* stop = colon != at_ && *colon == ':' ? scan_value(colon + 1, value) : nullptr;
+    const char* stop = colon != at_ && *colon == ':' ? scan_value(colon + 1, end_, value) : nullptr;
     if (stop == nullptr) fail_at(file_, line_, "{} is not index:value, with a finite value", in_quotes(token_at(at_)));
     if (index > largest_index)
       fail_at(file_, line_, "the index of {} is above the limit of {}; number the features without gaps",
@@ -110,6 +110,7 @@ class LineParser {
   Index least_index_;
   SparseRows& rows_;
   const char* at_ = nullptr;
+  const char* end_ = nullptr;
   Index line_ = 0;
 };
 
@@ -117,16 +118,17 @@ class LineParser {
 
 bool looks_like_svmlight(std::string_view text) {
   const std::string ended = std::string(text) + '\n';
-  for (const char* at = ended.data(); at != ended.data() + ended.size(); ++at) {
+  const char* const end = ended.data() + ended.size();
+  for (const char* at = ended.data(); at != end; ++at) {
     while (is_space(*at)) ++at;
     double number = 0;
-    if (const char* stop = scan_value(at, number)) at = stop;
+    if (const char* stop = scan_value(at, end, number)) at = stop;
     while (is_space(*at)) ++at;
     if (!ends_line(*at)) {
       const std::string_view token = token_at(at);
       const std::size_t colon = token.find_first_not_of("0123456789");
       return token.starts_with(query_prefix) || (colon > 0 && colon < token.size() && token[colon] == ':' &&
-                                                 scan_value(at + colon + 1, number) != nullptr);
+                                                 scan_value(at + colon + 1, end, number) != nullptr);
     }
     while (!is_line_end(*at)) ++at;
   }

@@ -3,9 +3,9 @@
 
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "io/csv/reading.hpp"
 #include "io/table_files.hpp"
 #include "riata/io.hpp"
+#include "table/cell/reading.hpp"
 
 namespace riata {
 
@@ -29,7 +29,7 @@ class TableReader::State {
     columns_.clear();
     columns_.reserve(columns.size());
     for (ColumnRequest& column : columns) {
-      const Notation* expected = io::expected_notation(data_.contents().options, column.name);
+      const Notation* expected = expected_notation(data_.contents().options.expected, column.name);
       const bool batches_may_differ = every_row && column.kind;
       columns_.emplace_back(std::move(column), expected, batches_may_differ);
     }

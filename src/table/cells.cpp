@@ -2,79 +2,25 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <chrono>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/names.hpp"
 #include "linalg/types.hpp"
+#include "table/cell/date.hpp"
+#include "table/levels.hpp"
 
 namespace riata {
 namespace {
 
 using Kind = Column::Kind;
 
-constexpr double seconds_per_day = 86'400;
 constexpr double most_days = 2'900'000;  // The year 9999 is about as far as four digits go.
-
-/// Takes a value from the front of the text, and the character after it if that is one of `separators`.
-template <class T>
-bool take(std::string_view& text, T& value, std::string_view separators = {}) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc()) return false;
-  text.remove_prefix(end - text.data());
-  if (!text.empty() && separators.find(text.front()) != std::string_view::npos) text.remove_prefix(1);
-  return true;
-}
-
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  if (!take(text, value) || !text.empty() || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
-std::optional<double> parse_boolean(std::string_view text) {
-  static constexpr std::array<std::string_view, 10> spellings{"false", "true", "f", "t", "no",
-                                                              "yes",   "n",    "y", "0", "1"};
-  const auto* const found = std::ranges::find(spellings, lower_case(text));
-  if (found == spellings.end()) return std::nullopt;
-  return static_cast<double>((found - spellings.begin()) % 2);
-}
-
-std::optional<double> parse_date(std::string_view text) {
-  constexpr std::size_t year_digits = 4;
-  if (text.find('-') != year_digits) return std::nullopt;
-  std::uint16_t year = 0;
-  std::uint8_t month = 0;
-  std::uint8_t day = 0;
-  if (!take(text, year, "-") || !take(text, month, "-") || !take(text, day, " T")) return std::nullopt;
-  const auto date = std::chrono::year(year) / month / day;
-  std::uint8_t hours = 0;
-  std::uint8_t minutes = 0;
-  double seconds = 0;
-  if (!text.empty() && (!take(text, hours, ":") || !take(text, minutes, ":Z"))) return std::nullopt;
-  if (!text.empty() && !take(text, seconds, "Z")) return std::nullopt;
-  if (!text.empty() || !date.ok() || hours > 24 || minutes > 59 || std::isnan(seconds) || seconds < 0 || seconds >= 61)
-    return std::nullopt;
-  const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
-  return days + (hours * 3600 + minutes * 60 + seconds) / seconds_per_day;
-}
-
-std::string format_date(double days) {
-  const std::chrono::sys_time<std::chrono::milliseconds> moment(
-      std::chrono::milliseconds(std::llround(days * seconds_per_day * 1000)));
-  const auto midnight = std::chrono::floor<std::chrono::days>(moment);
-  const std::chrono::year_month_day date(midnight);
-  std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-  if (moment == midnight) return text;
-  const std::chrono::hh_mm_ss time(moment - midnight);
-  text += fmt::format(" {:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count());
-  return time.subseconds().count() == 0 ? text : text + fmt::format(".{:03}", time.subseconds().count());
-}
 
 [[noreturn]] void reject_cell(const Column& column, Index row, std::string_view cell, Kind wanted) {
   fail("column {} holds {} in row {}, where a {} is needed", in_quotes(column.name), in_quotes(cell), row,
@@ -89,22 +35,15 @@ std::string_view kind_name(Kind kind) {
 }
 
 std::optional<double> parse_cell(std::string_view text, Kind kind) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  text = text.substr(0, text.find_last_not_of(" \t") + 1);
-  if (kind == Kind::date) return parse_date(text);
-  const std::optional<double> number = parse_number(text);
-  return number || kind != Kind::boolean ? number : parse_boolean(text);
+  text = trimmed(text);
+  const std::optional<double> number = read_plain_number(text);
+  if (kind != Kind::date && (number || kind != Kind::boolean)) return number;
+  const Cell cell = (kind == Kind::date ? read_date(text) : read_keyword(text)).value_or(Cell{});
+  // 2011-12 may be a season, which only its column can tell.
+  const bool dated = cell.shape == Shape::date && text.size() > std::string_view("2011-12").size();
+  if (dated || cell.shape == Shape::boolean || cell.shape == Shape::answer) return cell.value;
+  return std::nullopt;
 }
-
-std::span<const std::string_view> usual_missing_spellings() {
-  // "None" and "-" are left out: the first is often a level, and accountants write the second for zero.
-  static constexpr auto spellings =
-      std::to_array<std::string_view>({"NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "null", "NULL", "Null",
-                                       "?", ".", "#N/A", "<NA>", "NaT", "\\N"});
-  return spellings;
-}
-
-bool spells_missing(std::string_view text) { return std::ranges::contains(usual_missing_spellings(), text); }
 
 std::string format_cell(double value, Kind kind) {
   if (kind == Kind::boolean && (value == 0 || value == 1)) return value == 0 ? "false" : "true";
@@ -142,20 +81,67 @@ std::vector<double> to_numbers(const Column& column, Kind kind, const RowNumbers
   return values;
 }
 
-Column to_text(std::span<const double> values, Kind kind) {
-  Column text{.kind = Kind::text};
-  text.codes.reserve(values.size());
-  std::unordered_map<double, std::int32_t> codes;
-  for (const double value : values) {
-    if (std::isnan(value)) {
+bool has_long_numbers(std::span<const double> values) { return std::ranges::any_of(values, is_long); }
+
+std::int64_t remainder_of(std::uint64_t low_bits, double value) {
+  if (std::isinf(value)) return 0;
+  const auto rounded = static_cast<std::uint64_t>(std::fmod(std::abs(value), 0x1p64));
+  return static_cast<std::int64_t>(value < 0 ? low_bits + rounded : low_bits - rounded);
+}
+
+std::int64_t remainder_of(std::string_view text, double value) {
+  std::uint64_t low_bits = 0;
+  for (const char byte : without_point_zero(text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0))) {
+    if (!is_digit(byte)) return 0;
+    low_bits = 10 * low_bits + static_cast<unsigned>(byte - '0');
+  }
+  return remainder_of(value < 0 ? -low_bits : low_bits, value);
+}
+
+std::string format_level(double value, Kind kind, std::int64_t remainder, int precision) {
+  constexpr double most_exact = 0x1p116;  // Past it, a remainder may not fit its 64 bits, and only tells values apart.
+  if (kind != Kind::number) return format_cell(value, kind);
+  if (std::abs(value) >= most_exact)
+    return remainder == 0 ? format_cell(value, kind) : fmt::format("{}{:+}", value, remainder);
+  if (is_long(value)) return fmt::format("{}", static_cast<__int128>(value) + remainder);
+  const bool single = precision == std::numeric_limits<float>::digits && value != std::trunc(value);
+  return single ? fmt::format("{}", static_cast<float>(value)) : format_cell(value, kind);
+}
+
+Column to_text(const Column& values) {
+  using Exact = std::pair<double, std::int64_t>;
+  const auto hash = [](const Exact& x) {
+    return stable_hash(std::bit_cast<std::uint64_t>(x.first) + stable_hash(x.second));
+  };
+  std::unordered_map<Exact, std::int32_t, decltype(hash)> codes;
+  LevelIndex levels;
+  Column text{.name = values.name, .kind = Kind::text};
+  text.codes.reserve(values.numbers.size());
+  for (std::size_t row = 0; row < values.numbers.size(); ++row) {
+    if (std::isnan(values.numbers[row])) {
       text.codes.push_back(Column::missing_code);
       continue;
     }
-    const auto [entry, is_new] = codes.try_emplace(value, static_cast<std::int32_t>(codes.size()));
-    if (is_new) text.levels.push_back(format_cell(value, kind));
+    const Exact exact(values.numbers[row] + 0.0, row < values.remainders.size() ? values.remainders[row] : 0);
+    const auto [entry, is_new] = codes.try_emplace(exact);
+    if (is_new) entry->second = levels.add(format_level(exact.first, values.kind, exact.second, values.precision));
     text.codes.push_back(entry->second);
   }
+  text.levels = std::move(levels).levels();
   return text;
+}
+
+void respell_levels(Column& text, const std::function<std::optional<std::string_view>(std::string_view)>& spelling) {
+  if (std::ranges::all_of(text.levels, [&](std::string_view level) { return spelling(level) == level; })) return;
+  LevelIndex united;
+  std::vector<std::int32_t> recode;
+  recode.reserve(text.levels.size());
+  for (const std::string& level : text.levels) {
+    const std::optional<std::string_view> spelt = spelling(level);
+    recode.push_back(spelt ? united.add(*spelt) : Column::missing_code);
+  }
+  for (std::int32_t& code : text.codes) code = code == Column::missing_code ? code : recode[code];
+  text.levels = std::move(united).levels();
 }
 
 Index count_missing(std::span<const double> values, std::string_view name, const RowNumbers& rows) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +11,7 @@
 
 #include "riata/notice.hpp"
 #include "riata/table.hpp"
+#include "table/cell/cell.hpp"
 
 namespace riata {
 
@@ -21,12 +25,9 @@ struct RowNumbers {
 
 std::string_view kind_name(Column::Kind kind);
 
-/// The value that the text spells in a column of this kind: a number, true or false, or an ISO 8601 date.
+/// The value that the text spells in a column of this kind: a plain number, true or false, or a date that
+/// cannot be read in two ways.
 std::optional<double> parse_cell(std::string_view text, Column::Kind kind);
-
-/// NA, NaN, null, ? and the like, as people and programs write a missing value. An empty cell is not among them.
-bool spells_missing(std::string_view text);
-std::span<const std::string_view> usual_missing_spellings();
 
 /// The shortest text that `parse_cell` reads as this value.
 std::string format_cell(double value, Column::Kind kind);
@@ -37,8 +38,23 @@ std::string_view without_point_zero(std::string_view text);
 /// The column's cells as values of the given kind. Throws for the first that is not one.
 std::vector<double> to_numbers(const Column& column, Column::Kind kind, const RowNumbers& rows);
 
+/// From 2^53 on, a double cannot tell one integer from the next.
+inline bool is_long(double value) { return std::abs(value) >= 0x1p53; }
+bool has_long_numbers(std::span<const double> values);
+/// For `Column::remainders`: what a long value lacks of the integer that it was rounded from. The integer is given
+/// modulo 2^64, or as text, which has no remainder unless it is plain digits.
+std::int64_t remainder_of(std::uint64_t low_bits, double value);
+std::int64_t remainder_of(std::string_view text, double value);
+
+/// A value as a level: as `format_cell` has it, but with every digit of a long number, and only those of a float32.
+std::string format_level(double value, Column::Kind kind, std::int64_t remainder = 0,
+                         int precision = Column().precision);
+
 /// A text column with a level for each distinct value.
-Column to_text(std::span<const double> values, Column::Kind kind);
+Column to_text(const Column& values);
+
+/// Gives each level a new spelling, or none to make its cells missing. Levels that come to be alike are united.
+void respell_levels(Column& text, const std::function<std::optional<std::string_view>(std::string_view)>& spelling);
 
 /// How many cells are NaN. Throws for an infinite one.
 Index count_missing(std::span<const double> values, std::string_view name, const RowNumbers& rows);

@@ -2,26 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 
-#include "base/names.hpp"
+#include "table/cell/date.hpp"
 
 namespace riata {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return is_capital(c) || (c >= 'a' && c <= 'z'); }
-
-/// The name of a month or a day, in full or cut to three letters or more.
-bool is_calendar_name(std::string_view word) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
-       "december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-  if (word.size() < 3) return false;
-  const std::string lowered = lower_case(word);
-  return std::ranges::any_of(names, [&](std::string_view name) { return name.starts_with(lowered); });
-}
 
 bool is_part_of_date(std::string_view word) {
   static constexpr auto marks = std::to_array<std::string_view>({"T", "AM", "PM", "am", "pm", "st", "nd", "rd", "th"});
@@ -48,7 +36,7 @@ bool looks_like_value(std::string_view text) {
     }
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_letter));
     text.remove_prefix(word.size());
-    if (is_calendar_name(word) || (has_digit && is_part_of_date(word))) continue;
+    if (month_named(word) || weekday_named(word) || (has_digit && is_part_of_date(word))) continue;
     if (!has_digit && !is_currency(word, text)) return false;
     units += text.starts_with('/') ? 0 : 1;  // km/h is one.
   }

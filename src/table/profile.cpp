@@ -98,7 +98,7 @@ Profile profile(const Candidate& candidate, const RowNumbers& rows) {
     profile_text(candidate, rows, found);
   } else if (candidate.categorical) {
     count_missing(column.numbers, column.name, rows);
-    profile_levels(to_text(column.numbers, column.kind), found);
+    profile_levels(to_text(column), found);
   } else {
     profile_numbers(candidate, rows, found);
   }

@@ -1,5 +1,7 @@
 #include "table/reader.hpp"
 
+#include <limits>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -17,7 +19,7 @@ InputReader::InputReader(const Input& input) : input_(&input) {
 Cells InputReader::read(const Column& column, const RowNumbers& rows) const {
   if (input_->kind == Kind::text) {
     if (column.kind == Kind::text) return assign(column, match_spelling(column.levels));
-    const Column text = to_text(column.numbers, column.kind);
+    const Column text = to_text(column);
     return assign(text, match_value(text.levels, column.kind));
   }
   Cells cells;
@@ -28,8 +30,9 @@ Cells InputReader::read(const Column& column, const RowNumbers& rows) const {
   }
   cells.missing = count_missing(cells.numbers(), column.name, rows);
   if (!input_->categorical()) return cells;
-  const Column text = to_text(cells.numbers(), input_->kind);
-  return assign(text, match_spelling(text.levels));
+  const Column text = column.kind == input_->kind ? to_text(column)
+                                                  : to_text({.kind = input_->kind, .numbers = std::move(cells.owned)});
+  return assign(text, match_formatted(text.levels, column.precision));
 }
 
 Cells InputReader::take(Column column, const RowNumbers& rows) const {
@@ -48,6 +51,19 @@ InputReader::Positions InputReader::match_spelling(std::span<const std::string> 
   return positions;
 }
 
+/// A model of format 1 has each level as its double prints, which for a float32 or a long number is another spelling.
+InputReader::Positions InputReader::match_formatted(std::span<const std::string> levels, int precision) const {
+  Positions positions = match_spelling(levels);
+  const bool single = precision == std::numeric_limits<float>::digits;
+  for (auto&& [level, position] : std::views::zip(levels, positions)) {
+    const std::optional<double> value = position == Cells::unknown ? read_plain_number(level) : std::nullopt;
+    if (!value) continue;
+    const std::string as_double = format_cell(single ? static_cast<float>(*value) : *value, Kind::number);
+    if (single || as_double.contains('e')) position = positions_.find(as_double);
+  }
+  return positions;
+}
+
 /// Text such as "007" or "T" loses its spelling in a file where the whole column looks like numbers or booleans.
 InputReader::Positions InputReader::match_value(std::span<const std::string> levels, Kind kind) const {
   Positions positions(levels.size(), Cells::unknown);
@@ -55,7 +71,9 @@ InputReader::Positions InputReader::match_value(std::span<const std::string> lev
   for (std::size_t code = 0; code < levels.size(); ++code) codes.emplace(levels[code], code);
   for (std::int32_t level = 0; level < std::ssize(input_->levels); ++level) {
     const std::optional<double> value = parse_cell(input_->levels[level], kind);
-    const auto found = value ? codes.find(format_cell(*value, kind)) : codes.end();
+    if (!value) continue;
+    const std::int64_t remainder = is_long(*value) ? remainder_of(input_->levels[level], *value) : 0;
+    const auto found = codes.find(format_level(*value, kind, remainder));
     if (found == codes.end()) continue;
     if (const std::int32_t other = std::exchange(positions[found->second], level); other != Cells::unknown) {
       fail("column {} holds the {} {}, which may be the model's level {} or {}; give the column as text",

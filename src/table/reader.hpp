@@ -39,6 +39,7 @@ class InputReader {
   using Positions = std::vector<std::int32_t>;
 
   [[nodiscard]] Positions match_spelling(std::span<const std::string> levels) const;
+  [[nodiscard]] Positions match_formatted(std::span<const std::string> levels, int precision) const;
   [[nodiscard]] Positions match_value(std::span<const std::string> levels, Column::Kind kind) const;
   [[nodiscard]] Cells assign(const Column& text, const Positions& positions) const;
 

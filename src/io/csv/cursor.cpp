@@ -5,8 +5,6 @@
 namespace riata::io {
 namespace {
 
-constexpr std::string_view no_break_space = "\xC2\xA0";
-
 constexpr bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
 }  // namespace
@@ -25,17 +23,6 @@ std::size_t closing_quote(std::string_view text, std::size_t open) {
   std::size_t close = text.find('"', open + 1);
   while (close < text.size() - 1 && text[close + 1] == '"') close = text.find('"', close + 2);
   return close;
-}
-
-std::string_view trimmed(std::string_view text) {
-  const auto is_padding = [](char byte) { return is_blank(byte) || byte == '\0'; };
-  while (!text.empty() && (is_padding(text.front()) || text.starts_with(no_break_space))) {
-    text.remove_prefix(is_padding(text.front()) ? 1 : no_break_space.size());
-  }
-  while (!text.empty() && (is_padding(text.back()) || text.ends_with(no_break_space))) {
-    text.remove_suffix(is_padding(text.back()) ? 1 : no_break_space.size());
-  }
-  return text;
 }
 
 bool Cursor::row_is_empty() const {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "io/blocks.hpp"
+#include "table/cell/cell.hpp"
 
 namespace riata::io {
 
@@ -15,9 +16,6 @@ bool starts_cell(std::string_view text, std::size_t position, char separator);
 
 /// The position of the quote that closes the one at `open`, past any doubled ones, or npos.
 std::size_t closing_quote(std::string_view text, std::size_t open);
-
-/// Without spaces, no-break spaces, tabs and NULs at either end.
-std::string_view trimmed(std::string_view text);
 
 /// Walks through rows of cells (RFC 4180, with padding and any line end). The text must end with a line end.
 class Cursor {

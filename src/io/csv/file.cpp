@@ -10,7 +10,6 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/csv/parse.hpp"
-#include "io/decimal.hpp"
 #include "io/table_files.hpp"
 
 namespace riata::io {
@@ -18,16 +17,12 @@ namespace {
 
 constexpr Index head_cells = 20'000;  // Tallied in under a millisecond.
 constexpr Index all_rows = std::numeric_limits<Index>::max();
-constexpr double work_per_cell = 8;
 constexpr Index shares_per_thread = 8;
 
 /// How much of the file the tallies cover.
 enum class Evidence : std::uint8_t { none, part, whole };
 
-bool has_leading_zero(const CellGroup& cells) {
-  return cells.shape == Shape::whole && cells.example.size() > 1 && cells.example[0] == '0' &&
-         is_digit(cells.example[1]);
-}
+bool is_code(const CellGroup& cells) { return has_leading_zero(cells.shape, cells.example); }
 
 class CsvFile final : public TableFile {
  public:
@@ -116,7 +111,9 @@ class CsvFile final : public TableFile {
     return count;
   }
 
-  std::vector<Reading> decide() const { return decide_readings(tallies_, requests_, layout_.separator, options_); }
+  std::vector<Reading> decide() const {
+    return decide_readings(tallies_, requests_, layout_.separator, parser_->options());
+  }
 
   /// What a part of the file leaves ambiguous or shows as stray, the rest may settle.
   bool try_to_decide() {
@@ -130,7 +127,7 @@ class CsvFile final : public TableFile {
   }
 
   void add_tallies(const Block& block) {
-    const std::vector<Tally> more = parser_->tally(block, all_rows);
+    const std::vector<CellTally> more = parser_->tally(block, all_rows);
     const std::scoped_lock lock(merging_);
     for (std::size_t column = 0; column < more.size(); ++column) tallies_[column].merge(more[column]);
   }
@@ -161,7 +158,7 @@ class CsvFile final : public TableFile {
     for (std::size_t column = 0; column < before.size(); ++column) {
       const Reading& old = before[column];
       const Reading& now = parser_->readings()[column];
-      const Tally& tally = tallies_[column];
+      const CellTally& tally = tallies_[column];
       const bool is_date = now.kind == Column::Kind::date;
       const bool turned = old.convention != Convention::unknown &&
                           (is_date ? old.convention != now.convention : old.mark() != now.mark());
@@ -196,14 +193,11 @@ class CsvFile final : public TableFile {
         as_model.push_back(requests_[column].name);
       }
       if (!requests_[column].kind && reading.kind == Column::Kind::number &&
-          tallies_[column].first(has_leading_zero) != nullptr) {
+          tallies_[column].first(is_code) != nullptr) {
         with_zeros.push_back(requests_[column].name);
       }
     }
-    if (!with_units.empty())
-      notices.push_back({"units",
-                         fmt::format("numbers are read without the unit beside them in {}", name_list(with_units)),
-                         {{"columns", with_units}}});
+    if (!with_units.empty()) notices.push_back(units_notice(with_units));
     if (!as_model.empty()) {
       notices.push_back(
           {"assumed_decimal",
@@ -230,7 +224,7 @@ class CsvFile final : public TableFile {
   std::optional<BlockParser> parser_;
   std::vector<ColumnRequest> requests_;
   std::vector<ParsedBlock> parsed_;
-  std::vector<Tally> tallies_;
+  std::vector<CellTally> tallies_;
   std::mutex merging_;
   Evidence evidence_ = Evidence::none;
   bool delivered_ = false;  ///< Rows of this pass have gone to the builders.

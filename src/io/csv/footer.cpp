@@ -4,7 +4,6 @@
 #include "base/names.hpp"
 #include "io/csv/cursor.hpp"
 #include "io/csv/layout.hpp"
-#include "io/decimal.hpp"
 
 namespace riata::io {
 namespace {

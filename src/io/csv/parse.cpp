@@ -1,21 +1,22 @@
 #include "io/csv/parse.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 #include "io/csv/rows.hpp"
-#include "io/decimal.hpp"
+#include "table/cell/decimal.hpp"
+#include "table/cells.hpp"
 
 namespace riata::io {
 
+void ParsedBlock::keep_remainder(const double& number, std::string_view text) {
+  remainders.resize(numbers.size());
+  remainders[&number - numbers.data()] = remainder_of(text, number);
+}
+
 BlockParser::BlockParser(const Layout& layout, std::span<const Index> positions, const std::string& file,
                          const ReadOptions& options, bool every_row)
-    : layout_(layout),
-      file_(file),
-      options_(options),
-      cells_(options),
-      every_row_(every_row),
-      fields_(layout.least_width + 1) {
+    : layout_(layout), file_(file), cells_(options.cells()), every_row_(every_row), fields_(layout.least_width + 1) {
   for (const Index position : positions) {
     fields_[layout.positions[position]].column = static_cast<std::int32_t>(cell_of_.size());
     cell_of_.push_back(layout.positions[position]);
@@ -57,8 +58,8 @@ void BlockParser::walk(const Block& block, const ReadCells& read_cells, const En
   }
 }
 
-std::vector<Tally> BlockParser::tally(const Block& block, Index most_rows) const {
-  std::vector<Tally> tallies(cell_of_.size());
+std::vector<CellTally> BlockParser::tally(const Block& block, Index most_rows) const {
+  std::vector<CellTally> tallies(cell_of_.size());
   const auto read_cell = [&](const Field& field, Cursor& cursor) {
     const Place place{.file = file_, .line = cursor.line()};
     const std::string_view text = cursor.cell();
@@ -70,14 +71,22 @@ std::vector<Tally> BlockParser::tally(const Block& block, Index most_rows) const
 }
 
 /// The loop that most of a large file goes through. It takes numbers for as long as they are plain, bare or in quotes.
-Index BlockParser::read_plain_numbers(const Field& first, Cursor& cursor, double* row, Index capacity) const {
+Index BlockParser::read_plain_numbers(const Field& first, Cursor& cursor, const char* end, ParsedBlock& parsed,
+                                      Index row) const {
+  double* const numbers = parsed.numbers.data() + row;
+  const Index capacity = parsed.capacity;
   const char separator = layout_.separator;
   const char* at = cursor.position();
   const Field* field = &first;
   for (; field->is_plain; ++field) {
     const bool quoted = *at == '"';
-    const char* stop = scan_decimal(quoted ? at + 1 : at, field->mark, row[field->slot * capacity]);
-    if (stop == nullptr || (quoted && *stop++ != '"')) break;
+    const char* const start = quoted ? at + 1 : at;
+    double& number = numbers[field->slot * capacity];
+    const char* stop = scan_decimal(start, end, field->mark, number);
+    if (stop == nullptr) break;
+    if (is_long(number)) [[unlikely]]
+      parsed.keep_remainder(number, {start, stop});
+    if (quoted && *stop++ != '"') break;
     if (*stop != separator || separator == blank_run) {
       if (!cursor.end_cell_at(stop)) break;
       if (cursor.row_ended()) return field + 1 - &first;
@@ -97,19 +106,22 @@ bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
   parsed.codes.resize(capacity * text_columns_);
   parsed.levels.assign(text_columns_, {});
   parsed.lines.clear();
+  parsed.remainders.clear();
+  const char* const end = block.text.data() + block.text.size();
   double* numbers = parsed.numbers.data();
   Index row = 0;
   bool fits = true;
   const auto read_cells = [&](const Field& field, Cursor& cursor) -> Index {
     const Index at = field.slot * capacity + row;
     if (field.is_plain) {
-      if (const Index count = read_plain_numbers(field, cursor, numbers + row, capacity); count > 0) return count;
+      if (const Index count = read_plain_numbers(field, cursor, end, parsed, row); count > 0) return count;
     }
     const std::string_view text = cursor.cell();
     if (field.is_text) {
-      parsed.codes[at] = parsed.levels[field.slot].add(text);
+      parsed.codes[at] = 2 * parsed.levels[field.slot].add(text) + (cursor.quoted() ? 1 : 0);
     } else if (const std::optional<double> value = readings_[field.column].value(cells_.read(text))) {
       numbers[at] = *value;
+      if (is_long(*value)) parsed.keep_remainder(numbers[at], text);
     } else {
       fits = false;
     }
@@ -121,40 +133,43 @@ bool BlockParser::parse(const Block& block, ParsedBlock& parsed) const {
     return fits;
   });
   parsed.rows = row;
-  for (const double missing : cells_.missing_numbers()) {
-    for (const Field& field : fields_) {
-      if (!field.is_plain) continue;
-      std::ranges::replace(std::span(numbers + field.slot * capacity, row), missing,
-                           std::numeric_limits<double>::quiet_NaN());
-    }
+  for (const Field& field : fields_) {
+    if (field.column != unwanted && !field.is_text)
+      cells_.blank(std::span(numbers + field.slot * capacity, row), readings_[field.column].kind);
   }
   return fits;
 }
 
 void BlockParser::append(const ParsedBlock& parsed, Index column, ColumnBuilder& builder) const {
   const Field& field = fields_[cell_of_[column]];
-  if (!field.is_text) {
-    builder.add(readings_[column].kind, std::span(parsed.numbers).subspan(field.slot * parsed.capacity, parsed.rows),
-                {.file = file_, .notation = readings_[column].notation(options_)});
+  if (field.is_text) {
+    append_text(parsed, field.slot, builder);
     return;
   }
-  const std::span codes = std::span(parsed.codes).subspan(field.slot * parsed.capacity, parsed.rows);
-  const std::vector<std::string>& levels = parsed.levels[field.slot].levels();
-  std::vector<std::int32_t> recode;
-  recode.reserve(levels.size());
-  for (const std::string& level : levels)
-    recode.push_back(cells_.is_missing(level) ? Column::missing_code : builder.code(canonical(level)));
-  builder.add(codes, recode, {.file = file_});
-  if (Tally* tally = builder.text_tally()) {
-    std::vector<Index> counts(levels.size());
-    for (const std::int32_t code : codes) ++counts[code];
-    for (std::size_t row = 0; row < codes.size(); ++row) {
-      const std::string& level = levels[codes[row]];
-      if (const Index count = std::exchange(counts[codes[row]], 0); count > 0) {
-        tally->add(cells_.read(level), level, {.file = file_, .line = parsed.lines[row]}, count);
-      }
-    }
+  const auto own = [&]<class T>(const std::vector<T>& all) {
+    return all.empty() ? std::span<const T>() : std::span(all).subspan(field.slot * parsed.capacity, parsed.rows);
+  };
+  builder.add(readings_[column].kind, own(parsed.numbers), own(parsed.remainders),
+              {.file = file_, .notation = readings_[column].notation(options())});
+}
+
+void BlockParser::append_text(const ParsedBlock& parsed, Index slot, ColumnBuilder& builder) const {
+  const std::span codes = std::span(parsed.codes).subspan(slot * parsed.capacity, parsed.rows);
+  const std::vector<std::string>& levels = parsed.levels[slot].levels();
+  std::vector<Index> counts(2 * levels.size());
+  std::vector<Index> first_rows;
+  for (Index row = 0; row < parsed.rows; ++row) {
+    if (counts[codes[row]]++ == 0) first_rows.push_back(row);
   }
+  std::vector<std::int32_t> recode(counts.size());
+  for (const Index row : first_rows) {
+    const std::int32_t code = codes[row];
+    const std::string& level = levels[code / 2];
+    recode[code] = builder.code(level, code % 2 == 1 ? Quoting::quoted : Quoting::bare, cells_);
+    if (CellTally* tally = builder.text_tally())
+      tally->add(cells_.read(level), level, {.file = file_, .line = parsed.lines[row]}, counts[code]);
+  }
+  builder.add(codes, recode, {.file = file_});
 }
 
 }  // namespace riata::io

@@ -7,7 +7,7 @@
 #include "io/builder.hpp"
 #include "io/csv/cursor.hpp"
 #include "io/csv/layout.hpp"
-#include "io/csv/reading.hpp"
+#include "table/cell/reading.hpp"
 
 namespace riata::io {
 
@@ -16,9 +16,13 @@ struct ParsedBlock {
   Index rows = 0;
   Index capacity = 0;
   std::vector<double> numbers;
-  std::vector<std::int32_t> codes;
-  std::vector<LevelIndex> levels;  ///< For each text column. Spellings of a missing cell are still among them.
-  std::vector<Index> lines;        ///< For each row.
+  std::vector<std::int64_t> remainders;  ///< Beside `numbers`, or empty if none is long.
+  std::vector<std::int32_t> codes;       ///< Twice the position among the levels, and one more for a cell in quotes.
+  std::vector<LevelIndex> levels;        ///< For each text column. Spellings of a missing cell are still among them.
+  std::vector<Index> lines;              ///< For each row.
+
+  /// Keeps what one of `numbers`, which is long, lacks of its text.
+  void keep_remainder(const double& number, std::string_view text);
 };
 
 /// Parses blocks of one file. The const members may run in parallel, and throw `Error` at a malformed row.
@@ -28,11 +32,12 @@ class BlockParser {
   BlockParser(const Layout& layout, std::span<const Index> positions, const std::string& file,
               const ReadOptions& options, bool every_row);
 
+  [[nodiscard]] const CellOptions& options() const { return cells_.options(); }
   void set_readings(std::vector<Reading> readings);
   [[nodiscard]] const std::vector<Reading>& readings() const { return readings_; }
 
   /// A tally for each column, of the block's first rows.
-  [[nodiscard]] std::vector<Tally> tally(const Block& block, Index most_rows) const;
+  [[nodiscard]] std::vector<CellTally> tally(const Block& block, Index most_rows) const;
   /// False if a cell does not fit its column's reading.
   bool parse(const Block& block, ParsedBlock& parsed) const;
   void append(const ParsedBlock& parsed, Index column, ColumnBuilder& builder) const;
@@ -44,18 +49,18 @@ class BlockParser {
   struct Field {
     std::int32_t column = unwanted;
     std::int32_t slot = 0;  ///< Among the text columns, or among the others.
-    int mark = 0;           ///< For the fast path.
+    char mark = 0;          ///< For the fast path.
     bool is_text = false;
     bool is_plain = false;  ///< Numbers without a unit.
   };
 
   template <class ReadCells, class EndRow>
   void walk(const Block& block, const ReadCells& read_cells, const EndRow& end_row) const;
-  Index read_plain_numbers(const Field& first, Cursor& cursor, double* row, Index capacity) const;
+  Index read_plain_numbers(const Field& first, Cursor& cursor, const char* end, ParsedBlock& parsed, Index row) const;
+  void append_text(const ParsedBlock& parsed, Index slot, ColumnBuilder& builder) const;
 
   const Layout& layout_;
   const std::string& file_;
-  const ReadOptions& options_;
   CellReader cells_;
   bool every_row_;
   std::vector<Index> cell_of_;  ///< Each column's position in a row.

@@ -106,7 +106,7 @@ bool is_one_column(const Sample& whole, const Sample& best, const ReadOptions& o
 }  // namespace
 
 Sample take_sample(std::string_view text, std::optional<char> separator, const ReadOptions& options) {
-  const CellReader cells(options);
+  const CellReader cells(options.cells());
   if (separator) return cut(text, *separator, cells);
   Sample best;
   for (const char candidate : separators) {

@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/csv/cell.hpp"
+#include "riata/io.hpp"
+#include "table/cell/cell.hpp"
 
 namespace riata::io {
 

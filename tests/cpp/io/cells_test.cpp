@@ -1,3 +1,5 @@
+#include "table/cells.hpp"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -90,13 +92,46 @@ TEST(Numbers, WithACurrency) {
   EXPECT_THAT(read_cells({"CHF 4.50", "CHF 1'200"}).numbers, are({4.5, 1200}));
   EXPECT_THAT(read_cells({"R$ 4,50", "R$1.200,00"}).numbers, are({4.5, 1200}));
   EXPECT_THAT(error_in(column_of({"USD 1", "USD 2", "EUR 3"})), mentions("line 4", "'EUR'", "'USD'"));
-  EXPECT_THAT(error_in(column_of({"4%", "0", "5%"})), mentions("line 3", "'0'", "write the unit"));
+  EXPECT_THAT(error_in(column_of({"4%", "1", "5%"})), mentions("line 3", "'1'", "write the unit"));
+  EXPECT_THAT(read_cells({"0", "4%", "0.00", "5.5%", "0"}).numbers, are({0, 4, 0, 5.5, 0}));
   EXPECT_EQ(read_cells({"CAD 101", "CAD 102"}).kind, Kind::text);
   for (const std::string prefix : {"SKU ", "A ", "EURO", "EUR", "CAD "}) {
     std::vector<std::string> cells(30);
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = prefix + std::to_string(100 + i);
     EXPECT_EQ(read_cells(cells).kind, prefix == "CAD " ? Kind::number : Kind::text) << prefix;
   }
+}
+
+/// 1 to 20, each between these.
+std::vector<std::string> numbered(std::string_view before, std::string_view after) {
+  std::vector<std::string> cells;
+  for (int i = 1; i <= 20; ++i) cells.push_back(fmt::format("{}{}{}", before, i, after));
+  return cells;
+}
+
+TEST(Numbers, ADashIsNotAlwaysAMinusSign) {
+  for (const std::string_view after : {"-month", "- day", "–year", "-EUR", ".-", ",--", ",- €"})
+    EXPECT_EQ(read_cells(numbered("", after)).numbers.at(11), 12) << after;
+  for (const std::string_view after : {"-", ",00-", "- €", "-%", ".00- EUR"})
+    EXPECT_EQ(read_cells(numbered("", after)).numbers.at(11), -12) << after;
+  EXPECT_EQ(read_cells(numbered("CHF-", ".50")).numbers.at(11), -12.5);
+  EXPECT_EQ(read_cells(numbered("CAD-", "")).kind, Kind::text);
+  EXPECT_EQ(read_cells(numbered("", "-Jan")).kind, Kind::text);
+}
+
+TEST(Numbers, LongOnesKeepEveryDigitAsLabels) {
+  const std::vector<std::string> ids = {"7",
+                                        "9007199254740993",
+                                        "1500000000000000001",
+                                        "1500000000000000002",
+                                        "-9223372036854775807",
+                                        "18446744073709551615",
+                                        "89014103211118510720123"};
+  EXPECT_EQ(texts_of(to_text(read_cells(ids))), ids);
+  EXPECT_THAT(texts_of(to_text(read_cells({"+1500000000000000001", "1500000000000000001.0", "1e18", ""}))),
+              ElementsAre(ids[2], ids[2], "1000000000000000000", ""));
+  const std::string late = "x,y\n" + repeated("1,0\n", 600'000) + ids[2] + ",0\n" + repeated("2,0\n", 600'000);
+  EXPECT_THAT(to_text(read(late).columns[0]).levels, ElementsAre("1", ids[2], "2"));
 }
 
 TEST(Text, MayLookABitLikeNumbers) {
@@ -112,6 +147,20 @@ TEST(Missing, Spellings) {
   EXPECT_THAT(texts_of(read_cells({"NA", "EU", ""}, {.usual_missing = false})), ElementsAre("NA", "EU", ""));
   EXPECT_THAT(read("x,y\n1,0\n-999,0\n-999.0,0\nn.d.,0\n", {.missing = {"-999", "n.d."}}).columns[0].numbers,
               are({1, gap, gap, gap}));
+}
+
+TEST(Missing, CodesCoverTheirValueHoweverItIsWritten) {
+  EXPECT_THAT(read("x;y\n1,5;0\n-99,90;0\n", {.missing = {"-99,9"}}).columns[0].numbers, are({1.5, gap}));
+  EXPECT_THAT(read_cells({"1970-01-02", "9999-12-31 00:00:00"}, {.missing = {"9999-12-31"}}).numbers, are({1, gap}));
+}
+
+TEST(Missing, InQuotesIsALabelWhereOthersAreBare) {
+  EXPECT_THAT(texts_of(read("x,y\n\"NA\",0\n\"EU\",0\nNA,0\n").columns[0]), ElementsAre("NA", "EU", ""));
+  EXPECT_THAT(texts_of(read("x,y\n\"NA\",0\n\"EU\",0\n,0\n").columns[0]), ElementsAre("NA", "EU", ""));
+  EXPECT_THAT(texts_of(read_cells({"NA", "EU", ""})), ElementsAre("", "EU", ""));
+  EXPECT_THAT(read("x,y\n\"NA\",0\n1,0\nNA,0\n").columns[0].numbers, are({gap, 1, gap}));
+  const Table two_files = read_all({"x,y\n\"NA\",0\n\"EU\",0\n", "x,y\nNA,0\n\"EU\",0\n"});
+  EXPECT_THAT(texts_of(two_files.columns[0]), ElementsAre("NA", "EU", "", "EU"));
 }
 
 TEST(Booleans, InAnyCase) {
@@ -133,9 +182,25 @@ TEST(Dates, Spellings) {
   }
   for (const std::string cell :
        {"2024-01-31T18:00", "2024-01-31 18:00:00.000Z", "2024-01-31T23:30:00+05:30", "2024-01-31 13:00-0500",
-        "1/31/2024 6:00 PM", "Wed, 31 Jan 2024 18:00:00 GMT", "31JAN2024:18:00:00"}) {
+        "1/31/2024 6:00 PM", "Wed, 31 Jan 2024 18:00:00 GMT", "31JAN2024:18:00:00", "20240131T180000", "20240131T1800Z",
+        "20240131T233000+0530", "20240131_180000", "20240131 18:00:00", "20240131T180000,000", "2024-01-31T180000",
+        "2024-01-31T18", "Wed Jan 31 2024 19:00:00 GMT+0100"}) {
     EXPECT_THAT(read_cells({cell}).numbers, are({last_of_january + 0.75})) << cell;
   }
+}
+
+TEST(Dates, DigitsAloneAreNone) {
+  EXPECT_THAT(read_cells({"20240131", "20240131180000"}).numbers, are({20240131, 20240131180000}));
+  for (const std::string cell : {"20241331T180000", "47110131T180000", "20240131T1", "20240131T18000", "20240131_18"})
+    EXPECT_EQ(read_cells({cell}).kind, Kind::text) << cell;
+}
+
+TEST(Dates, AllOrNoneHaveAZone) {
+  EXPECT_EQ(read_cells({"2024-03-30 12:00+00:00", "2024-03-31 12:00+01:00"}).zone, Zone::offset);
+  EXPECT_EQ(read_cells({"2024-03-30 12:00Z", "2024-03-31"}).zone, Zone::none);
+  EXPECT_THAT(error_in(column_of({"2024-03-30 12:00+09:00", "2024-03-31 12:00"})), mentions("line 3", "no time zone"));
+  EXPECT_THAT(error_of([] { read_all({column_of({"2024-03-30 12:00+09:00"}), column_of({"2024-03-31 12:00"})}); }),
+              mentions("'x' has a time zone in", "but none in"));
 }
 
 TEST(Dates, AMonthIsItsFirstDay) {

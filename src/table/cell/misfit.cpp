@@ -1,15 +1,18 @@
-#include "io/csv/misfit.hpp"
+#include "table/cell/misfit.hpp"
 
+#include "base/error.hpp"
 #include "base/names.hpp"
-#include "io/source.hpp"
+#include "table/cell/date.hpp"
 
-namespace riata::io {
+namespace riata {
 namespace {
 
 using Kind = Column::Kind;
 
 [[noreturn]] void reject(const CellGroup& cells, const std::string& column, std::string_view why) {
-  fail_at(cells.first.file, cells.first.line, "{} in column {} {}", in_quotes(cells.example), in_quotes(column), why);
+  const auto& [file, line] = cells.first;
+  fail("{} {}: {} in column {} {}", file.empty() ? "row" : fmt::format("{}, line", file), line,
+       in_quotes(cells.example), in_quotes(column), why);
 }
 
 /// `guessed` is false where a model or a typed file dictates the kind, so that categories are no way out.
@@ -43,18 +46,22 @@ using Kind = Column::Kind;
 }
 
 bool has_kind(const CellGroup& cells, const Reading& reading) {
-  if (reading.kind == Kind::number) return is_number(cells.shape) && cells.unit == reading.unit;
+  if (reading.kind == Kind::number) return cells.are_numbers_in(reading.unit);
   if (reading.kind == Kind::date) return is_date(cells.shape);
   return cells.shape == Shape::boolean || cells.shape == Shape::answer;
 }
 
 }  // namespace
 
-void check_fit(const Tally& tally, const std::string& column, const Reading& reading) {
-  const CellGroup* misfit =
-      tally.first([&](const CellGroup& cells) { return !reading.value({.shape = cells.shape, .unit = cells.unit}); });
+void check_fit(const CellTally& tally, const std::string& column, const Reading& reading) {
+  const CellGroup* misfit = tally.first([&](const CellGroup& cells) { return !reading.value(cells.typical()); });
   if (misfit == nullptr) return;
   if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
+  if (!joined(reading.zone, misfit->zone)) {
+    reject(*misfit, column,
+           fmt::format("has {} time zone, unlike other cells there; give one to all of them or to none",
+                       misfit->zone == Zone::none ? "no" : "a"));
+  }
   switch (misfit->shape) {
     case Shape::infinite:
       reject(*misfit, column,
@@ -83,9 +90,9 @@ void check_fit(const Tally& tally, const std::string& column, const Reading& rea
   }
 }
 
-void reject_strays(const Tally& tally, const std::string& column, const Reading& likeliest) {
+void reject_strays(const CellTally& tally, const std::string& column, const Reading& likeliest) {
   reject_stray(*tally.first([&](const CellGroup& group) { return !has_kind(group, likeliest); }), column, likeliest,
                true);
 }
 
-}  // namespace riata::io
+}  // namespace riata

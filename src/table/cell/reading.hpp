@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "io/csv/tally.hpp"
+#include "table/cell/tally.hpp"
 
-namespace riata::io {
+namespace riata {
 
 /// Which of a cell's two values holds.
 enum class Convention : std::uint8_t {
@@ -25,28 +25,37 @@ struct Reading {
   Column::Kind kind = Column::Kind::number;
   Convention convention = Convention::unknown;
   std::string unit;
+  Zone zone = Zone::unknown;
   bool ambiguous = false;  ///< It has cells like 1.234, and none that settles them.
   bool inherited = false;  ///< The convention is the model's.
 
   /// NaN for a missing cell, and nothing for a cell that does not fit.
   [[nodiscard]] std::optional<double> value(const Cell& cell) const;
   /// For `scan_decimal`.
-  [[nodiscard]] int mark() const;
+  [[nodiscard]] char mark() const;
   /// Whether the cells that fit this reading have the same values in a later one.
   [[nodiscard]] bool agrees_with(const Reading& later) const;
-  [[nodiscard]] Notation notation(const ReadOptions& options) const;
+  [[nodiscard]] Notation notation(const CellOptions& options) const;
 };
 
 /// The model's, or null.
-const Notation* expected_notation(const ReadOptions& options, const std::string& column);
+const Notation* expected_notation(const Notations& expected, const std::string& column);
+
+struct KindGuess {
+  Column::Kind kind = Column::Kind::number;
+  std::string unit;
+  bool strays = false;  ///< Some cells are not of that kind and unit.
+};
+
+KindGuess guess_kind(const CellTally& tally);
 
 /// The kind of a column with these cells. Throws `Error` if they are numbers or dates with stray cells among them.
-Column::Kind decide_kind(const Tally& tally, const std::string& column);
+Column::Kind decide_kind(const CellTally& tally, const std::string& column);
 
 /// The readings that fit every tallied cell of a file. A column that leaves its convention open takes the
 /// model's, or else that of the others. Throws `Error` at the first cell of a column that has no such reading, or has
 /// two.
-std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
-                                     char separator, const ReadOptions& options);
+std::vector<Reading> decide_readings(std::span<const CellTally> tallies, std::span<const ColumnRequest> columns,
+                                     char separator, const CellOptions& options);
 
-}  // namespace riata::io
+}  // namespace riata

@@ -1,9 +1,10 @@
-#include "io/notation.hpp"
+#include "table/cell/notation.hpp"
 
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "table/cell/date.hpp"
 
-namespace riata::io {
+namespace riata {
 namespace {
 
 std::string described(const std::string& unit) { return unit.empty() ? "no unit" : "the unit " + in_quotes(unit); }
@@ -20,6 +21,15 @@ std::optional<Notice> compare_units(const std::string& column, const std::string
                 {{"columns", std::vector{column}}, {"unit", unit + other}});
 }
 
+Zone compare_zones(const std::string& column, Zone zone, std::string_view file, Zone other,
+                   std::string_view other_place) {
+  if (const std::optional<Zone> both = joined(zone, other)) return *both;
+  fail(
+      "column {} has a time zone in {}, but none in {}, so the same hour may be two instants; give both a zone, or "
+      "neither",
+      in_quotes(column), zone == Zone::offset ? file : other_place, zone == Zone::offset ? other_place : file);
+}
+
 }  // namespace
 
 std::optional<Notice> NotationRecord::add(const Notation& notation, const std::string& column, std::string_view file) {
@@ -32,6 +42,11 @@ std::optional<Notice> NotationRecord::add(const Notation& notation, const std::s
   if (unit_file_.empty() || (seen_.unit.empty() && !notation.unit.empty())) {
     seen_.unit = notation.unit;
     unit_file_ = file;
+  }
+  if (expected_ != nullptr) compare_zones(column, notation.zone, file, expected_->zone, "the model");
+  if (const Zone zone = compare_zones(column, notation.zone, file, seen_.zone, zone_file_); zone != seen_.zone) {
+    seen_.zone = zone;
+    zone_file_ = file;
   }
   if (notation.decimal) {
     marks_differ_ = marks_differ_ || (seen_.decimal && seen_.decimal != notation.decimal);
@@ -48,7 +63,14 @@ std::optional<Notice> NotationRecord::add(const Notation& notation, const std::s
 Notation NotationRecord::agreed() const {
   return {.unit = seen_.unit,
           .decimal = marks_differ_ ? std::nullopt : seen_.decimal,
-          .date_order = orders_differ_ ? DateOrder::automatic : seen_.date_order};
+          .date_order = orders_differ_ ? DateOrder::automatic : seen_.date_order,
+          .zone = seen_.zone};
 }
 
-}  // namespace riata::io
+Notice units_notice(const std::vector<std::string>& columns) {
+  return {"units",
+          fmt::format("numbers are read without the unit beside them in {}", name_list(columns)),
+          {{"columns", columns}}};
+}
+
+}  // namespace riata

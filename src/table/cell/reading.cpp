@@ -1,13 +1,12 @@
-#include "io/csv/reading.hpp"
+#include "table/cell/reading.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "io/csv/cursor.hpp"
-#include "io/csv/misfit.hpp"
-#include "io/decimal.hpp"
+#include "table/cell/date.hpp"
+#include "table/cell/misfit.hpp"
 
-namespace riata::io {
+namespace riata {
 namespace {
 
 using Kind = Column::Kind;
@@ -20,7 +19,7 @@ struct Votes {
   [[nodiscard]] bool any() const { return first + second > 0; }
 };
 
-Votes votes_on(const Tally& tally, Kind kind) {
+Votes votes_on(const CellTally& tally, Kind kind) {
   if (kind == Kind::number) return {.first = tally.count(Shape::point), .second = tally.count(Shape::comma)};
   return {.first = tally.count(Shape::day_first), .second = tally.count(Shape::month_first)};
 }
@@ -45,8 +44,8 @@ struct FileVotes {
   }
 };
 
-Convention expected_convention(const ReadOptions& options, const std::string& column, Kind kind) {
-  const Notation* notation = expected_notation(options, column);
+Convention expected_convention(const CellOptions& options, const std::string& column, Kind kind) {
+  const Notation* notation = expected_notation(options.expected, column);
   if (notation == nullptr) return Convention::unknown;
   if (kind == Kind::number && notation->decimal)
     return notation->decimal == '.' ? Convention::point : Convention::comma;
@@ -55,42 +54,45 @@ Convention expected_convention(const ReadOptions& options, const std::string& co
   return Convention::unknown;
 }
 
-void choose_convention(Reading& reading, const Tally& tally, const FileVotes& file, Convention expected) {
+void choose_convention(Reading& reading, const CellTally& tally, const FileVotes& file, Convention expected) {
   const Votes own = votes_on(tally, reading.kind);
   reading.inherited = !own.any() && !file.unlike_model && expected != Convention::unknown;
   reading.convention = reading.inherited ? expected : elect(own, file.votes, reading.kind);
 }
 
-Index count_numbers(const Tally& tally, std::string_view unit) {
-  return tally.count([unit](const CellGroup& group) { return is_number(group.shape) && group.unit == unit; });
+Index count_numbers(const CellTally& tally, std::string_view unit) {
+  return tally.count([unit](const CellGroup& group) { return group.are_numbers_in(unit); });
 }
 
-std::string commonest_unit(const Tally& tally) {
+std::string commonest_unit(const CellTally& tally) {
   std::string unit;
-  for (const CellGroup& group : tally.groups()) {
+  for (const CellGroup& group : tally.groups) {
     if (group.unit != unit && count_numbers(tally, group.unit) > count_numbers(tally, unit)) unit = group.unit;
   }
   return unit;
 }
 
+/// Those who write a decimal comma seldom put commas or blanks between their cells.
+bool suggests_point(char separator) { return separator == ',' || separator == ' '; }
+
 /// With nothing else to go by, is 1.234 a little over one? Between semicolons, or among numbers like 987, it may not
 /// be.
-bool may_assume_point(const Tally& tally, char separator) {
-  if (separator == ',' || separator == blank_run) return true;
+bool may_assume_point(const CellTally& tally, char separator) {
+  if (suggests_point(separator)) return true;
   return separator != ';' && tally.count(Shape::whole) == 0 && tally.count(Shape::point_or_group) > 0;
 }
 
 /// Many cells like 1.234 among whole numbers, and none like 1.23, look like thousands whatever other columns say. A
 /// program that writes 5 for 5.000 would drop the last zero of one cell in ten.
-bool looks_grouped(const Tally& tally, Convention convention, char separator) {
+bool looks_grouped(const CellTally& tally, Convention convention, char separator) {
   constexpr Index telling_cells = 20;
-  if (convention == Convention::point && (separator == ',' || separator == blank_run)) return false;
+  if (convention == Convention::point && suggests_point(separator)) return false;
   const Shape lookalike = convention == Convention::point ? Shape::point_or_group : Shape::comma_or_group;
   return tally.count(Shape::whole) > 0 && tally.count(lookalike) >= telling_cells;
 }
 
 /// Finds the unit, and has the last word on the decimal mark.
-void settle_numbers(Reading& reading, const Tally& tally, Votes file, char separator, std::optional<char> decimal) {
+void settle_numbers(Reading& reading, const CellTally& tally, Votes file, char separator, std::optional<char> decimal) {
   const bool open = !votes_on(tally, Kind::number).any();
   reading.unit = commonest_unit(tally);
   reading.ambiguous = open && tally.count(Shape::point_or_group) + tally.count(Shape::comma_or_group) > 0;
@@ -106,16 +108,16 @@ void settle_numbers(Reading& reading, const Tally& tally, Votes file, char separ
 }
 
 /// 2011-12 is a month, but not beside 2012-13.
-bool holds_seasons(const Tally& tally) {
+bool holds_seasons(const CellTally& tally) {
   const auto is_season = [](const CellGroup& cells) {
     const std::string& text = cells.example;
     return text.size() == std::string_view("2012-13").size() && (text[4] == '-' || text[4] == '/') &&
            std::ranges::count_if(text, is_digit) + 1 == std::ssize(text);
   };
-  return tally.count(Shape::word) > 0 && std::ranges::all_of(tally.groups(), is_season);
+  return tally.count(Shape::word) > 0 && std::ranges::all_of(tally.groups, is_season);
 }
 
-Kind kind_for(const ColumnRequest& column, const Tally& tally) {
+Kind kind_for(const ColumnRequest& column, const CellTally& tally) {
   if (!column.kind) return decide_kind(tally, column.name);
   // One file may have true and false where another had 1 and 0.
   if (column.kind == Kind::boolean && tally.count(Shape::boolean) + tally.count(Shape::answer) == 0)
@@ -128,7 +130,7 @@ Kind kind_for(const ColumnRequest& column, const Tally& tally) {
 std::optional<double> Reading::value(const Cell& cell) const {
   if (cell.shape == Shape::missing) return std::numeric_limits<double>::quiet_NaN();
   const auto when = [](bool fits, double value) { return fits ? std::optional(value) : std::nullopt; };
-  if (cell.unit != unit) return std::nullopt;
+  if ((cell.unit != unit && !cell.is_zero()) || joined(zone, cell.zone) != zone) return std::nullopt;
   switch (cell.shape) {
     case Shape::boolean:
     case Shape::answer:
@@ -157,7 +159,7 @@ std::optional<double> Reading::value(const Cell& cell) const {
   }
 }
 
-int Reading::mark() const {
+char Reading::mark() const {
   if (convention == Convention::point || convention == Convention::point_assumed) return '.';
   return convention == Convention::comma ? ',' : no_mark;
 }
@@ -168,8 +170,8 @@ bool Reading::agrees_with(const Reading& later) const {
   return convention == Convention::unknown || convention == later.convention;
 }
 
-Notation Reading::notation(const ReadOptions& options) const {
-  Notation found{.unit = unit};
+Notation Reading::notation(const CellOptions& options) const {
+  Notation found{.unit = unit, .zone = zone};
   if (convention == Convention::comma) found.decimal = ',';
   if (convention == Convention::point || (convention == Convention::point_assumed && ambiguous)) found.decimal = '.';
   if (convention == Convention::day_first) found.date_order = DateOrder::day_month_year;
@@ -178,30 +180,35 @@ Notation Reading::notation(const ReadOptions& options) const {
   return found;
 }
 
-const Notation* expected_notation(const ReadOptions& options, const std::string& column) {
-  const auto found = options.expected.find(column);
-  return found == options.expected.end() ? nullptr : &found->second;
+const Notation* expected_notation(const Notations& expected, const std::string& column) {
+  const auto found = expected.find(column);
+  return found == expected.end() ? nullptr : &found->second;
 }
 
-Kind decide_kind(const Tally& tally, const std::string& column) {
+KindGuess guess_kind(const CellTally& tally) {
   const Index cells = tally.count([](const CellGroup&) { return true; });
-  if (cells == 0) return Kind::number;
-  if (tally.count(Shape::boolean) == cells) return Kind::boolean;
-  if (holds_seasons(tally)) return Kind::text;
-  Reading likeliest{.unit = commonest_unit(tally)};
+  if (cells == 0) return {};
+  if (tally.count(Shape::boolean) == cells) return {.kind = Kind::boolean};
+  if (holds_seasons(tally)) return {.kind = Kind::text};
+  KindGuess guess{.unit = commonest_unit(tally)};
   // A few values such as 3G and 4G, or 36 months and 60 months, are categories.
-  if (!is_symbol(likeliest.unit) && !(tally.many_values() && tally.few_words())) likeliest.unit.clear();
-  const Index numbers = count_numbers(tally, likeliest.unit);
+  if (!is_symbol(guess.unit) && !tally.has_marks()) guess.unit.clear();
+  const Index numbers = count_numbers(tally, guess.unit);
   const Index dates = tally.count([](const CellGroup& group) { return is_date(group.shape); });
-  if (dates > numbers) likeliest = {.kind = Kind::date};
+  if (dates > numbers) guess = {.kind = Kind::date};
   const Index fitting = std::max(numbers, dates);
-  if (fitting == cells) return likeliest.kind;
-  if (2 * fitting <= cells && !(tally.many_values() && tally.few_words())) return Kind::text;
-  reject_strays(tally, column, likeliest);
+  guess.strays = fitting < cells;
+  return 2 * fitting <= cells && !tally.has_marks() ? KindGuess{.kind = Kind::text} : guess;
 }
 
-std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<const ColumnRequest> columns,
-                                     char separator, const ReadOptions& options) {
+Kind decide_kind(const CellTally& tally, const std::string& column) {
+  const KindGuess guess = guess_kind(tally);
+  if (guess.strays) reject_strays(tally, column, {.kind = guess.kind, .unit = guess.unit});
+  return guess.kind;
+}
+
+std::vector<Reading> decide_readings(std::span<const CellTally> tallies, std::span<const ColumnRequest> columns,
+                                     char separator, const CellOptions& options) {
   std::vector<Reading> readings(columns.size());
   FileVotes on_marks;
   FileVotes on_dates;
@@ -219,9 +226,11 @@ std::vector<Reading> decide_readings(std::span<const Tally> tallies, std::span<c
                         expected_convention(options, columns[j].name, reading.kind));
     }
     if (reading.kind == Kind::number) settle_numbers(reading, tallies[j], on_marks.votes, separator, options.decimal);
+    for (const CellGroup& cells : tallies[j].groups)
+      reading.zone = joined(reading.zone, cells.zone).value_or(reading.zone);
     check_fit(tallies[j], columns[j].name, reading);
   }
   return readings;
 }
 
-}  // namespace riata::io
+}  // namespace riata

@@ -3,20 +3,22 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "riata/conventions.hpp"
 #include "riata/notice.hpp"
 
-namespace riata::io {
+namespace riata {
 
-/// Follows how one column is written from file to file, and holds each to the unit of the model or the first file.
+/// Follows how one column is written from file to file, and holds each to the unit and the time zone of the model or of
+/// the first file.
 class NotationRecord {
  public:
   NotationRecord() = default;
   /// `expected` is the model's, or null. It must outlive the record, as must the files' names.
   explicit NotationRecord(const Notation* expected) : expected_(expected) {}
 
-  /// Throws `Error` at another unit. Where only one side has a unit, it returns a notice.
+  /// Throws `Error` at another unit or a missing zone. Where only one side has a unit, it returns a notice.
   std::optional<Notice> add(const Notation& notation, const std::string& column, std::string_view file);
   /// What the files agree on.
   [[nodiscard]] Notation agreed() const;
@@ -26,8 +28,11 @@ class NotationRecord {
   const Notation* expected_ = nullptr;
   Notation seen_;
   std::string_view unit_file_;  ///< The first file with values, or the first with a unit.
+  std::string_view zone_file_;
   bool marks_differ_ = false;
   bool orders_differ_ = false;
 };
 
-}  // namespace riata::io
+Notice units_notice(const std::vector<std::string>& columns);
+
+}  // namespace riata

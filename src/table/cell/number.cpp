@@ -1,22 +1,21 @@
-#include "io/csv/cell.hpp"
+// Numbers and keywords, as programs and people write them.
+
+#include <fast_float/fast_float.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
-#include <span>
+#include <string>
 
 #include "base/names.hpp"
-#include "io/csv/cursor.hpp"
-#include "io/decimal.hpp"
-#include "table/cells.hpp"
+#include "table/cell/date.hpp"
 
-namespace riata::io {
+namespace riata {
 namespace {
 
 using Spellings = std::initializer_list<std::string_view>;
 
-const Spellings minus_signs = {"-", "−"};
+const Spellings minus_signs = {"-", "−", "–"};
 const Spellings symbols = {"$",   "€",   "£",   "¥",   "₹",   "%",   "₩",   "₽",   "₺",   "₪",   "₱",   "₦",
                            "₫",   "฿",   "R$",  "US$", "A$",  "AU$", "C$",  "CA$", "NZ$", "HK$", "S$",  "MX$",
                            "NT$", "Rs.", "Rs",  "Rp",  "kr.", "kr",  "zł",  "Kč",  "USD", "EUR", "GBP", "JPY",
@@ -46,8 +45,9 @@ std::string_view take_symbol(std::string_view& text) {
   std::string_view rest = text;
   std::string_view symbol = take_prefix(rest, symbols);
   if (symbol.empty()) symbol = take_prefix(rest, doubtful_currencies);
-  // Letters that run into plain digits make a code, such as EUR2 or Rs1234.
-  if (symbol.empty() || (is_letter(symbol.back()) && std::ranges::all_of(rest, is_digit))) return {};
+  // Letters that run into plain digits make a code, such as EUR2, Rs1234 or CAD-101.
+  const std::string_view serial = rest.substr(rest.starts_with('-') ? 1 : 0);
+  if (symbol.empty() || (is_letter(symbol.back()) && std::ranges::all_of(serial, is_digit))) return {};
   text = trimmed(rest);
   return symbol;
 }
@@ -80,7 +80,10 @@ std::optional<double> take_magnitude(std::string_view& text, char mark) {
   std::string plain = take_whole_part(text, mark == '.' ? "," : ".");
   if (text.starts_with(mark)) {
     text.remove_prefix(1);
-    plain.append(".").append(take_digits(text));
+    // Prices such as 12.- and 12,-- have a dash for no cents.
+    const std::string_view decimals = take_digits(text);
+    while (!plain.empty() && decimals.empty() && !take_prefix(text, minus_signs).empty()) continue;
+    plain.append(".").append(decimals);
   }
   if (plain.empty() || plain == ".") return std::nullopt;
   bool tiny = false;
@@ -93,9 +96,7 @@ std::optional<double> take_magnitude(std::string_view& text, char mark) {
       text = rest;
     }
   }
-  double value = 0;
-  if (scan_decimal(plain.c_str(), '.', value) != nullptr) return value;
-  return tiny ? 0 : HUGE_VAL;
+  return read_plain_number(plain).value_or(tiny ? 0 : HUGE_VAL);
 }
 
 /// The unit that makes up all of the text, such as kg, m/s or €. An empty text has the empty unit.
@@ -126,20 +127,28 @@ std::optional<Quantity> read_quantity(std::string_view text, char mark) {
   if (unit.empty()) unit = take_symbol(text);
   const std::optional<double> magnitude = take_magnitude(text, mark);
   if (!magnitude) return std::nullopt;
-  if (!negative) negative = !take_prefix(text, minus_signs).empty();
+  const bool dash = !negative && !take_prefix(text, minus_signs).empty();
   const std::optional<std::string_view> after = as_unit(text);
   if (!after || (!after->empty() && !unit.empty())) return std::nullopt;
+  // A dash that joins a word, as in 12-month, is a hyphen. Only accounts put a minus sign last, so only before money.
+  if (dash && month_named(*after)) return std::nullopt;
+  const bool joins = !text.empty() && is_letter(text.front());
+  if (dash && !joins && (after->empty() || is_symbol(*after) || std::ranges::contains(doubtful_currencies, *after)))
+    negative = true;
   return Quantity{.value = negative ? -*magnitude : *magnitude, .unit = unit.empty() ? *after : unit};
 }
 
-/// The usual case, without the cost of trying both marks.
-std::optional<Cell> read_plain_number(std::string_view text) {
+}  // namespace
+
+bool is_symbol(std::string_view unit) { return std::ranges::contains(symbols, unit); }
+
+std::optional<double> read_plain_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  if (text.empty()) return std::nullopt;
   double value = 0;
-  if (scan_decimal(text.data(), '.', value) != text.data() + text.size()) return std::nullopt;
-  const std::size_t point = text.find('.');
-  if (point == std::string_view::npos) return Cell{.shape = Shape::whole, .value = value, .other = value};
-  const bool may_group = text.size() == point + 4 && std::abs(value) >= 1;
-  return may_group ? std::nullopt : std::optional(Cell{.shape = Shape::point, .value = value});
+  const auto [stop, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 std::optional<Cell> read_number(std::string_view text) {
@@ -173,43 +182,4 @@ std::optional<Cell> read_keyword(std::string_view text) {
   return std::nullopt;
 }
 
-/// The one order that a model's dates had, if there is one.
-DateOrder common_order(const Notations& notations) {
-  DateOrder common = DateOrder::automatic;
-  for (const auto& [name, notation] : notations) {
-    if (notation.date_order == DateOrder::automatic) continue;
-    if (common != DateOrder::automatic && common != notation.date_order) return DateOrder::automatic;
-    common = notation.date_order;
-  }
-  return common;
-}
-
-}  // namespace
-
-bool is_symbol(std::string_view unit) { return std::ranges::find(symbols, unit) != symbols.end(); }
-
-CellReader::CellReader(const ReadOptions& options)
-    : usual_missing_(options.usual_missing),
-      date_order_(options.date_order),
-      likely_order_(common_order(options.expected)) {
-  for (const std::string& spelling : options.missing) {
-    const std::string& text = missing_.emplace_back(trimmed(spelling));
-    double value = 0;
-    if (scan_decimal(text.c_str(), '.', value) == text.c_str() + text.size()) missing_numbers_.push_back(value);
-  }
-}
-
-bool CellReader::is_missing(std::string_view text) const {
-  return text.empty() || (usual_missing_ && spells_missing(text)) ||
-         std::ranges::find(missing_, text) != missing_.end();
-}
-
-Cell CellReader::read(std::string_view text) const {
-  if (is_missing(text)) return {.shape = Shape::missing};
-  if (const std::optional<Cell> plain = read_plain_number(text)) return *plain;
-  if (const std::optional<Cell> date = read_date(text, date_order_, likely_order_)) return *date;
-  if (const std::optional<Cell> number = read_number(text)) return *number;
-  return read_keyword(text).value_or(Cell{});
-}
-
-}  // namespace riata::io
+}  // namespace riata

@@ -5,14 +5,14 @@
 #include <string>
 #include <string_view>
 
-#include "io/csv/reading.hpp"
+#include "table/cell/reading.hpp"
 
-namespace riata::io {
+namespace riata {
 
 /// Throws `Error` at the first cell that the reading gives no value.
-void check_fit(const Tally& tally, const std::string& column, const Reading& reading);
+void check_fit(const CellTally& tally, const std::string& column, const Reading& reading);
 
 /// Throws `Error` at the first cell of another kind or unit than the column seems to have. There must be one.
-[[noreturn]] void reject_strays(const Tally& tally, const std::string& column, const Reading& likeliest);
+[[noreturn]] void reject_strays(const CellTally& tally, const std::string& column, const Reading& likeliest);
 
-}  // namespace riata::io
+}  // namespace riata
