@@ -3,7 +3,6 @@
 #include "engine_flags.hpp"
 #include "input.hpp"
 #include "report.hpp"
-#include "splits.hpp"
 
 namespace riata::cli {
 namespace {
@@ -23,34 +22,24 @@ class CompareCommand : public Command {
     add_data_flags(flags, input_);
     add_json_flag(flags, json_);
     add_report_flag(flags, report_);
-    add_term_flags(flags, transforms_, options_);
-    add_penalty_flags(flags, options_);
-    add_validation_flags(flags, options_.validation);
-    flags.input("--splits", splits_file_,
-                R"(Your own outer folds, as JSON: [{"train": [0, 1, 2], "test": [3]}, ...].)");
-    add_solver_flags(flags, options_.solver);
-    add_run_flags(flags, options_.run);
+    fit_.add_to(flags, "criterion");
     add_reading_flags(flags, input_);
   }
 
   Exit run() override {
-    if (!splits_file_.empty()) {
-      for (const char* flag : {"--folds", "--repeats"}) flags.refuse(flag, "with --splits");
-      options_.validation.splits = read_splits(splits_file_);
-    }
-    const Data data = read_data(input_, transforms_, options_.run);
+    fit_.settle(flags);
+    const Data data = read_data(input_, fit_.transforms, fit_.options.run);
     show_notices(data.dataset.notices());
-    const Comparison comparison = compare(data.dataset, options_);
+    fit_.name_terms(data.dataset);
+    const Comparison comparison = compare(data.dataset, fit_.options);
     if (!report_.empty()) save_report(make_report(comparison), input_, report_);
     if (report_ != "/dev/stdout") show(summarize(comparison), json_);
-    return convergence_status(comparison.converged);
+    return convergence_status(comparison.convergence);
   }
 
  private:
   Input input_;
-  Transforms transforms_;
-  Options options_;
-  std::string splits_file_;
+  FitFlags fit_;
   std::string report_;
   bool json_ = false;
 };

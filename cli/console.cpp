@@ -28,6 +28,7 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 
 const Clock::time_point start = Clock::now();
 std::atomic<bool> bar_drawn = false;
+Notices shown_notices;
 
 /// Safe in a signal handler. A failure here has nowhere to be reported.
 void write_error(std::string_view text) {
@@ -59,7 +60,10 @@ void print(std::string_view text) {
   }
 }
 
-void show(const Summary& summary, bool json) { print(json ? summary.to_json() : summary.to_text(page_width())); }
+void show(Summary summary, bool json) {
+  summary.notices = shown_notices;
+  print(json ? summary.to_json() : summary.to_text(page_width()));
+}
 
 void tell(std::string_view kind, std::string_view message) {
   erase_bar();
@@ -68,6 +72,7 @@ void tell(std::string_view kind, std::string_view message) {
 
 void show_notices(const Notices& notices) {
   for (const std::string& notice : notices) tell("note", notice);
+  shown_notices.append_range(notices);
 }
 
 bool show_progress(std::string_view stage, double done) {

@@ -12,8 +12,8 @@ namespace riata::cli {
 /// Writes results to standard output. Throws `Error` if they cannot be written, as on a full disk.
 void print(std::string_view text);
 
-/// Prints the summary as text that fits the terminal, or as JSON.
-void show(const Summary& summary, bool json);
+/// Prints the summary as text that fits the terminal, or as JSON with all the notices that were shown.
+void show(Summary summary, bool json);
 
 /// Writes "riata: KIND: MESSAGE" to standard error, with control characters spelt out.
 void tell(std::string_view kind, std::string_view message);

@@ -1,66 +1,70 @@
 #include "engine_flags.hpp"
 
-#include <fmt/core.h>
+#include "splits.hpp"
 
 namespace riata::cli {
+namespace {
+
+/// Beyond the needs in the table, which every door has. Python lets these pass, since a program may vary one keyword
+/// and keep the others.
+void refuse_idle_flags(const Flags& flags, const Options& options) {
+  const auto refuse = [&](std::initializer_list<std::string_view> names, std::string_view context) {
+    for (const std::string_view name : names) flags.refuse(name, context);
+  };
+  if (flags.given("--lambda")) refuse({"--lambda-count", "--lambda-min-ratio"}, "with --lambda, which gives the grid");
+  if (flags.given("--splits")) refuse({"--folds", "--repeats", "--fold-scheme"}, "with --splits");
+  const DescentOptions& descent = options.descent;
+  if (descent.optimizer == Optimizer::automatic || descent.optimizer == Optimizer::plain)
+    refuse({"--momentum"}, "without --optimizer momentum, nesterov or adam");
+  if (!descent.average) refuse({"--average-after"}, "without --average");
+  if (descent.schedule != Schedule::decay) refuse({"--power"}, "without --schedule decay");
+  if (descent.start != Start::random) refuse({"--init-deviation"}, "without --init random");
+  if (flags.given("--start")) refuse({"--init"}, "with --start");
+  if (!descent.early_stopping && descent.schedule != Schedule::search)
+    refuse({"--validation-fraction"}, "without --early-stopping or --schedule search");
+}
+
+}  // namespace
+
+void FitFlags::add_to(Flags& flags, std::string_view except) {
+  for (const OptionOf<Options>& option : options_of<Options>()) {
+    if (option.flag.empty() || option.name == except) continue;
+    if (option.name == "splits") {
+      flags.input(option.flag, splits_file_, help_of(option));
+      continue;
+    }
+    add_flag(flags, option, [this, &option](const OptionValue& value) {
+      if (option.needs_terms(value)) {
+        by_name_[option.name] = value;
+      } else {
+        option.set(options, value);
+      }
+    });
+  }
+  add_options(flags, transforms);
+  options.run.progress = show_progress;
+}
+
+void FitFlags::settle(const Flags& flags) {
+  for (const Option* option : all_options()) {
+    if (const auto unmet = unmet_need(*option, options)) flags.refuse(option->flag, *unmet);
+  }
+  refuse_idle_flags(flags, options);
+  try {
+    validate(options, 1);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  if (!splits_file_.empty()) options.validation.splits = read_splits(splits_file_);
+}
+
+void FitFlags::name_terms(const TermNames& terms) {
+  for (const auto& [name, values] : by_name_) option_of<Options>(name).set(options, values, &terms);
+}
 
 void add_term_flags(Flags& flags, Transforms& transforms, Options& options) {
-  flags.group("Terms");
-  flags.toggle("--log-target", transforms.log_target,
-               "Fit the logarithm of the target. Predictions come back in its own units.");
-  flags.toggle("--squares", transforms.squares, "Add the square of each numeric column.");
-  flags.toggle("--interactions", transforms.interactions, "Add the product of each pair of numeric columns.");
-  flags.toggle("--no-intercept", options.fit_intercept, "Fit through the origin.", false);
-}
-
-void add_penalty_flags(Flags& flags, Options& options) {
-  flags.group("Penalty");
-  flags.value("--l1-ratio", "A,...", options.validation.l1_ratios,
-              "The elastic net's mix, from 0 (ridge) to 1 (lasso). Cross-validation chooses among several.");
-  flags.value("--lambda-count", "N", options.grid.count,
-              fmt::format("Size of the automatic grid of λ (default {}).", options.grid.count));
-  flags.value("--lambda-min-ratio", "R", options.grid.min_ratio,
-              "Its smallest λ over its largest. By default it follows the data's shape.");
-  flags.toggle("--no-standardize", options.standardize,
-               "Penalise coefficients in their columns' own units, not per standard deviation.", false);
-}
-
-void add_validation_flags(Flags& flags, ValidationOptions& validation) {
-  flags.group("Cross-validation");
-  flags.value("--folds", "K", validation.folds, fmt::format("Number of folds (default {}).", validation.folds));
-  flags.value("--repeats", "N", validation.repeats, "Deal the folds this many times, and average.");
-  flags.choice("--fold-scheme", validation.scheme,
-               {{"shuffled", FoldScheme::shuffled},
-                {"contiguous", FoldScheme::contiguous},
-                {"grouped", FoldScheme::grouped},
-                {"time", FoldScheme::time_ordered}},
-               "How rows are dealt to folds. The default is grouped with --groups, time with --time, else shuffled.");
-  flags.choice("--select", validation.rule, {{"min", Rule::minimum}, {"1se", Rule::one_standard_error}},
-               "Take the λ of least held-out error (default), or the largest within one standard error of it.");
-}
-
-void add_solver_flags(Flags& flags, SolverOptions& solver) {
-  flags.group("Solver");
-  flags.choice("--solver", solver.method,
-               {{"auto", Solver::automatic},
-                {"cd", Solver::coordinate_descent},
-                {"lars", Solver::lars},
-                {"gd", Solver::gradient_descent},
-                {"minibatch", Solver::minibatch},
-                {"sgd", Solver::sgd}},
-               "The fastest exact method (default), coordinate descent, least angle regression, or gradient descent "
-               "on all rows, on mini-batches or on single rows.");
-  flags.value("--tol", "T", solver.tolerance,
-              fmt::format("Stop at a duality gap of this share of the objective (default {}).", solver.tolerance));
-  flags.value("--max-iter", "N", solver.max_iterations,
-              fmt::format("Most iterations at each λ (default {}).", solver.max_iterations));
-}
-
-void add_run_flags(Flags& flags, RunOptions& run) {
-  run.progress = show_progress;
-  flags.group("Running");
-  flags.value("--seed", "N", run.seed, fmt::format("Seed for folds and for descent (default {}).", run.seed));
-  flags.value("--threads", "N", run.threads, "Most threads to use (default: all cores).");
+  add_options(flags, transforms);
+  add_option(flags, options, "fit_intercept");
 }
 
 void add_json_flag(Flags& flags, bool& json) {
@@ -68,10 +72,9 @@ void add_json_flag(Flags& flags, bool& json) {
   flags.toggle("--json", json, "Print the results as JSON, with every digit and every row.");
 }
 
-Exit convergence_status(bool converged) {
-  if (converged) return Exit::success;
-  tell("warning", "a fit did not converge, so these results are approximate; raise --max-iter or --tol");
-  return Exit::not_converged;
+Exit convergence_status(const Convergence& convergence) {
+  for (const Notice& notice : convergence.notices()) tell("warning", notice);
+  return convergence.converged() ? Exit::success : Exit::not_converged;
 }
 
 }  // namespace riata::cli

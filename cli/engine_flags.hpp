@@ -1,35 +1,43 @@
 #pragma once
 
+#include <map>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "command.hpp"
-#include "riata/dataset.hpp"
-#include "riata/options.hpp"
+#include "option_flags.hpp"
+#include "riata/convergence.hpp"
 
 namespace riata::cli {
 
-// Each function adds one group of flags. A command takes the groups that it has a use for.
+/// The flags of the commands that choose λ, and what they set.
+class FitFlags {
+ public:
+  /// A flag for each row of `Options` and `Transforms`, but for the one of this name.
+  void add_to(Flags& flags, std::string_view except = {});
+
+  /// Does all that can be done before the data is read. Throws `UsageError` for a flag that would have no effect.
+  void settle(const Flags& flags);
+
+  /// Whether some values wait for `name_terms`.
+  [[nodiscard]] bool names_terms() const { return !by_name_.empty(); }
+  void name_terms(const TermNames& terms);
+
+  Options options;
+  Transforms transforms;
+
+ private:
+  std::map<std::string, OptionValue> by_name_;
+  std::string splits_file_;
+};
 
 /// --log-target, --squares, --interactions and --no-intercept.
 void add_term_flags(Flags& flags, Transforms& transforms, Options& options);
 
-/// --l1-ratio, the size and range of the automatic grid, and --no-standardize.
-void add_penalty_flags(Flags& flags, Options& options);
-
-/// --folds, --repeats, --fold-scheme and --select.
-void add_validation_flags(Flags& flags, ValidationOptions& validation);
-
-/// --solver, --tol and --max-iter.
-void add_solver_flags(Flags& flags, SolverOptions& solver);
-
-/// --seed and --threads. It also turns on the progress bar.
-void add_run_flags(Flags& flags, RunOptions& run);
-
 /// --json.
 void add_json_flag(Flags& flags, bool& json);
 
-/// Warns unless the fit converged, and gives the exit status to match.
-Exit convergence_status(bool converged);
+/// Warns of the fits that have not converged, and gives the exit status to match.
+Exit convergence_status(const Convergence& convergence);
 
 }  // namespace riata::cli

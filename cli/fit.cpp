@@ -1,19 +1,12 @@
-#include <limits>
-
-#include "descent_flags.hpp"
 #include "engine_flags.hpp"
 #include "input.hpp"
 #include "model_choice.hpp"
 #include "report.hpp"
-#include "splits.hpp"
-#include "term_values.hpp"
 #include "test_set.hpp"
 
 namespace riata::cli {
 
 namespace {
-
-constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 class FitCommand : public Command {
  public:
@@ -28,22 +21,15 @@ class FitCommand : public Command {
   [[nodiscard]] Summary::Section path_section(const FileFit& result) const;
 
   Input input_;
-  Transforms transforms_;
-  Options options_;
+  FitFlags fit_;
   ModelChoice model_;
-  TermValues factors_{1};
-  TermValues lower_{-unbounded};
-  TermValues upper_{unbounded};
-  TermValues start_{0};
   Streaming streaming_ = Streaming::automatic;
-  std::string splits_file_;
   std::vector<std::string> test_files_;
   std::string output_;
   std::string report_;
   std::vector<std::string> cost_columns_;
   bool path_ = false;
   bool json_ = false;
-  std::optional<Choice> choice_;  ///< Where a criterion other than cross-validation chose λ.
 };
 
 FitCommand::FitCommand() {
@@ -60,14 +46,9 @@ FitCommand::FitCommand() {
               "riata fit houses.csv --target price --lower area=0 --penalty-factor district=0",
               "riata fit words.svm.gz --lambda 0.001 --json"};
   add_data_flags(flags, input_);
-  model_.add_flags(flags, options_);
+  model_.add_flag(flags);
   add_json_flag(flags, json_);
-  add_term_flags(flags, transforms_, options_);
-  add_penalty_flags(flags, options_);
-  add_validation_flags(flags, options_.validation);
-  add_solver_flags(flags, options_.solver);
-  add_descent_flags(flags, options_.descent);
-  add_run_flags(flags, options_.run);
+  fit_.add_to(flags);
   add_own_flags();
   add_reading_flags(flags, input_);
 }
@@ -79,17 +60,6 @@ void FitCommand::add_own_flags() {
   flags.value("--cost-columns", "A,B", cost_columns_, "The report draws the cost in these two (default: the top two).");
   flags.input("--test", test_files_, "Score the model on this file, which has no part in the fit.");
   flags.toggle("--path", path_, "List every λ, with its errors, degrees of freedom, AIC and BIC.");
-  flags.group("Penalty");
-  flags.toggle("--lambda-total", options_.grid.of_sum_of_squares,
-               "--lambda penalises the sum of squares and not its mean, as alpha does in scikit-learn's Ridge.");
-  factors_.add_flag(flags, "--penalty-factor", "Multiply these columns' penalty. 0 leaves a column unpenalised.");
-  lower_.add_flag(flags, "--lower",
-                  "Least coefficient of these columns. A value without a name is for all the others.");
-  upper_.add_flag(flags, "--upper", "Greatest coefficient, in the same form.");
-  flags.group("Cross-validation");
-  flags.input("--splits", splits_file_, R"(Your own folds, as JSON: [{"train": [0, 1, 2], "test": [3]}, ...].)");
-  flags.group("Solver");
-  start_.add_flag(flags, "--start", "Coefficients to start from (default 0).");
   flags.group("Running");
   flags.choice("--stream", streaming_,
                {{"auto", Streaming::automatic}, {"always", Streaming::always}, {"never", Streaming::never}},
@@ -98,18 +68,8 @@ void FitCommand::add_own_flags() {
 
 /// Does all that can be done, and refused, before the data is read.
 void FitCommand::settle_options() {
-  model_.apply(flags, options_);
-  check_descent_flags(flags, options_);
-  try {
-    validate(options_, 1);
-  } catch (const Error& error) {
-    throw UsageError(error.what());
-  }
-  options_.penalty.factors = factors_.common();
-  options_.penalty.lower = lower_.common();
-  options_.penalty.upper = upper_.common();
-  options_.solver.start = start_.common();
-  if (!splits_file_.empty()) options_.validation.splits = read_splits(splits_file_);
+  model_.apply(flags, fit_.options);
+  fit_.settle(flags);
   if (report_.empty()) flags.refuse("--cost-columns", "without --report");
   if (!report_.empty() && streaming_ == Streaming::automatic) streaming_ = Streaming::last_resort;
   if (streaming_ == Streaming::always && needs_rows()) {
@@ -118,29 +78,21 @@ void FitCommand::settle_options() {
 }
 
 bool FitCommand::needs_rows() const {
-  const bool by_name = factors_.by_name() || lower_.by_name() || upper_.by_name() || start_.by_name();
-  return by_name || path_ || model_.criterion != Criterion::cross_validation;
+  return fit_.names_terms() || path_ || fit_.options.validation.criterion != Criterion::cross_validation;
 }
 
 FileFit FitCommand::fit_data() {
-  if (!needs_rows()) return fit_files(input_, transforms_, options_, streaming_);
-  Data data = read_data(input_, transforms_, options_.run);
-  options_.penalty.factors = factors_.resolve(data.dataset);
-  options_.penalty.lower = lower_.resolve(data.dataset);
-  options_.penalty.upper = upper_.resolve(data.dataset);
-  options_.solver.start = start_.resolve(data.dataset);
-  if (model_.criterion != Criterion::cross_validation) {
-    choice_ = choose_lambda(data.dataset, model_.criterion, options_);
-    options_.grid = {.lambdas = {choice_->lambda}};
-    options_.validation.folds = 0;
-  }
-  return fit_in_memory(std::move(data), options_);
+  if (!needs_rows()) return fit_files(input_, fit_.transforms, fit_.options, streaming_);
+  Data data = read_data(input_, fit_.transforms, fit_.options.run);
+  fit_.name_terms(data.dataset);
+  return fit_in_memory(std::move(data), fit_.options);
 }
 
 Summary::Section FitCommand::path_section(const FileFit& result) const {
-  if (choice_) return choice_->path;
-  const CrossValidation& validation = result.fit.validation;
-  return summarize(validation, information_criteria(result.data->dataset, validation.path, options_)).sections.back();
+  const Fit& fit = result.fit;
+  std::vector<Criteria> criteria;
+  if (!fit.choice) criteria = information_criteria(result.data->dataset, fit.validation.path, fit_.options);
+  return summarize_path(fit, criteria).sections.back();
 }
 
 Exit FitCommand::run() {
@@ -151,22 +103,20 @@ Exit FitCommand::run() {
   show_notices(fit.notices);
 
   Summary summary = summarize(fit);
-  const auto add_after_overview = [&](Summary::Section section) {
-    summary.sections.insert(summary.sections.begin() + 1, std::move(section));
-  };
-  if (!test_files_.empty()) add_after_overview(score_test_set(input_, test_files_, fit.model, options_.run));
-  if (choice_) add_after_overview(choice_->reason);
+  if (!test_files_.empty()) {
+    summary.sections.insert(summary.sections.begin() + (fit.choice ? 2 : 1),
+                            score_test_set(input_, test_files_, fit.model, fit_.options.run));
+  }
   if (path_) summary.sections.push_back(path_section(result));
 
   if (!output_.empty()) fit.model.save(output_);
   if (!report_.empty()) {
     const Dataset* data = result.data ? &result.data->dataset : nullptr;
     const FitReportOptions contents{.summary = summary, .cost_columns = cost_columns_, .first_row = 1};
-    save_report(make_report(fit, data, options_, contents), input_, report_);
+    save_report(make_report(fit, data, fit_.options, contents), input_, report_);
   }
   if (output_ != "/dev/stdout" && report_ != "/dev/stdout") show(summary, json_);
-  return convergence_status(fit.validation.converged && fit.validation.path.converged() &&
-                            (!choice_ || choice_->converged));
+  return convergence_status(fit.validation.convergence);
 }
 
 }  // namespace

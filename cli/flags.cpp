@@ -41,7 +41,7 @@ void parse(std::string_view text, std::string& value) { value = text; }
 void parse(std::string_view text, double& value) { parse_number(text, value, "a number"); }
 void parse(std::string_view text, int& value) { parse_number(text, value, "a whole number"); }
 void parse(std::string_view text, std::int64_t& value) { parse_number(text, value, "a whole number"); }
-void parse(std::string_view text, std::uint64_t& value) { parse_number(text, value, "a whole number of 0 or more"); }
+void parse(std::string_view text, std::uint64_t& value) { parse_number(text, value, "a whole number"); }
 
 std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));

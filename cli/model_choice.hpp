@@ -2,21 +2,20 @@
 
 #include <cstdint>
 
-#include "criterion.hpp"
 #include "flags.hpp"
+#include "riata/options.hpp"
 
 namespace riata::cli {
 
-/// --model, --lambda and --criterion: which model to fit, and how to choose its λ.
+/// --model, which is short for a mix or for λ = 0.
 struct ModelChoice {
-  enum class Family : std::uint8_t { lasso, ridge, elastic_net, ols };
+  enum class Kind : std::uint8_t { lasso, ridge, elastic_net, ols };
 
-  Family family = Family::lasso;
-  Criterion criterion = Criterion::cross_validation;
+  Kind kind = Kind::lasso;
 
-  void add_flags(Flags& flags, Options& options);
+  void add_flag(Flags& flags);
 
-  /// Sets the mix and the grid. Throws `UsageError` for flags that contradict each other or would be ignored.
+  /// Sets the mix and the grid. Throws `UsageError` for flags that contradict it.
   void apply(const Flags& flags, Options& options) const;
 };
 

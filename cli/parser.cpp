@@ -89,6 +89,8 @@ void set_flags(const Flags& flags) {
       if (absent && !flag.value_name.empty()) misuse("{} needs a value", flag.name);
       try {
         flag.set(value);
+      } catch (const UsageError&) {
+        throw;
       } catch (const Error& error) {
         misuse("{}: {}", flag.name, error.what());
       }

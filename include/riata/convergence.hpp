@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string_view>
+
 #include "riata/notice.hpp"
 #include "riata/path.hpp"
 
 namespace riata {
+
+/// The name of its enumerator, by which files and programs know it.
+std::string_view status_name(Status status);
 
 /// How some fits ended: a count for each `Status`. A fit is one λ on one set of rows.
 struct Convergence {
@@ -17,6 +22,8 @@ struct Convergence {
   Convergence& operator+=(const Convergence& other);
 
   [[nodiscard]] bool converged() const { return iteration_limit + precision_limit == 0; }
+  /// The worst of them, which is `precision_limit` if there is one: more iterations cannot mend that.
+  [[nodiscard]] Status status() const;
   /// One for each reason why fits have not converged, with its remedy. The code is the name of the `Status`.
   [[nodiscard]] Notices notices() const;
 };

@@ -99,6 +99,9 @@ Path lars_path(const Dataset& data, const Options& options = {}, const LarsOptio
 /// The same for each target.
 std::vector<Path> lars_paths(const Dataset& data, const Options& options = {}, const LarsOptions& lars = {});
 
+/// The terms of a path's last solution, in the order in which they last entered the model.
+std::vector<Index> order_of_entry(const Path& path);
+
 struct Criteria {
   double degrees_of_freedom = 0;  ///< The trace of the hat matrix, intercept included.
   double aic = 0;                 ///< Gaussian, with the variance estimated from each fit. NaN for an exact fit.

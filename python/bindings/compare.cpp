@@ -29,6 +29,7 @@ const Feature feature([](nb::module_& module) {
       .def_rw("rows", &Comparison::rows)
       .def_rw("rows_without_target", &Comparison::rows_without_target)
       .def_rw("converged", &Comparison::converged)
+      .def_rw("convergence", &Comparison::convergence)
       .def_rw("notices", &Comparison::notices)
       .def("summarize", [](const Comparison& comparison) { return summarize(comparison); });
 

@@ -1,7 +1,5 @@
 #include "riata/cross_validation.hpp"
 
-#include <nanobind/stl/function.h>
-
 #include "binding.hpp"
 #include "riata/fit.hpp"
 
@@ -53,7 +51,8 @@ void bind_scores(nb::module_& module) {
       .def_rw("one_standard_error", &CrossValidation::one_standard_error)
       .def_rw("chosen", &CrossValidation::chosen)
       .def_rw("path", &CrossValidation::path)
-      .def_rw("converged", &CrossValidation::converged);
+      .def_rw("converged", &CrossValidation::converged)
+      .def_rw("convergence", &CrossValidation::convergence);
 
   module.def("cross_validate", &cross_validate, ReleaseGil());
   module.def("make_splits", &make_splits, ReleaseGil());
@@ -69,8 +68,24 @@ const Feature feature([](nb::module_& module) {
       .def_rw("degrees_of_freedom", &LeaveOneOut::degrees_of_freedom)
       .def_rw("residuals", &LeaveOneOut::residuals)
       .def_rw("approximate", &LeaveOneOut::approximate);
-  module.def("ridge_leave_one_out", &ridge_leave_one_out, nb::arg("data"), nb::arg("options"),
-             nb::arg("keep_residuals"), nb::arg("choose") = nb::none(), ReleaseGil());
+  module.def(
+      "ridge_leave_one_out",
+      [](const Dataset& data, const Options& options, bool keep_residuals) {
+        return ridge_leave_one_out(data, options, keep_residuals);
+      },
+      ReleaseGil());
+
+  nb::enum_<Criterion>(module, "Criterion")
+      .value("cv", Criterion::cross_validation)
+      .value("aic", Criterion::aic)
+      .value("bic", Criterion::bic)
+      .value("loo", Criterion::leave_one_out)
+      .value("gcv", Criterion::gcv);
+  record<Choice>(module, "Choice")
+      .def_rw("criterion", &Choice::criterion)
+      .def_rw("scores", &Choice::scores)
+      .def_rw("criteria", &Choice::criteria)
+      .def_rw("leave_one_out", &Choice::leave_one_out);
 
   record<Effect>(module, "Effect")
       .def_rw("term", &Effect::term)
@@ -83,7 +98,8 @@ const Feature feature([](nb::module_& module) {
       .def_rw("effects", &Fit::effects)
       .def_rw("rows", &Fit::rows)
       .def_rw("rows_without_target", &Fit::rows_without_target)
-      .def_rw("notices", &Fit::notices);
+      .def_rw("notices", &Fit::notices)
+      .def_rw("choice", &Fit::choice, nb::for_setter(nb::arg("value").none()));
   module.def("fit", &fit, ReleaseGil());
 });
 

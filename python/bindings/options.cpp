@@ -1,8 +1,11 @@
-#include "riata/options.hpp"
-
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/variant.h>
 
 #include "binding.hpp"
+#include "riata/accumulator.hpp"
+#include "riata/diagnose.hpp"
+#include "riata/option_table.hpp"
 
 namespace riata::python {
 namespace {
@@ -32,79 +35,79 @@ std::vector<Index> from_start(std::vector<Index> positions, Index rows) {
   return positions;
 }
 
-void bind_problem(nb::module_& module) {
-  record<PenaltyOptions>(module, "PenaltyOptions")
-      .def_rw("l1_ratio", &PenaltyOptions::l1_ratio)
-      .def_rw("factors", &PenaltyOptions::factors)
-      .def_rw("lower", &PenaltyOptions::lower)
-      .def_rw("upper", &PenaltyOptions::upper);
-
-  record<GridOptions>(module, "GridOptions")
-      .def_rw("lambdas", &GridOptions::lambdas)
-      .def_rw("count", &GridOptions::count)
-      .def_rw("min_ratio", &GridOptions::min_ratio)
-      .def_rw("per_total_weight", &GridOptions::per_total_weight)
-      .def_rw("per_target", &GridOptions::per_target);
-
-  nb::enum_<Solver>(module, "Solver")
-      .value("auto", Solver::automatic)
-      .value("cd", Solver::coordinate_descent)
-      .value("lars", Solver::lars)
-      .value("gd", Solver::gradient_descent)
-      .value("minibatch", Solver::minibatch)
-      .value("sgd", Solver::sgd);
-
-  record<SolverOptions>(module, "SolverOptions")
-      .def_rw("method", &SolverOptions::method)
-      .def_rw("tolerance", &SolverOptions::tolerance)
-      .def_rw("max_iterations", &SolverOptions::max_iterations)
-      .def_rw("start", &SolverOptions::start);
+template <class Owner>
+void bind_owner(nb::module_& module) {
+  using Data = std::optional<std::variant<const Dataset*, const Digest*>>;
+  module.def(
+      "options_of", [](const Owner&) { return collect(options_of<Owner>(), [](const Option& row) { return &row; }); },
+      nb::rv_policy::reference);
+  module.def("get_option", [](const Owner& owner, std::string_view name) { return option_of<Owner>(name).get(owner); });
+  module.def(
+      "set_option",
+      [](Owner& owner, std::string_view name, OptionValue value, Data data) {
+        const auto terms =
+            data.transform([](auto rows) { return std::visit([](auto* r) { return TermNames(*r); }, rows); });
+        option_of<Owner>(name).set(owner, std::move(value), terms ? &*terms : nullptr);
+      },
+      nb::arg("owner"), nb::arg("name"), nb::arg("value"), nb::arg("data").none());
 }
 
-void bind_validation(nb::module_& module) {
-  nb::enum_<FoldScheme>(module, "FoldScheme")
-      .value("auto", FoldScheme::automatic)
-      .value("shuffled", FoldScheme::shuffled)
-      .value("contiguous", FoldScheme::contiguous)
-      .value("grouped", FoldScheme::grouped)
-      .value("time", FoldScheme::time_ordered);
+void bind_table(nb::module_& module) {
+  nb::class_<TermValues>(module, "TermValues").def(nb::init<decltype(TermValues::named)>());
 
-  nb::enum_<Rule>(module, "Rule").value("minimum", Rule::minimum).value("one_standard_error", Rule::one_standard_error);
+  nb::enum_<Option::Type>(module, "OptionType")
+      .value("flag", Option::Type::flag)
+      .value("integer", Option::Type::integer)
+      .value("number", Option::Type::number)
+      .value("numbers", Option::Type::numbers)
+      .value("term_values", Option::Type::term_values)
+      .value("text", Option::Type::text)
+      .value("names", Option::Type::names)
+      .value("choice", Option::Type::choice)
+      .value("own", Option::Type::own);
 
-  record<Split>(module, "Split").def_rw("train", &Split::train).def_rw("test", &Split::test);
+  nb::class_<Option>(module, "Option")
+      .def_ro("name", &Option::name)
+      .def_ro("flag", &Option::flag)
+      .def_ro("keyword", &Option::keyword)
+      .def_ro("field", &Option::field)
+      .def_ro("group", &Option::group)
+      .def_ro("type", &Option::type)
+      .def_ro("choices", &Option::choices)
+      .def_ro("value_name", &Option::value_name)
+      .def_ro("default", &Option::default_value)
+      .def_ro("usual", &Option::usual)
+      .def_ro("help", &Option::help)
+      .def_prop_ro("need", [](const Option& row) { return std::pair(row.need.option, row.need.choices); })
+      .def_prop_ro("wanted", &Option::wanted)
+      .def_prop_ro("range", &Option::range)
+      .def("accepts", &Option::accepts)
+      .def("unmet_need", &unmet_need);
 
-  record<ValidationOptions>(module, "ValidationOptions")
-      .def_rw("folds", &ValidationOptions::folds)
-      .def_rw("repeats", &ValidationOptions::repeats)
-      .def_rw("scheme", &ValidationOptions::scheme)
-      .def_rw("splits", &ValidationOptions::splits)
-      .def_rw("l1_ratios", &ValidationOptions::l1_ratios)
-      .def_rw("rule", &ValidationOptions::rule)
-      .def("add_split",
-           [](ValidationOptions& validation, std::vector<Index> train, std::vector<Index> test, Index rows) {
-             validation.splits.push_back(
-                 {.train = from_start(std::move(train), rows), .test = from_start(std::move(test), rows)});
-           });
+  module.def("all_options", &all_options, nb::rv_policy::reference);
+  bind_owner<Options>(module);
+  bind_owner<Transforms>(module);
+  bind_owner<LarsOptions>(module);
+  bind_owner<DiagnoseOptions>(module);
 }
 
 const Feature feature([](nb::module_& module) {
-  bind_problem(module);
-  bind_validation(module);
-
   record<RunOptions>(module, "RunOptions")
       .def_rw("threads", &RunOptions::threads)
-      .def_rw("seed", &RunOptions::seed)
       .def("watch", &watch, nb::arg("listener").none());
 
-  record<Options>(module, "Options")
-      .def_rw("fit_intercept", &Options::fit_intercept)
-      .def_rw("standardize", &Options::standardize)
-      .def_rw("penalty", &Options::penalty)
-      .def_rw("grid", &Options::grid)
-      .def_rw("solver", &Options::solver)
-      .def_rw("descent", &Options::descent)
-      .def_rw("validation", &Options::validation)
-      .def_rw("run", &Options::run);
+  // The other fields are set by name, through the table.
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("run", &Options::run)
+      .def("set_per_target", [](Options& options) { options.grid.per_target = true; })
+      .def("add_split", [](Options& options, std::vector<Index> train, std::vector<Index> test, Index rows) {
+        options.validation.splits.push_back(
+            {.train = from_start(std::move(train), rows), .test = from_start(std::move(test), rows)});
+      });
+
+  record<Split>(module, "Split").def_rw("train", &Split::train).def_rw("test", &Split::test);
+  bind_table(module);
 });
 
 }  // namespace

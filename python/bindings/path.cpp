@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "binding.hpp"
+#include "riata/convergence.hpp"
 
 namespace riata::python {
 namespace {
@@ -41,7 +42,18 @@ void bind_solution(nb::module_& module) {
       .def_rw("kind", &Certificate::kind)
       .def_rw("gap", &Certificate::gap)
       .def_rw("objective", &Certificate::objective)
-      .def_rw("status", &Certificate::status);
+      .def_rw("status", &Certificate::status)
+      .def_prop_ro("convergence", [](const Certificate& certificate) { return Convergence::of(certificate); });
+
+  record<Convergence>(module, "Convergence")
+      .def_rw("fits", &Convergence::fits)
+      .def_rw("iteration_limit", &Convergence::iteration_limit)
+      .def_rw("precision_limit", &Convergence::precision_limit)
+      .def_rw("by_descent", &Convergence::by_descent)
+      .def_prop_ro("converged", &Convergence::converged)
+      .def_prop_ro("status", [](const Convergence& fits) { return status_name(fits.status()); })
+      .def("notices", &Convergence::notices)
+      .def("add", [](Convergence& fits, const Convergence& more) { fits += more; });
 
   record<Solution>(module, "Solution")
       .def_rw("lambda_", &Solution::lambda)
@@ -68,7 +80,8 @@ void bind_path(nb::module_& module) {
       .def_rw("target_variance", &Path::target_variance)
       .def_rw("rank", &Path::rank)
       .def_rw("dependent_terms", &Path::dependent_terms)
-      .def_prop_ro("converged", &Path::converged)
+      .def_prop_ro("convergence", [](const Path& path) { return Convergence::of(path); })
+      .def("order_of_entry", &order_of_entry)
       .def(
           "solution",
           [](const Path& path, std::size_t position) -> const Solution& { return path.solutions.at(position); },
@@ -92,12 +105,7 @@ const Feature feature([](nb::module_& module) {
   bind_solution(module);
   bind_path(module);
 
-  nb::enum_<LarsMethod>(module, "LarsMethod").value("lasso", LarsMethod::lasso).value("lar", LarsMethod::least_angle);
-  record<LarsOptions>(module, "LarsOptions")
-      .def_rw("method", &LarsOptions::method)
-      .def_rw("min_lambda", &LarsOptions::min_lambda)
-      .def_rw("max_terms", &LarsOptions::max_terms)
-      .def_rw("max_steps", &LarsOptions::max_steps);
+  nb::class_<LarsOptions>(module, "LarsOptions").def(nb::init<>());
   module.def("lars_path", &lars_path, ReleaseGil());
   module.def("lars_paths", &lars_paths, ReleaseGil());
 

@@ -8,9 +8,11 @@ from typing import Any, Self, Unpack
 from riata import _core
 from riata._batches import BatchKeywords, DigestKeywords, SumKeywords, array_batch, reading, settings, table_batch
 from riata._inputs import Data, is_table, roles
+from riata._keywords import Select
 from riata._messages import show_notices, warn_unless_converged
-from riata._options import OptionKeywords, Select, check_keywords, options
-from riata._results import Fit, Path, Problem
+from riata._options import OptionKeywords, check_keywords, options, require_one_mix
+from riata._problem import Problem
+from riata._results import Fit, Path
 
 
 class SelectionKeywords(OptionKeywords, total=False):
@@ -33,22 +35,21 @@ class Digest:
         """What `riata.path` gives for these rows."""
         check_keywords(keywords, OptionKeywords)
         chosen = options(self._native, **keywords)
-        if len(chosen.validation.l1_ratios) > 0:
-            raise ValueError("l1_ratio must be one number here; cross_validate chooses among several")
+        require_one_mix(chosen)
         found = self._native.fit_path(chosen)
         accuracy = self._native.accuracy_notice(found, int(found.lambdas().argmin()), chosen)
         show_notices([*self._native.notices, *([accuracy] if accuracy else [])])
-        warn_unless_converged(found.converged)
+        warn_unless_converged(found)
         return Path(found, Problem(), self._native.model(found, chosen))
 
     def cross_validate(self, **keywords: Unpack[SelectionKeywords]) -> Fit:
         """What `riata.cross_validate` gives for these rows."""
         check_keywords(keywords, SelectionKeywords)
         chosen = options(self._native, folds=None if self._validates else 0, **keywords)
-        fit = Fit(self._native.fit(chosen), Problem())
-        show_notices(fit.notices)
-        warn_unless_converged(fit.converged)
-        return fit
+        found = self._native.fit(chosen)
+        show_notices(found.notices)
+        warn_unless_converged(found.validation)
+        return Fit(found, Problem())
 
 
 class Accumulator:

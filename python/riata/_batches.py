@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from riata import _core
 from riata._inputs import Data, Floats, is_table, matrix, numbers, per_row, roles, table, targets, transforms
+from riata._keywords import TransformKeywords
 from riata._options import Progress, options
 
 _EXACT_INTEGERS = 2**53
@@ -24,16 +25,13 @@ class BatchKeywords(TypedDict, total=False):
     categorical: Iterable[str]
 
 
-class SumKeywords(TypedDict, total=False):
+class SumKeywords(TransformKeywords, total=False):
     """What must be known before any row is summed."""
 
     folds: int | None
     repeats: int | None
     scheme: Literal["auto", "shuffled", "grouped"]
     seed: int | None
-    log_target: bool
-    squares: bool
-    interactions: bool
     n_jobs: int | None
     progress: Progress | None
 

@@ -58,6 +58,7 @@ class Comparison(Summarized, ComparisonPlots):
         self.best = scores[native.best]
         self.columns: list[str] = native.columns
         self.converged: bool = native.converged
+        self.status: str = native.convergence.status
 
     def __getitem__(self, model: str) -> Scores:
         return self.models[model]
@@ -72,10 +73,10 @@ class Comparison(Summarized, ComparisonPlots):
 def compare(X: Data, y: Any, **keywords: Unpack[ValidationKeywords]) -> Comparison:
     """Scores OLS, ridge, lasso and elastic net on the same folds, each tuned on a fold's training rows alone.
 
-    It takes the keywords of `cross_validate`. They set the outer folds, and `l1_ratio` gives the elastic net's mixes
-    (by default 0.1, 0.5 and 0.9).
+    It takes the keywords of `cross_validate`, but for `criterion`. They set the outer folds, and `l1_ratio` gives the
+    elastic net's mixes (by default 0.1, 0.3, 0.5, 0.7 and 0.9).
     """
     data, options = prepare(X, y, keywords, ValidationKeywords)
-    found = Comparison(_core.compare(data, options))
-    warn_unless_converged(found.converged)
-    return found
+    found = _core.compare(data, options)
+    warn_unless_converged(found)
+    return Comparison(found)

@@ -22,12 +22,11 @@ from riata._inputs import (
 )
 from riata._messages import show_notices
 from riata._model import Model
-from riata._options import Progress, assign, check_keywords, choose, options
-from riata._results import Problem
+from riata._options import Progress, check_keywords, options
+from riata._problem import Problem
+from riata._table import assign_all
 
-# In any letter case, and also by statsmodels' names.
-_COVARIANCES = {name.lower(): kind for name, kind in _core.Covariance.__members__.items()}
-_COVARIANCES |= {"nonrobust": _core.Covariance.classical, "cluster": _core.Covariance.clustered}
+_STATSMODELS_COVARIANCES = {"nonrobust": "classical", "cluster": "clustered"}
 _PENALTY = ("penalty_factor", "lower", "upper")
 
 
@@ -70,11 +69,10 @@ def diagnose(
         time: The order of the rows for Durbin-Watson.
     """
     check_keywords(keywords, DiagnoseKeywords)
-    checks = _core.DiagnoseOptions()
-    if covariance is not None:
-        checks.covariance = choose("covariance", str(covariance).lower(), _COVARIANCES)
-    for name, value in ("confidence", confidence), ("white", white), ("dfbetas", dfbetas):
-        assign(checks, name, name, value)
+    if isinstance(covariance, str):
+        covariance = _STATSMODELS_COVARIANCES.get(covariance.lower(), covariance.lower())
+    given = {"covariance": covariance, "confidence": confidence, "white": white, "dfbetas": dfbetas}
+    checks = assign_all(_core.DiagnoseOptions(), given)
     subject = _subject(X, y, model, dict(keywords))
     problem = Problem(subject.data, subject.options)
     found = run_checks(problem, subject.model, checks)

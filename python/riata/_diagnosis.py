@@ -9,7 +9,7 @@ from riata import _core
 from riata._inputs import Floats, Integers
 from riata._messages import Summarized
 from riata._plots import DiagnosisPlots
-from riata._results import Problem
+from riata._problem import Problem
 
 
 class Test(NamedTuple):

@@ -14,6 +14,7 @@ from riata import _core
 from riata._estimator import DEFAULT_MAX_ITER, DEFAULT_TOL, Bounded, Penalized, estimator, iterations, one_or_all
 from riata._inputs import Data
 from riata._messages import warn_unless_converged
+from riata._table import assign
 
 
 @estimator
@@ -50,7 +51,7 @@ class _AtOneAlpha(SparseEstimator):
             paths = self._resume(data, options)
         else:
             paths = _core.fit_paths(data, options)
-        warn_unless_converged(all(path.converged for path in paths))
+        warn_unless_converged(*paths)
         self._store_certified([path.solution(0) for path in paths], y)
         return self
 
@@ -63,7 +64,7 @@ class _AtOneAlpha(SparseEstimator):
             )
         paths = []
         for target, start in enumerate(starts):
-            options.solver.start = start
+            assign(options, "start", start)
             paths.append(_core.fit_path(data.target(target), options))
         return paths
 

@@ -14,8 +14,8 @@ from riata._elastic_net import SparseEstimator
 from riata._estimator import estimator
 from riata._folds import make_splits, route, splitter_router
 from riata._inputs import Data, doubles
+from riata._keywords import Select
 from riata._messages import warn_unless_converged
-from riata._options import Select
 from riata._parameters import COMMON_RULES, FRACTIONS, NON_NEGATIVES, Rule, either, integer_from, number
 from riata._plots import ValidationPlots
 
@@ -43,15 +43,15 @@ class _AlongPath(SparseEstimator, ValidationPlots):
         x, y = self._read(X, y)
         data = self._dataset(x, y, sample_weight)
         splits = make_splits(self.cv, X, y, route(self, sample_weight, params)[0])
-        options = self._options(data, l1_ratio=getattr(self, "l1_ratio", 1), splits=splits, select=self.select)
         automatic = isinstance(self.alphas, Integral)
-        if automatic:
-            options.grid.count, options.grid.min_ratio = int(np.asarray(self.alphas)), float(self.eps)
-        else:
-            options.grid.lambdas = np.sort(doubles(self.alphas, "alphas"))[::-1]
-
+        grid: dict[str, Any] = (
+            {"n_lambdas": int(np.asarray(self.alphas)), "lambda_min_ratio": float(self.eps)}
+            if automatic
+            else {"lambdas": np.sort(doubles(self.alphas, "alphas"))[::-1]}
+        )
+        options = self._options(data, l1_ratio=getattr(self, "l1_ratio", 1), splits=splits, select=self.select, **grid)
         found = _core.cross_validate(data, options)
-        warn_unless_converged(found.converged and found.path.converged)
+        warn_unless_converged(found)
         solution = found.path.solution(found.chosen)
         self._store_certified([solution], y)
         self.alpha_ = np.float64(solution.lambda_)

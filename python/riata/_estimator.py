@@ -13,14 +13,15 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from riata import _core
 from riata._inputs import Data, Floats, array_dataset, is_sparse, matrix, numbers
-from riata._options import PerTerm, ValidationKeywords, options, per_term, run_options
+from riata._keywords import PerTerm
+from riata._options import ValidationKeywords, options, run_options
 from riata._parameters import COMMON_RULES, Rule
+from riata._table import assign, default
 
 Class = TypeVar("Class")
 
-_SOLVER = _core.SolverOptions()
-DEFAULT_TOL = _SOLVER.tolerance
-DEFAULT_MAX_ITER = _SOLVER.max_iterations
+DEFAULT_TOL: float = default("tol")
+DEFAULT_MAX_ITER: int = default("max_iter")
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True)
@@ -92,13 +93,14 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The options that the shared parameters stand for, and `more`."""
         given: dict[str, Any] = {name: value for name, value in vars(self).items() if name in _SHARED_KEYWORDS}
         given.setdefault("standardize", False)
-        if getattr(self, "positive", False):
-            lower = per_term(given.get("lower"), "lower", -np.inf, data)
-            given["lower"] = np.maximum(lower, 0) if lower.size else 0
         if getattr(self, "verbose", False):
             given["progress"] = _print_progress
         given.update(more)
-        return options(data, None if data is None else data.rows, **given)
+        found = options(data, None if data is None else data.rows, **given)
+        if getattr(self, "positive", False):
+            lower = _core.get_option(found, "lower")
+            assign(found, "lower", np.maximum(lower, 0) if isinstance(lower, np.ndarray) else 0)
+        return found
 
     def _store(self, solutions: Sequence[_core.Solution], y: Floats) -> None:
         """Sets `coef_` and `intercept_` from a solution for each target, in scikit-learn's shapes."""

@@ -5,8 +5,11 @@ from typing import Any, Literal, Unpack
 from riata import _core
 from riata._inputs import Data, is_table
 from riata._messages import warn_unless_converged
-from riata._options import FitKeywords, ValidationKeywords, assign, choose, prepare
-from riata._results import Fit, LeaveOneOut, Path, Problem
+from riata._options import FitKeywords, ValidationKeywords, prepare
+from riata._parameters import BOOLEAN
+from riata._problem import Problem
+from riata._results import Fit, LeaveOneOut, Path
+from riata._table import assign_all
 
 
 def path(X: Data, y: Any, **keywords: Unpack[FitKeywords]) -> Path:
@@ -21,6 +24,7 @@ def path(X: Data, y: Any, **keywords: Unpack[FitKeywords]) -> Path:
             keeps every coefficient at zero.
         n_lambdas, lambda_min_ratio: The size of that grid, and its last λ over its first.
         l1_ratio: The mix a: 1, the default, is the lasso and 0 is ridge.
+        lambda_total: The given λ and a are those of ``RSS + λ (a ‖β‖₁ + (1 − a) ‖β‖²)``.
         standardize: Whether s is the column's standard deviation, the default, or 1. Coefficients are always in the
             data's own units.
         fit_intercept: Whether to fit b, which is never penalised. True by default.
@@ -41,7 +45,7 @@ def path(X: Data, y: Any, **keywords: Unpack[FitKeywords]) -> Path:
     if data.targets != 1:
         raise ValueError(f"y has {data.targets} columns; path takes one target, and paths takes several")
     found = _core.fit_path(data, options)
-    warn_unless_converged(found.converged)
+    warn_unless_converged(found)
     return Path(found, Problem(data, options))
 
 
@@ -51,7 +55,7 @@ def paths(X: Data, Y: Any, **keywords: Unpack[FitKeywords]) -> list[Path]:
         raise ValueError("paths takes an array or a sparse matrix; with a table, call path for each target")
     data, options = prepare(X, Y, keywords, FitKeywords)
     found = _core.fit_paths(data, options)
-    warn_unless_converged(all(each.converged for each in found))
+    warn_unless_converged(*found)
     return [Path(each, Problem(data.target(target), options)) for target, each in enumerate(found)]
 
 
@@ -72,16 +76,13 @@ def lars_path(
         keywords: As for `path`, but for the grid and the solver. ``lower=0`` gives the non-negative lasso. With
             `l1_ratio` below 1 the ridge term is held at its value for `min_lambda`.
     """
-    for name in ("lambdas", "n_lambdas", "lambda_min_ratio", "solver", "start"):
+    for name in ("lambdas", "lambda_total", "n_lambdas", "lambda_min_ratio", "solver", "start"):
         if name in keywords:
             raise TypeError(f"lars_path takes no {name}: it follows the path from zero and finds the knots itself")
-    lars = _core.LarsOptions()
-    lars.method = choose("method", method, _core.LarsMethod.__members__)
-    assign(lars, "min_lambda", "min_lambda", min_lambda)
-    assign(lars, "max_terms", "max_terms", max_terms)
+    lars = assign_all(_core.LarsOptions(), {"method": method, "min_lambda": min_lambda, "max_terms": max_terms})
     data, options = prepare(X, y, keywords, FitKeywords)
     found = _core.lars_path(data, options, lars)
-    warn_unless_converged(found.converged)
+    warn_unless_converged(found)
     return Path(found, Problem(data, options))
 
 
@@ -97,12 +98,13 @@ def cross_validate(X: Data, y: Any, **keywords: Unpack[ValidationKeywords]) -> F
         time: Each period is predicted from those before it. Values, or the name of a column.
         scheme: "shuffled", "contiguous", "grouped" or "time". The default follows `groups` and `time`.
         splits: Pairs of training and held-out rows, in place of the above.
+        criterion: "cv", or without folds "aic", "bic" or, for ridge, "loo" or "gcv".
         select: "min" takes the least error; "1se" the largest λ within one standard error of it.
     """
     data, options = prepare(X, y, keywords, ValidationKeywords)
-    fit = Fit(_core.fit(data, options), Problem(data, options))
-    warn_unless_converged(fit.converged)
-    return fit
+    found = _core.fit(data, options)
+    warn_unless_converged(found.validation)
+    return Fit(found, Problem(data, options))
 
 
 def leave_one_out(X: Data, y: Any, *, residuals: bool = False, **keywords: Unpack[FitKeywords]) -> LeaveOneOut:
@@ -111,9 +113,13 @@ def leave_one_out(X: Data, y: Any, *, residuals: bool = False, **keywords: Unpac
     It takes the keywords of `path`. It is exact with ``standardize=False`` and no missing cells; otherwise scales and
     fill values come from all rows, and the result says that it is approximate.
     """
+    if not BOOLEAN.accepts(residuals):
+        raise TypeError(f"residuals is {residuals!r}; it must be {BOOLEAN.wanted}")
     if keywords.setdefault("l1_ratio", 0) != 0:
         raise ValueError("l1_ratio must be 0: only ridge has leave-one-out in closed form")
     data, options = prepare(X, y, keywords, FitKeywords)
     if data.targets != 1:
         raise ValueError(f"y has {data.targets} columns; leave_one_out takes one target, and RidgeCV takes several")
-    return LeaveOneOut(_core.ridge_leave_one_out(data, options, bool(residuals))[0], Problem(data, options))
+    found = _core.ridge_leave_one_out(data, options, bool(residuals))[0]
+    warn_unless_converged(found.path)
+    return LeaveOneOut(found, Problem(data, options))

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riata import _core
+from riata._keywords import TransformKeywords
 from riata._messages import Notice, warn
+from riata._table import assign_all
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -21,7 +23,7 @@ _MIXED = ("mixed", "mixed-integer")  # What pandas calls a column that holds bot
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-class DataKeywords(TypedDict, total=False):
+class DataKeywords(TransformKeywords, total=False):
     """With a table, the first three may each be the name of a column."""
 
     sample_weight: ArrayLike | None
@@ -30,9 +32,6 @@ class DataKeywords(TypedDict, total=False):
     drop: Iterable[str]
     keep: Iterable[str]
     categorical: Iterable[str]
-    log_target: bool
-    squares: bool
-    interactions: bool
 
 
 def is_sparse(X: Data) -> bool:
@@ -190,11 +189,7 @@ def roles(columns: _core.Table, y: Any, **keywords: Unpack[DataKeywords]) -> _co
 
 
 def transforms(**keywords: Unpack[DataKeywords]) -> _core.Transforms:
-    found = _core.Transforms()
-    found.log_target = bool(keywords.get("log_target"))
-    found.squares = bool(keywords.get("squares"))
-    found.interactions = bool(keywords.get("interactions"))
-    return found
+    return assign_all(_core.Transforms(), keywords)
 
 
 def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> tuple[Floats, Floats, Floats]:

@@ -12,19 +12,11 @@ from sklearn.utils import check_random_state
 
 from riata import _core
 from riata._estimator import Penalized, estimator, one_or_all
-from riata._inputs import Data, Floats
+from riata._inputs import Data
 from riata._messages import warn_unless_converged
-from riata._options import assign
 from riata._parameters import COMMON_RULES, NON_NEGATIVE, NONE, either, integer_from
 from riata._results import coefficient_rows
-
-
-def _order_of_entry(coef_path: Floats) -> list[int]:
-    """The terms that are in the model at the last knot, by the knot since which they have been in it."""
-    active = np.flatnonzero(coef_path[:, -1])
-    knots_in_model = np.argmax(coef_path[active, ::-1] == 0, axis=1)
-    order: list[int] = active[np.argsort(-knots_in_model, kind="stable")].tolist()
-    return order
+from riata._table import assign_all
 
 
 @estimator
@@ -52,7 +44,7 @@ class _AlongKnots(Penalized, ABC):
         data = self._dataset(x, y)
         options = self._options(data, max_iter=None)
         paths = _core.lars_paths(data, options, self._limits())
-        warn_unless_converged(all(path.converged for path in paths))
+        warn_unless_converged(*paths)
 
         knots = [path.lambdas() for path in paths]
         ends = [path.solution(len(alphas) - 1) for path, alphas in zip(paths, knots, strict=True)]
@@ -62,7 +54,7 @@ class _AlongKnots(Penalized, ABC):
             coef_paths = [coefficient_rows(path).toarray().T for path in paths]
             self.alphas_ = one_or_all(knots)
             self.coef_path_ = one_or_all(coef_paths)
-            self.active_ = one_or_all([_order_of_entry(coef_path) for coef_path in coef_paths])
+            self.active_ = one_or_all([path.order_of_entry().tolist() for path in paths])
         else:
             for stale in ("coef_path_", "active_"):
                 self.__dict__.pop(stale, None)
@@ -89,9 +81,7 @@ class Lars(_AlongKnots):
     n_nonzero_coefs: int = 500
 
     def _limits(self) -> _core.LarsOptions:
-        lars = _core.LarsOptions()
-        lars.method, lars.max_terms = _core.LarsMethod.lar, int(self.n_nonzero_coefs)
-        return lars
+        return assign_all(_core.LarsOptions(), {"method": "lar", "max_terms": self.n_nonzero_coefs})
 
 
 @estimator
@@ -108,7 +98,4 @@ class LassoLars(_AlongKnots):
     positive: bool = False
 
     def _limits(self) -> _core.LarsOptions:
-        lars = _core.LarsOptions()
-        lars.min_lambda = float(self.alpha)
-        assign(lars, "max_steps", "max_iter", self.max_iter)
-        return lars
+        return assign_all(_core.LarsOptions(), {"min_lambda": self.alpha, "max_steps": self.max_iter})

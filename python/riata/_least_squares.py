@@ -39,7 +39,7 @@ class LinearRegression(Bounded):
         data = self._dataset(x, y, sample_weight)
         options = self._options(data, lambdas=0)
         paths = _core.fit_paths(data, options)
-        warn_unless_converged(all(path.converged for path in paths))
+        warn_unless_converged(*paths)
         self._store([path.solution(0) for path in paths], y)
         if y.ndim == 2:
             self.coef_ = np.atleast_2d(self.coef_)
@@ -109,11 +109,12 @@ class Ridge(Penalized, Bounded):
         alphas = np.ravel(self.alpha)
         if len(alphas) not in (1, data.targets):
             raise ValueError(f"alpha has {len(alphas)} values; it must have one, or one for each target in y")
-        options = self._options(data, lambdas=alphas, l1_ratio=0)
-        options.grid.per_total_weight, options.grid.per_target = True, len(alphas) > 1
+        options = self._options(data, lambdas=alphas, l1_ratio=0, lambda_total=True)
+        if len(alphas) > 1:
+            options.set_per_target()
         paths = _core.fit_paths(data, options)
         solutions = [path.solution(0) for path in paths]
-        warn_unless_converged(all(each.certificate.status == _core.Status.converged for each in solutions))
+        warn_unless_converged(*paths)
         self._store(solutions, y)
         self.n_iter_ = np.array([iterations(solution) for solution in solutions])
         self.solver_ = paths[0].method

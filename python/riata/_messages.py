@@ -4,8 +4,8 @@ import json
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from types import FrameType
+from collections.abc import Iterable, Mapping
+from types import FrameType, MappingProxyType
 from typing import Any, Self
 
 from riata import _core
@@ -17,7 +17,7 @@ class Note(str):
     code: str
     facts: dict[str, Any]
 
-    def __new__(cls, text: str, code: str = "", **facts: Any) -> Self:
+    def __new__(cls, text: str, code: str = "", /, **facts: Any) -> Self:
         note = super().__new__(cls, text)
         note.code, note.facts = code, facts
         return note
@@ -30,10 +30,8 @@ def notes(notices: Iterable[_core.Notice]) -> list[Note]:
 class Notice(UserWarning):
     """Something in the data was left out or filled in. ``code`` and ``facts`` say what."""
 
-    def __init__(self, note: str) -> None:
-        super().__init__(note)
-        self.code: str = getattr(note, "code", "")
-        self.facts: dict[str, Any] = getattr(note, "facts", {})
+    code: str = ""
+    facts: Mapping[str, Any] = MappingProxyType({})
 
 
 class Summarized(ABC):
@@ -55,12 +53,15 @@ class Summarized(ABC):
 
 
 def warn(message: str, category: type[Warning]) -> None:
-    """Warns at the nearest caller outside this package."""
+    """Warns at the nearest caller outside this package. A `Note` gives the warning its code and facts."""
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warning = category(message)
+    if isinstance(message, Note):
+        vars(warning).update(vars(message))
+    warnings.warn(warning, stacklevel=level)
 
 
 def show_notices(notices: Iterable[_core.Notice]) -> None:
@@ -68,15 +69,16 @@ def show_notices(notices: Iterable[_core.Notice]) -> None:
         warn(note, Notice)
 
 
-def warn_unless_converged(converged: bool) -> None:
-    if converged:
+def warn_unless_converged(*results: Any) -> None:
+    """Warns once for each reason why fits have not converged. Each result is the engine's, with a `convergence`."""
+    fits = _core.Convergence()
+    for result in results:
+        fits.add(result.convergence)
+    if fits.converged:
         return
     try:
         from sklearn.exceptions import ConvergenceWarning as category
     except ImportError:
         category = UserWarning
-    warn(
-        "The fit stopped short of its tolerance, so it is approximate. A penalty, or a larger one, makes the problem "
-        "easier; where there is a max_iter, a larger one may do.",
-        category,
-    )
+    for note in notes(fits.notices()):
+        warn(note, category)

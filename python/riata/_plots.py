@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Unpack
 from riata import _core
 from riata._inputs import Data, DataKeywords
 from riata._options import choose, prepare
+from riata._problem import Problem
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
-
-    from riata._results import Path, Problem
 
 File = str | PathLike[str]
 Columns = Sequence[str | int]
@@ -167,7 +166,7 @@ class FitPlots(ValidationPlots, DescentPlots):
 
 class LeaveOneOutPlots:
     _native: _core.LeaveOneOut
-    path: Path
+    path: PathPlots
 
     def plot_validation(self) -> Figure:
         """Leave-one-out, generalised and training error against λ."""
@@ -175,7 +174,7 @@ class LeaveOneOutPlots:
 
     def plot_traces(self) -> Figure:
         """Each coefficient, times its term's standard deviation, against λ, with the best λ marked."""
-        return self.path.plot_traces(self.path.lambdas[self._native.mse.argmin()])
+        return self.path.plot_traces(self._native.path.lambdas()[self._native.mse.argmin()])
 
 
 class DiagnosisPlots:

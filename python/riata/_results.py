@@ -11,25 +11,7 @@ from riata._inputs import Floats, Integers
 from riata._messages import Note, Summarized, notes
 from riata._model import Model
 from riata._plots import FitPlots, LeaveOneOutPlots, PathPlots
-
-
-class Problem:
-    """The data and options of a fit, for what is worked out only on request. A pickle holds neither."""
-
-    def __init__(self, data: _core.Dataset | None = None, options: _core.Options | None = None) -> None:
-        self._data, self._options = data, options
-
-    @property
-    def has_rows(self) -> bool:
-        return self._data is not None
-
-    def parts(self) -> tuple[_core.Dataset, _core.Options]:
-        if self._data is None or self._options is None:
-            raise ValueError("this needs the training data, which a pickled, copied or streamed result does not hold")
-        return self._data, self._options
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, ()
+from riata._problem import Problem
 
 
 class Criteria(NamedTuple):
@@ -38,6 +20,14 @@ class Criteria(NamedTuple):
     degrees_of_freedom: Floats
     aic: Floats
     bic: Floats
+
+
+class Choice(NamedTuple):
+    """How a criterion without folds chose λ: by the least of `scores`, which has a value for each λ of the path."""
+
+    criterion: str
+    scores: Floats
+    approximate: bool
 
 
 class Effect(NamedTuple):
@@ -61,7 +51,8 @@ class Path(Summarized, PathPlots):
     Attributes:
         lambdas, intercepts, objectives, training_mse, iterations: A value for each fit.
         gaps: The duality gap of each fit or, where `certificates` says so, its scaled optimality residual.
-        converged: Whether every fit reached the tolerance.
+        converged, status: Whether every fit reached the tolerance: "converged", or else why not, "iteration_limit" or
+            "precision_limit". `statuses` has that of each fit.
         method: How the engine solved the problem, in words.
     """
 
@@ -74,7 +65,9 @@ class Path(Summarized, PathPlots):
         self.training_mse: Floats = native.training_mse()
         self.iterations: Integers = native.iterations()
         self.l1_ratio: float = native.l1_ratio
-        self.converged: bool = native.converged
+        convergence = native.convergence
+        self.converged: bool = convergence.converged
+        self.status: str = convergence.status
         self.method: str = native.method
 
     @cached_property
@@ -91,6 +84,10 @@ class Path(Summarized, PathPlots):
     def certificates(self) -> list[str]:
         """What each of `gaps` is: "duality_gap" or "optimality_residual"."""
         return [solution.certificate.kind.name for solution in self._native.solutions]
+
+    @property
+    def statuses(self) -> list[str]:
+        return [solution.certificate.status.name for solution in self._native.solutions]
 
     @cached_property
     def histories(self) -> list[_core.DescentHistory]:
@@ -169,6 +166,8 @@ class Fit(Model, FitPlots):
         curves: The scores of each mix.
         path: The best mix on all rows, along the whole grid.
         effects: The non-zero coefficients, by falling importance.
+        converged, status: As for a `Path`, of every fit in every fold.
+        choice: With a `criterion` other than cross-validation, its scores. Else None.
         notices: What was left out or filled in.
     """
 
@@ -185,7 +184,11 @@ class Fit(Model, FitPlots):
             self.mse = float(self.curve.mse[validation.chosen])
             self.standard_error = float(self.curve.standard_error[validation.chosen])
             self.r2 = float(self.curve.r2[validation.chosen])
-        self.converged: bool = validation.converged and self.path.converged
+        self.converged: bool = validation.converged
+        self.status: str = validation.convergence.status
+        self.choice: Choice | None = None
+        if choice := native.choice:
+            self.choice = Choice(choice.criterion.name, choice.scores, choice.leave_one_out.approximate)
         self.effects = [Effect(each.term, each.coefficient, each.importance) for each in native.effects]
         self.rows: int = native.rows
         self.rows_without_target: int = native.rows_without_target
@@ -221,7 +224,7 @@ class LeaveOneOut(Summarized, LeaveOneOutPlots):
     def __init__(self, native: _core.LeaveOneOut, problem: Problem) -> None:
         self._native = native
         self.path = Path(native.path, problem)
-        self.lambdas = self.path.lambdas
+        self.lambdas, self.converged, self.status = self.path.lambdas, self.path.converged, self.path.status
         self.mse: Floats = native.mse
         self.gcv: Floats = native.gcv
         self.degrees_of_freedom: Floats = native.degrees_of_freedom

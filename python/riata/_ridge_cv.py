@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import field
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +17,10 @@ from riata import _core
 from riata._estimator import Bounded, Penalized, estimator, one_or_all
 from riata._folds import is_routing, make_splits, route, splitter_router
 from riata._inputs import Data, Floats, Integers, doubles, is_sparse, per_row
+from riata._keywords import Select
 from riata._least_squares import Ridge
 from riata._messages import warn_unless_converged
-from riata._options import Select, Splits
+from riata._options import Splits
 from riata._parameters import COMMON_RULES, NON_NEGATIVES, NONE, either, one_of
 
 _ENGINE_SCORES = (None, "r2", "neg_mean_squared_error")
@@ -31,11 +31,6 @@ class _Predicted(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, predictions: Floats) -> Floats:
         return predictions
-
-
-def _mean_over_targets(errors: Floats, rows: Any) -> Floats:
-    mean: Floats = errors[:, rows].mean(axis=2)
-    return mean
 
 
 def _rows_of(value: Any, rows: Integers, count: int) -> Any:
@@ -74,17 +69,29 @@ class RidgeCV(Penalized, Bounded):
         weights = None if sample_weight is None else per_row(sample_weight, "sample_weight", x.rows)
         split_params, score_params = route(self, weights, params)
         alphas = doubles(self.alphas, "alphas")
-        self.__dict__.pop("cv_results_", None)
-        self.approximate_ = False
-        if self.cv is None:
-            self._leave_one_out(data, alphas, y, weights, score_params)
-            return self
-        splits = make_splits(self.cv, X, y, split_params)
-        # The engine makes a pass for each target, and a search makes one for each alpha and fold.
-        if self.scoring in _ENGINE_SCORES and data.targets <= len(alphas) and not is_routing():
-            self._cross_validate(data, alphas, y, splits)
+        splits = None if self.cv is None else make_splits(self.cv, X, y, split_params)
+        options = self._options(data, lambdas=alphas, l1_ratio=0, lambda_total=True, splits=splits, select=self.select)
+        per_target = bool(self.alpha_per_target)
+        if splits is None:
+            by_rows = None if self.scoring is None else self._row_scorer(y, score_params)
+            found = _core.tune_by_leaving_out(data, options, per_target, bool(self.store_cv_results), by_rows)
         else:
-            self._search(X, alphas, y, splits, weights, score_params)
+            built_in = self.scoring in _ENGINE_SCORES and not is_routing()
+            by_folds = None if built_in else self._fold_scorer(X, y, alphas, splits, score_params)
+            found = _core.tune_on_folds(data, options, self.scoring == "neg_mean_squared_error", by_folds)
+        warn_unless_converged(found)
+
+        scores = found.scores
+        if splits is None and self.scoring is None and weights is not None:
+            scores = scores * weights.mean()  # scikit-learn divides by the count of the rows, and not by their weight.
+        choices = slice(None if per_target else 1)
+        self.alpha_ = one_or_all(alphas[found.chosen[choices]].tolist(), np.array)
+        self.best_score_ = one_or_all(list(scores[choices]), np.array)
+        self.approximate_ = found.approximate
+        self.__dict__.pop("cv_results_", None)
+        if self.store_cv_results:
+            self.cv_results_ = found.by_row.reshape(*y.shape, len(alphas))
+        self._store(found.solutions, y)
         return self
 
     def _check_combination(self) -> None:
@@ -95,101 +102,35 @@ class RidgeCV(Penalized, Bounded):
         elif self.lower is not None or self.upper is not None:
             raise ValueError("lower and upper need cv: with bounds, leave-one-out has no closed form")
 
-    def _ridge_options(self, data: _core.Dataset, alphas: Floats, splits: Splits | None = None) -> _core.Options:
-        options = self._options(data, lambdas=alphas, l1_ratio=0, splits=splits)
-        options.grid.per_total_weight = True
-        return options
+    def _row_scorer(self, y: Floats, params: dict[str, Any]) -> Callable[[int, Floats], float]:
+        scorer, columns = self._scorer(), y.reshape(len(y), -1)
 
-    def _choose(self, alphas: Floats, scores: Floats, parts: Callable[[], Floats]) -> int:
-        """`parts` gives the terms that each score is the mean of, a row for each alpha."""
-        best = int(np.argmax(np.where(np.isnan(scores), -np.inf, scores)))
-        if self.select == "min" or (count := len(terms := parts()[best])) < 2:
-            return best
-        within = scores >= scores[best] - terms.std(ddof=1) / np.sqrt(count)
-        return int(np.argmax(np.where(within, alphas, -np.inf))) if within.any() else best
+        def score(first: int, values: Floats) -> float:
+            predicted = values.reshape(-1, len(y)).T
+            actual = columns[:, first : first + predicted.shape[1]]
+            if predicted.shape[1] == 1:
+                predicted, actual = predicted[:, 0], actual[:, 0]
+            return float(scorer(_Predicted(), predicted, actual, **params))
 
-    def _leave_one_out(
-        self, data: _core.Dataset, alphas: Floats, y: Floats, weights: Floats | None, score_params: dict[str, Any]
-    ) -> None:
-        if self.select == "1se" and self.scoring is not None:
-            raise ValueError('select="1se" with scoring needs cv: one score over all rows has no standard error')
-        keep_rows = self.scoring is not None or self.store_cv_results or self.select == "1se"
-        choose = partial(self._choose_by_rows, alphas, y, weights, score_params)
-        found = _core.ridge_leave_one_out(data, self._ridge_options(data, alphas), bool(keep_rows), choose)
-        self._store([each.path.solution(0) for each in found], y)
-        self.approximate_ = found[0].approximate
+        return score
 
-    def _choose_by_rows(
-        self,
-        alphas: Floats,
-        y: Floats,
-        weights: Floats | None,
-        params: dict[str, Any],
-        found: Sequence[_core.LeaveOneOut],
-    ) -> Integers:
-        """Sets the attributes that describe the choice, and gives each target's position among the alphas."""
-        # A result for each alpha, row and target: weighted squared errors, or for a scorer predictions.
-        rows = np.stack([each.residuals.reshape(len(alphas), -1) for each in found], axis=2)
-        per_target = bool(self.alpha_per_target) and len(found) > 1
-        groups = [slice(target, target + 1) for target in range(len(found))] if per_target else [slice(None)]
-        if self.scoring is None:
-            mse = np.array([each.mse for each in found]) * (1 if weights is None else weights.mean())
-            scores = [-mse[group].mean(axis=0) for group in groups]
-            rows = rows**2 * (weights[:, None] if rows.size and weights is not None else 1)
-        else:
-            rows = y.reshape(len(y), -1) - rows
-            scores = [self._score(rows[..., group], y.reshape(len(y), -1)[:, group], params) for group in groups]
-
-        present = slice(None) if weights is None else weights > 0
-        chosen = [
-            self._choose(alphas, score, partial(_mean_over_targets, rows[..., group], present))
-            for score, group in zip(scores, groups, strict=True)
-        ]
-        self.alpha_ = one_or_all([float(alphas[at]) for at in chosen], np.array)
-        self.best_score_ = one_or_all([score[at] for score, at in zip(scores, chosen, strict=True)], np.array)
-        if self.store_cv_results:
-            self.cv_results_ = np.moveaxis(rows, 0, -1).reshape(*y.shape, len(alphas))
-        return np.resize(chosen, len(found))
-
-    def _score(self, predictions: Floats, y: Floats, params: dict[str, Any]) -> Floats:
-        if y.shape[1] == 1:
-            predictions, y = predictions[..., 0], y[:, 0]
-        scorer = self._scorer()
-        return np.array([scorer(_Predicted(), each, y, **params) for each in predictions])
-
-    def _cross_validate(self, data: _core.Dataset, alphas: Floats, y: Floats, splits: Splits) -> None:
-        options = self._ridge_options(data, alphas, splits)
-        found = [_core.cross_validate(data.target(target), options) for target in range(data.targets)]
-        warn_unless_converged(all(each.converged and each.path.converged for each in found))
-        folds = np.mean([each.curves[0].fold_r2() for each in found], axis=0).reshape(len(alphas), -1)
-        folds = folds[:, ~np.isnan(folds[0])]  # R² is undefined where a fold's target is constant.
-        if self.scoring == "neg_mean_squared_error" or folds.size == 0:
-            folds = -np.mean([each.curves[0].fold_mse() for each in found], axis=0).reshape(len(alphas), -1)
-        chosen = self._choose_by_folds(alphas, folds)
-        self._store([each.path.solution(chosen) for each in found], y)
-
-    def _search(
-        self, X: Data, alphas: Floats, y: Floats, splits: Splits, weights: Floats | None, score_params: dict[str, Any]
-    ) -> None:
-        """A scorer may look at the estimator and at X, so it gets a fitted `Ridge` for each alpha and fold."""
+    def _fold_scorer(
+        self, X: Data, y: Floats, alphas: Floats, splits: Splits, params: dict[str, Any]
+    ) -> Callable[[int, int, Sequence[_core.Solution]], float]:
+        """A scorer may look at the estimator and at X, so it gets a `Ridge` that holds the engine's fit."""
         shared = {name: value for name, value in self.get_params(deep=False).items() if hasattr(Ridge, name)}
         ridge, scorer = Ridge(**shared), self._scorer()
+        ridge._read_x(X, reset=True)
         X = X.tocsr() if is_sparse(X) else X
-        folds = []
-        for split in splits:
-            train, test = (np.arange(len(y))[np.asarray(rows)] for rows in split)
-            in_fold = np.bincount(train, minlength=len(y)) * (1 if weights is None else weights)
-            held_out = _safe_indexing(X, test), y[test]
-            params = {name: _rows_of(value, test, len(y)) for name, value in score_params.items()}
-            folds.append([scorer(ridge.set_params(alpha=a).fit(X, y, in_fold), *held_out, **params) for a in alphas])
-        ridge.set_params(alpha=alphas[self._choose_by_folds(alphas, np.transpose(folds))]).fit(X, y, weights)
-        self.coef_, self.intercept_ = ridge.coef_, ridge.intercept_
+        tests = [np.arange(len(y))[np.asarray(test)] for _, test in splits]
 
-    def _choose_by_folds(self, alphas: Floats, folds: Floats) -> int:
-        scores = folds.mean(axis=1)
-        chosen = self._choose(alphas, scores, lambda: folds)
-        self.alpha_, self.best_score_ = alphas[chosen], scores[chosen]
-        return chosen
+        def score(fold: int, position: int, fits: Sequence[_core.Solution]) -> float:
+            rows = tests[fold]
+            ridge.set_params(alpha=alphas[position])._store(fits, y)
+            held_out = {name: _rows_of(value, rows, len(y)) for name, value in params.items()}
+            return float(scorer(ridge, _safe_indexing(X, rows), y[rows], **held_out))
+
+        return score
 
     def _scorer(self) -> Any:
         if self.scoring is None and is_routing():

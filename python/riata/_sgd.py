@@ -3,7 +3,7 @@
 import sys
 from copy import copy
 from dataclasses import field
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +11,9 @@ from scipy.sparse import csr_matrix, issparse
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from riata import _core
-from riata._descent import Optimizer, Start
 from riata._estimator import DEFAULT_TOL, Bounded, LinearEstimator, Penalized, estimator, iterations
 from riata._inputs import Data, Floats, doubles
+from riata._keywords import Init, Optimizer
 from riata._messages import Note, Notice, warn, warn_unless_converged
 from riata._parameters import (
     BOOLEAN,
@@ -28,10 +28,20 @@ from riata._parameters import (
     one_of,
 )
 from riata._plots import DescentPlots
+from riata._table import assign, default
 
-_DEFAULTS = _core.DescentOptions()
 _SCHEDULES = {"auto": "auto", "invscaling": "decay", "optimal": "decay", "constant": "constant"}
 _SCHEDULES |= {"adaptive": "adaptive", "search": "search"}
+_SAME_KEYWORDS = (
+    "batch_size",
+    "shuffle",
+    "optimizer",
+    "momentum",
+    "subgradient",
+    "start",
+    "early_stopping",
+    "validation_fraction",
+)
 
 
 @estimator
@@ -74,15 +84,15 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
     eta0: float | None = None
     power_t: float = 0.25
     early_stopping: bool = False
-    validation_fraction: float = _DEFAULTS.validation_fraction
-    n_iter_no_change: int = _DEFAULTS.patience
+    validation_fraction: float = default("validation_fraction")
+    n_iter_no_change: int = default("patience")
     warm_start: bool = False
     average: bool | int = False
     batch_size: int | None = None
     optimizer: Optimizer = "auto"
-    momentum: float = _DEFAULTS.momentum
+    momentum: float = default("momentum")
     subgradient: bool = False
-    start: Start = "zeros"
+    start: Init = "zeros"
 
     _multi_output = False
     _rules = COMMON_RULES | {
@@ -101,9 +111,9 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         "n_iter_no_change": integer_from(1),
         "average": either(BOOLEAN, integer_from(0)),
         "batch_size": either(integer_from(1), NONE),
-        "optimizer": one_of(*_core.Optimizer.__members__),
+        "optimizer": one_of(*get_args(Optimizer)),
         "subgradient": BOOLEAN,
-        "start": one_of(*_core.Start.__members__),
+        "start": one_of(*get_args(Init)),
     }
 
     def fit(
@@ -122,13 +132,14 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         if coef_init is None and self.warm_start and hasattr(self, "coef_"):
             coef_init = self._dense_coef()
         if coef_init is not None:
-            options.solver.start = start = doubles(np.ravel(coef_init), "coef_init")
+            start = doubles(np.ravel(coef_init), "coef_init")
             if len(start) != data.terms:
                 raise ValueError(
                     f"coef_init or the warm start has {len(start)} values, but X has {data.terms} features"
                 )
+            assign(options, "start", start)
         path = _core.fit_path(data, options)
-        warn_unless_converged(path.converged)
+        warn_unless_converged(path)
         weight = data.rows if sample_weight is None else np.broadcast_to(np.asarray(sample_weight), data.rows).sum()
         self._state = _core.OnlineDescent(path, bool(self.fit_intercept), data.rows, float(weight)).save()
         self._store_descent(path.solution(0), y)
@@ -185,28 +196,19 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         if mix is None:
             raise ValueError("l1_ratio must be set when penalty is 'elasticnet'")
         alpha = 0 if self.penalty is None else self.alpha
-        options = self._options(data, lambdas=alpha, l1_ratio=mix, solver="minibatch", seed=self._seed)
-        descent = options.descent
         name = "invscaling" if self.learning_rate == "auto" and self.eta0 is not None else self.learning_rate
-        descent.schedule = _core.Schedule[_SCHEDULES[name]]
+        given: dict[str, Any] = {name: getattr(self, name) for name in _SAME_KEYWORDS}
+        given |= {"schedule": _SCHEDULES[name], "patience": self.n_iter_no_change}
+        given |= {"average": bool(self.average), "average_after": int(self.average)}
         if self.eta0 is not None and name not in ("optimal", "search"):
-            descent.learning_rate, descent.batch_size = float(self.eta0), 1
+            given |= {"learning_rate": self.eta0, "batch_size": self.batch_size or 1}
         if name == "invscaling":
-            descent.decay, descent.power = 1, float(self.power_t)
-        descent.batch_size = int(self.batch_size or descent.batch_size)
-        descent.shuffle = bool(self.shuffle)
-        descent.optimizer, descent.momentum = _core.Optimizer[self.optimizer], float(self.momentum)
-        descent.subgradient = bool(self.subgradient)
-        descent.average, descent.average_after = bool(self.average), int(self.average)
-        descent.start = _core.Start[self.start]
-        descent.early_stopping, descent.validation_fraction = bool(self.early_stopping), float(self.validation_fraction)
-        descent.patience = int(self.n_iter_no_change)
+            given |= {"decay": 1, "power": self.power_t}
         if self.tol is None:
-            descent.epochs = int(self.max_iter)
-            options.solver.tolerance = 0
+            given |= {"epochs": self.max_iter, "tol": 0}
             if self.early_stopping:
-                descent.patience = descent.epochs
-        return options
+                given["patience"] = self.max_iter
+        return self._options(data, lambdas=alpha, l1_ratio=mix, solver="minibatch", seed=self._seed, **given)
 
     def _store_descent(self, solution: _core.Solution, y: Floats) -> None:
         self._store([solution], y)

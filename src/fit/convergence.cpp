@@ -6,6 +6,11 @@
 
 namespace riata {
 
+std::string_view status_name(Status status) {
+  if (status == Status::converged) return "converged";
+  return status == Status::iteration_limit ? "iteration_limit" : "precision_limit";
+}
+
 Convergence Convergence::of(const Certificate& certificate) {
   return {.fits = 1,
           .iteration_limit = certificate.status == Status::iteration_limit ? 1 : 0,
@@ -30,19 +35,25 @@ Convergence& Convergence::operator+=(const Convergence& other) {
   return *this;
 }
 
+Status Convergence::status() const {
+  if (precision_limit > 0) return Status::precision_limit;
+  return iteration_limit > 0 ? Status::iteration_limit : Status::converged;
+}
+
 Notices Convergence::notices() const {
   Notices found;
-  const auto add = [&](const char* code, Index count, const std::string& reason) {
+  const auto add = [&](Status status, Index count, const std::string& reason) {
     if (count == 0) return;
     const std::string subject = fits == 1 ? "the fit" : fmt::format("{} of {} fits", count, fits);
-    found.emplace_back(code, fmt::format("{} did not converge: {}", subject, reason),
+    found.emplace_back(std::string(status_name(status)), fmt::format("{} did not converge: {}", subject, reason),
                        Notice::Facts{{"count", count}, {"fits", fits}});
   };
-  add("iteration_limit", iteration_limit,
+  add(Status::iteration_limit, iteration_limit,
       fmt::format("the iterations ran out, or stopped helping, short of the tolerance, so the result is approximate; "
-                  "raise {} or {}, or use a larger penalty",
-                  option_name(by_descent ? "epochs" : "max_iter"), option_name("tol")));
-  add("precision_limit", precision_limit,
+                  "raise {} or {}, or use {}",
+                  option_name("max_iter"), option_name(by_descent ? "epochs" : "tol"),
+                  by_descent ? "an exact solver" : "a larger penalty"));
+  add(Status::precision_limit, precision_limit,
       "rounding hides whether the tolerance is met, so the result cannot be vouched for, and more iterations will not "
       "help; some terms are nearly combinations of others, so drop one, use their difference, or use a larger penalty");
   return found;

@@ -1,3 +1,4 @@
+// The rules that tie options to each other or to the data. Each one's own limits are in the table of options.
 #include "riata/options.hpp"
 
 #include <algorithm>
@@ -10,72 +11,46 @@
 namespace riata {
 namespace {
 
-constexpr int most_lambdas = 100'000;
-constexpr int most_repeats = 10'000;
-
-void check_mix(double l1_ratio) {
-  if (!(l1_ratio >= 0 && l1_ratio <= 1)) fail("l1_ratio is {}; it must be from 0 (ridge) to 1 (lasso)", l1_ratio);
+void check_length(const char* name, const std::vector<double>& values, Index terms, bool one_for_all = true) {
+  if (values.empty() || std::ssize(values) == terms || (one_for_all && values.size() == 1)) return;
+  fail("{} has {} values; it needs {}one for each of the {} terms", option_name(name), values.size(),
+       one_for_all ? "one, or " : "", terms);
 }
 
-void check_length(const char* name, const std::vector<double>& values, Index terms) {
-  if (values.size() > 1 && std::ssize(values) != terms) {
-    fail("{} has {} values; it needs one, or one for each of the {} terms", name, values.size(), terms);
-  }
-}
-
-void check(const PenaltyOptions& penalty, const Terms& named) {
-  const Index terms = named.count;
-  const auto label = [&](std::size_t j) { return named.label(static_cast<Index>(j)); };
-  check_mix(penalty.l1_ratio);
-  check_length("penalty_factor", penalty.factors, terms);
-  check_length("lower", penalty.lower, terms);
-  check_length("upper", penalty.upper, terms);
-  for (std::size_t j = 0; j < penalty.factors.size(); ++j) {
-    const double factor = penalty.factors[j];
-    if (!(factor >= 0 && std::isfinite(factor))) {
-      fail("penalty_factor of term {} is {}; it must be finite and not negative", label(j), factor);
-    }
-  }
-  const auto bound = [](const std::vector<double>& values, std::size_t j, double otherwise) {
-    return values.empty() ? otherwise : values[std::min(j, values.size() - 1)];
+void check_bounds(const PenaltyOptions& penalty, const Terms& terms) {
+  const auto bound = [](const std::vector<double>& values, Index j, double otherwise) {
+    return values.empty() ? otherwise : values[std::min(j, std::ssize(values) - 1)];
   };
-  for (std::size_t j = 0; j < std::max(penalty.lower.size(), penalty.upper.size()); ++j) {
-    const double lower = bound(penalty.lower, j, -HUGE_VAL);
-    const double upper = bound(penalty.upper, j, HUGE_VAL);
-    if (!(lower <= upper) || lower == HUGE_VAL || upper == -HUGE_VAL) {
-      fail("term {} has lower bound {} and upper bound {}; some number must lie between them", label(j), lower, upper);
+  for (Index j = 0; j < std::max(std::ssize(penalty.lower), std::ssize(penalty.upper)); ++j) {
+    const double lower = bound(penalty.lower, j, -infinity);
+    const double upper = bound(penalty.upper, j, infinity);
+    if (lower > upper || lower == infinity || upper == -infinity) {
+      fail("term {} has lower bound {} and upper bound {}; some number must lie between them", terms.label(j), lower,
+           upper);
     }
   }
 }
 
-void check(const GridOptions& grid) {
-  for (const double lambda : grid.lambdas) {
-    if (!(lambda >= 0 && std::isfinite(lambda))) fail("lambda is {}; it must be finite and not negative", lambda);
+void check_grid(const GridOptions& grid) {
+  if (grid.lambdas.size() > GridOptions::most_lambdas) {
+    fail("{} has {} values; the limit is {}", option_name("lambdas"), grid.lambdas.size(), GridOptions::most_lambdas);
   }
-  const Index count = grid.lambdas.empty() ? grid.count : std::ssize(grid.lambdas);
-  if (count < 1 || count > most_lambdas) fail("the grid has {} lambdas; it needs from 1 to {}", count, most_lambdas);
-  if (grid.min_ratio && !(*grid.min_ratio > 0 && *grid.min_ratio <= 1)) {
-    fail("the grid's min_ratio is {}; it must be above 0 and at most 1", *grid.min_ratio);
+  if (grid.of_sum_of_squares && grid.lambdas.empty()) {
+    fail("{} has no effect without {}", option_name("lambda_total"), option_name("lambdas"));
   }
 }
 
-void check(const SolverOptions& solver, Index terms) {
-  if (!(solver.tolerance >= 0)) fail("tolerance is {}; it must not be negative", solver.tolerance);
-  if (solver.max_iterations < 1) fail("max_iterations is {}; it must be at least 1", solver.max_iterations);
-  if (!solver.start.empty() && std::ssize(solver.start) != terms) {
-    fail("start has {} coefficients; it needs one for each of the {} terms", solver.start.size(), terms);
+void check_criterion(const Options& options) {
+  const Criterion criterion = options.validation.criterion;
+  const std::vector<double>& mixes = options.validation.l1_ratios;
+  if (criterion == Criterion::cross_validation) return;
+  if (mixes.size() > 1)
+    fail("only {} chooses among several {}", spell_option("criterion", "cv"), option_name("l1_ratios"));
+  const bool for_ridge = criterion == Criterion::leave_one_out || criterion == Criterion::gcv;
+  if (for_ridge && (mixes.empty() ? options.penalty.l1_ratio : mixes.front()) != 0) {
+    fail("leave-one-out and GCV have a closed form only for ridge, which is {}",
+         option_door() == Door::command ? "--model ridge" : spell_option("l1_ratio", 0));
   }
-  for (const double value : solver.start) {
-    if (!std::isfinite(value)) fail("start holds {}; its coefficients must be finite", value);
-  }
-}
-
-void check(const ValidationOptions& validation) {
-  if (validation.folds < 0 || validation.folds == 1) fail("folds is {}; it must be at least 2", validation.folds);
-  if (validation.repeats < 1 || validation.repeats > most_repeats) {
-    fail("repeats is {}; it must be from 1 to {}", validation.repeats, most_repeats);
-  }
-  std::ranges::for_each(validation.l1_ratios, check_mix);
 }
 
 }  // namespace
@@ -83,10 +58,14 @@ void check(const ValidationOptions& validation) {
 void validate(const Options& options, Index terms) { validate(options, Terms{.count = terms}); }
 
 void validate(const Options& options, const Terms& terms) {
-  check(options.penalty, terms);
-  check(options.grid);
-  check(options.solver, terms.count);
-  check(options.validation);
+  check_length("penalty_factor", options.penalty.factors, terms.count);
+  check_length("lower", options.penalty.lower, terms.count);
+  check_length("upper", options.penalty.upper, terms.count);
+  check_length("start", options.solver.start, terms.count, false);
+  check_limits(options, [&](Index term) { return terms.label(term); });
+  check_bounds(options.penalty, terms);
+  check_grid(options.grid);
+  check_criterion(options);
   validate(options.descent);
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/names.hpp"
+#include "report/convergence_facts.hpp"
 #include "report/text.hpp"
 #include "riata/compare.hpp"
 
@@ -61,8 +62,7 @@ Summary::Section scores_section(const Comparison& comparison) {
       {"rows_without_target", comparison.rows_without_target > 0 ? "Left out" : "", comparison.rows_without_target,
        "(no target)"},
       {"fold_count", "Folds", std::ssize(best.fold_mse), "(each tunes λ and the mix on its own training rows)"},
-      {"best", "", best.name},
-      {"converged", "", comparison.converged}};
+      {"best", "", best.name}};
   section.table = {.key = "models",
                    .columns = {{"model", "Model"},
                                {"mse", "MSE"},
@@ -83,6 +83,7 @@ Summary::Section scores_section(const Comparison& comparison) {
                                   model.lambda > 0 ? Value(model.l1_ratio) : Value(), model.intercept});
   }
   section.notes = {verdict(comparison)};
+  add_convergence(section, comparison.convergence);
   return section;
 }
 
@@ -157,7 +158,8 @@ Summary summarize(const Comparison& comparison) {
   if (model.transforms().log_target) target = fmt::format("log({})", target);
   return {.title = fmt::format("Models of {}, compared by nested cross-validation", target),
           .sections = {scores_section(comparison), folds_section(comparison), coefficients_section(comparison),
-                       selection_section(comparison)}};
+                       selection_section(comparison)},
+          .notices = comparison.notices};
 }
 
 }  // namespace riata

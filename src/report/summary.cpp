@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
+#include "base/names.hpp"
+#include "report/convergence_facts.hpp"
 #include "report/descent_section.hpp"
 #include "report/text.hpp"
 
@@ -37,9 +41,7 @@ void add_penalty(Section& section, double lambda, double l1_ratio, const std::st
 
 void add_certificate(Section& section, const Certificate& certificate) {
   const bool gap = certificate.kind == Certificate::Kind::duality_gap;
-  const bool converged = certificate.status == Status::converged;
-  const std::string remark =
-      fmt::format("at an objective of {}{}", format_number(certificate.objective), converged ? "" : "; NOT CONVERGED");
+  const std::string remark = "at an objective of " + format_number(certificate.objective);
   section.facts.push_back({"gap", gap ? "Duality gap" : "Optimality residual", certificate.gap, remark, gap_digits});
   section.facts.push_back({"certificate", "", gap ? "duality_gap" : "optimality_residual"});
   section.facts.push_back({"objective", "", certificate.objective});
@@ -87,6 +89,23 @@ Section coefficient_section(std::string title, const Model& model) {
           .table = {.key = "coefficients", .columns = {{"term", "Term"}, {"coefficient", "Coefficient"}}}};
 }
 
+Section choice_section(const Choice& choice, std::size_t chosen) {
+  // In the order of `Criterion`.
+  constexpr std::array keys{"cv", "aic", "bic", "loo", "gcv"};
+  constexpr std::array labels{"", "AIC", "BIC", "Leave-one-out MSE", "GCV"};
+  const std::size_t kind = std::to_underlying(choice.criterion);
+  const bool left_out = choice.criteria.empty();
+  const bool approximate = choice.leave_one_out.approximate;
+  const std::string remark = fmt::format(
+      "(the least of {}{}{})", count_of(count(choice.scores), "value"), left_out ? ": the tuning score" : "",
+      approximate ? "; approximate, as scales and fill values come from all rows" : "");
+  Section section = {
+      .title = "Choice of λ",
+      .facts = {{"criterion", "", keys[kind]}, {keys[kind], labels[kind], choice.scores[chosen], remark}}};
+  if (left_out) section.facts.push_back({"approximate", "", approximate});
+  return section;
+}
+
 Section mix_section(const CrossValidation& validation) {
   Section section = {.title = "Best λ of each mix"};
   section.table = {.key = "mixes",
@@ -106,7 +125,7 @@ void add_column(Summary::Table& table, Summary::Heading heading, const auto& ite
 }
 
 /// Its table is the last section's, so that callers can add columns.
-Summary path_summary(const Path& path, std::span<const Criteria> criteria) {
+Summary path_summary(const Path& path, std::span<const Criteria> criteria, const Convergence& convergence) {
   Summary::Table table = {.key = "path", .rows_shown = path.solutions.size()};
   add_column(table, {"lambda", "λ"}, path.solutions, &Solution::lambda);
   add_column(table, {"nonzero", "Non-zero"}, path.solutions, [](const Solution& s) { return count(s.support); });
@@ -117,11 +136,22 @@ Summary path_summary(const Path& path, std::span<const Criteria> criteria) {
     add_column(table, {"aic", "AIC", 5}, criteria, &Criteria::aic);
     add_column(table, {"bic", "BIC", 5}, criteria, &Criteria::bic);
   }
-  const Section overview = {.facts = {{"l1_ratio", "L1 ratio", path.l1_ratio},
-                                      {"terms", "Terms", path.terms},
-                                      {"method", "Method", path.method},
-                                      {"converged", "Converged", path.converged()}}};
+  Section overview = {.facts = {{"l1_ratio", "L1 ratio", path.l1_ratio},
+                                {"terms", "Terms", path.terms},
+                                {"method", "Method", path.method}}};
+  add_convergence(overview, convergence);
   return {.title = "Regularisation path", .sections = {overview, {.title = "Path", .table = std::move(table)}}};
+}
+
+Summary leave_one_out_summary(const Path& path, const LeaveOneOut& validation) {
+  Summary summary = path_summary(path, {}, Convergence::of(path));
+  summary.title = "Ridge path with leave-one-out errors";
+  Summary::Table& table = summary.sections.back().table;
+  add_column(table, {"degrees_of_freedom", "df"}, validation.degrees_of_freedom, std::identity{});
+  add_column(table, {"loo_mse", "Leave-one-out MSE"}, validation.mse, std::identity{});
+  add_column(table, {"gcv", "GCV"}, validation.gcv, std::identity{});
+  summary.sections.front().facts.push_back({"approximate", "Approximate", validation.approximate});
+  return summary;
 }
 
 }  // namespace
@@ -153,12 +183,12 @@ Summary summarize(const Fit& fit) {
 
   Section certificate = {.title = "Certificate"};
   add_certificate(certificate, fit.model.certificate);
-  const bool converged = validation.converged && fit.model.certificate.status == Status::converged;
-  certificate.facts.push_back({"converged", converged ? "" : "Every fit converged", converged});
+  add_convergence(certificate, validation.convergence);
   certificate.facts.push_back({"method", "Method", validation.path.method});
   if (!solution.history.advice.empty()) certificate.facts.push_back({"advice", "Advice", solution.history.advice});
 
-  Summary summary = {.title = heading(fit.model), .sections = {std::move(overview)}};
+  Summary summary = {.title = heading(fit.model), .sections = {std::move(overview)}, .notices = fit.notices};
+  if (fit.choice) summary.sections.push_back(choice_section(*fit.choice, validation.chosen));
   if (validation.curves.size() > 1) summary.sections.push_back(mix_section(validation));
   summary.sections.push_back(std::move(effects));
   if (!solution.history.objective.empty()) summary.sections.push_back(descent_section(solution.history));
@@ -166,10 +196,18 @@ Summary summarize(const Fit& fit) {
   return summary;
 }
 
-Summary summarize(const Path& path, std::span<const Criteria> criteria) { return path_summary(path, criteria); }
+Summary summarize(const Path& path, std::span<const Criteria> criteria) {
+  return path_summary(path, criteria, Convergence::of(path));
+}
+
+Summary summarize_path(const Fit& fit, std::span<const Criteria> criteria) {
+  if (!fit.choice) return summarize(fit.validation, criteria);
+  if (fit.choice->criteria.empty()) return leave_one_out_summary(fit.validation.path, fit.choice->leave_one_out);
+  return summarize(fit.validation.path, fit.choice->criteria);
+}
 
 Summary summarize(const CrossValidation& validation, std::span<const Criteria> criteria) {
-  Summary summary = path_summary(validation.path, criteria);
+  Summary summary = path_summary(validation.path, criteria, validation.convergence);
   if (validation.curves.empty()) return summary;
   summary.title = "Cross-validated path";
   summary.sections.front().facts.push_back({"lambda", "λ", validation.solution().lambda, how_chosen(validation)});
@@ -187,21 +225,13 @@ Summary summarize(const CrossValidation& validation, std::span<const Criteria> c
   return summary;
 }
 
-Summary summarize(const LeaveOneOut& validation) {
-  Summary summary = path_summary(validation.path, {});
-  summary.title = "Ridge path with leave-one-out errors";
-  Summary::Table& table = summary.sections.back().table;
-  add_column(table, {"degrees_of_freedom", "df"}, validation.degrees_of_freedom, std::identity{});
-  add_column(table, {"loo_mse", "Leave-one-out MSE"}, validation.mse, std::identity{});
-  add_column(table, {"gcv", "GCV"}, validation.gcv, std::identity{});
-  summary.sections.front().facts.push_back({"approximate", "Approximate", validation.approximate});
-  return summary;
-}
+Summary summarize(const LeaveOneOut& validation) { return leave_one_out_summary(validation.path, validation); }
 
 Summary summarize(const Model& model) {
   Section overview = {.facts = {{"target", "", model.target()}}};
   add_penalty(overview, model.lambda, model.l1_ratio, "");
   add_certificate(overview, model.certificate);
+  add_convergence(overview, Convergence::of(model.certificate));
   Section coefficients = coefficient_section("Coefficients", model);
   for (Index term = 0; term < count(model.coefficients); ++term) {
     const double coefficient = model.coefficients[term];

@@ -25,6 +25,16 @@ Json rows_json(const Summary::Table& table) {
   return rows;
 }
 
+Json notices_json(const Notices& notices) {
+  Json list = Json::array();
+  for (const Notice& notice : notices) {
+    Json facts = Json::object();
+    for (const auto& [name, value] : notice.facts) facts[name] = std::visit(ToJson{}, value);
+    list.push_back({{"code", notice.code}, {"message", static_cast<const std::string&>(notice)}, {"facts", facts}});
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string Summary::to_json() const {
@@ -36,6 +46,7 @@ std::string Summary::to_json() const {
     if (!section.table.key.empty()) json[section.table.key] = rows_json(section.table);
     if (!section.notes_key.empty()) json[section.notes_key] = section.notes;
   }
+  if (notices) json["notices"] = notices_json(*notices);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

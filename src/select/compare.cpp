@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "fit/solve.hpp"
+#include "select/criterion.hpp"
 #include "select/fold_rows.hpp"
 #include "select/score.hpp"
 #include "table/encoding.hpp"
@@ -30,7 +32,8 @@ ByFamily<Options> family_options(const Options& options) {
   lasso.validation.l1_ratios = {1};
   if (options.validation.l1_ratios.empty()) {
     const double mix = options.penalty.l1_ratio;
-    elastic_net.validation.l1_ratios = mix > 0 && mix < 1 ? std::vector{mix} : std::vector{0.1, 0.5, 0.9};
+    elastic_net.validation.l1_ratios =
+        mix > 0 && mix < 1 ? std::vector{mix} : std::vector(std::from_range, default_mixes);
   }
   for (Options& family : families) family.penalty.l1_ratio = family.validation.l1_ratios.front();
   return families;
@@ -180,6 +183,7 @@ Comparison compare(const Dataset& data, const Options& options) {
   const Run run(options.run);
   if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
   validate(options, data.contents().terms);
+  require_folds(options, "compare");
   const ByFamily<Options> families = family_options(options);
   const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);
   std::vector<OuterFold> outer;

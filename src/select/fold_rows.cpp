@@ -34,7 +34,8 @@ bool Folds::moments_pay(const Options& options, Index fits) const {
   for (const Partition& partition : partitions_) parts += partition.parts;
   constexpr Index merge_cost = 8;      // Of a cell of two parts' moments, in multiply-adds.
   constexpr double always_held = 6e7;  // Cells, about 500 MB.
-  return parts * cells <= std::max(always_held, stored) &&
+  constexpr Index most_targets = 16;   // Moments also hold the targets' products with each other, which no fit needs.
+  return data_.y.cols() <= most_targets && parts * cells <= std::max(always_held, stored) &&
          merge_cost * partitions_[0].parts <= std::max<Index>(rows, 100) &&
          prefers_gram({rows, 1, stored}, data_.terms.count, options, fits);
 }

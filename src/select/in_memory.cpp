@@ -5,6 +5,7 @@
 #include "base/run.hpp"
 #include "fit/solve.hpp"
 #include "rows/memory_rows.hpp"
+#include "select/criterion.hpp"
 #include "select/fold_rows.hpp"
 #include "solve/lars/lars.hpp"
 
@@ -64,7 +65,11 @@ Fit fit(const Dataset& data, const Options& options) {
   const ValidationOptions& validation = options.validation;
   const bool nothing_to_choose = options.grid.lambdas.size() == 1 && validation.l1_ratios.size() <= 1;
   CrossValidation result;
-  if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
+  std::optional<Choice> choice;
+  if (validation.criterion != Criterion::cross_validation) {
+    check_one_target(data, "fit");
+    choice = choose_by_criterion(data, options, result);
+  } else if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
     check_one_target(data, "fit");
     validate(options, data.contents().terms);
     MemoryRows rows(data.contents(), options.fit_intercept);
@@ -74,6 +79,7 @@ Fit fit(const Dataset& data, const Options& options) {
   }
   Model model = make_model(data, result.path, result.chosen, options);
   Fit outcome = make_fit(std::move(model), std::move(result));
+  outcome.choice = std::move(choice);
   outcome.rows = data.rows();
   outcome.rows_without_target = data.rows_without_target();
   outcome.notices.insert(outcome.notices.begin(), data.notices().begin(), data.notices().end());

@@ -51,6 +51,13 @@ double standard_error(std::span<const double> by_fold, int repeats) {
   return std::sqrt((values - values.mean()).square().sum() / (count - 1) / count * repeats);
 }
 
+Index largest_within(double acceptable, std::span<const double> losses, std::span<const double> lambdas, Index best) {
+  for (Index k = 0; k < std::ssize(losses); ++k) {
+    if (losses[k] <= acceptable && lambdas[k] > lambdas[best]) best = k;
+  }
+  return best;
+}
+
 int repeats_of(const ValidationOptions& validation) { return validation.splits.empty() ? validation.repeats : 1; }
 
 }  // namespace riata

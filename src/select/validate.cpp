@@ -1,6 +1,7 @@
 #include "select/validate.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/run.hpp"
 #include "select/grid.hpp"
@@ -93,10 +94,11 @@ void choose(CrossValidation& result, Rule rule) {
   }
   const std::vector<Score>& scores = result.curves[result.best_curve].scores;
   const double acceptable = least + scores[result.minimum].standard_error;
-  std::size_t& sparest = result.one_standard_error = result.minimum;
-  for (std::size_t k = 0; k < scores.size(); ++k) {
-    if (scores[k].deviance <= acceptable && scores[k].lambda > scores[sparest].lambda) sparest = k;
-  }
+  const auto along = [&](double Score::* field) {
+    return scores | std::views::transform(field) | std::ranges::to<std::vector>();
+  };
+  result.one_standard_error =
+      largest_within(acceptable, along(&Score::deviance), along(&Score::lambda), static_cast<Index>(result.minimum));
   result.chosen = rule == Rule::minimum ? result.minimum : result.one_standard_error;
 }
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import r2_score
-
 import riata
+from sklearn.metrics import r2_score
 
 
 def noisy_line(rows, offset=0.0):
@@ -29,27 +28,27 @@ def held_out_r2(X, y, weights, splits):
 @pytest.mark.parametrize("offset", [0, 1e8])
 def test_r2_is_that_of_all_held_out_rows(keywords, offset):
     X, y, weights = noisy_line(30, offset)
-    fit = riata.cross_validate(X, y, weights=weights, lambdas=0, **keywords)
+    fit = riata.cross_validate(X, y, sample_weight=weights, lambdas=0, **keywords)
     expected = held_out_r2(X, y, weights, fit.splits)
     assert fit.r2 == pytest.approx(expected, abs=1e-6)
     if "repeats" not in keywords:
-        found = riata.compare(X, y, weights=weights, n_lambdas=3, **keywords)
-        assert found["OLS"].r2 == pytest.approx(expected, abs=1e-6)
+        found = riata.compare(X, y, sample_weight=weights, n_lambdas=3, **keywords)
+        assert found["ols"].r2 == pytest.approx(expected, abs=1e-6)
 
 
 def test_r2_of_batches_is_pooled():
     X, y, weights = noisy_line(30)
-    summed = riata.Accumulator(folds=15).add(X, y, weights=weights).cross_validate(lambdas=0)
-    assert summed.r2 == pytest.approx(riata.cross_validate(X, y, weights=weights, lambdas=0, folds=15).r2)
+    summed = riata.Accumulator(folds=15).add(X, y, sample_weight=weights).cross_validate(lambdas=0)
+    assert summed.r2 == pytest.approx(riata.cross_validate(X, y, sample_weight=weights, lambdas=0, folds=15).r2)
 
 
 @pytest.mark.parametrize("value", [0.1, 0, 1e9 / 3])
 def test_r2_of_a_constant_target_is_undefined(value):
     X, _, weights = noisy_line(31)
-    assert np.isnan(riata.cross_validate(X, np.full(31, value), weights=weights, lambdas=0, folds=4).r2)
+    assert np.isnan(riata.cross_validate(X, np.full(31, value), sample_weight=weights, lambdas=0, folds=4).r2)
 
 
 def test_repeats_do_not_shrink_the_standard_error_of_a_comparison():
     X, y, _ = noisy_line(40)
-    found = riata.compare(X, y, folds=5, repeats=4, n_lambdas=3)["OLS"]
+    found = riata.compare(X, y, folds=5, repeats=4, n_lambdas=3)["ols"]
     assert found.standard_error == pytest.approx(found.fold_mse.std(ddof=1) / np.sqrt(5))

@@ -297,12 +297,12 @@ TEST(Run, BadOptionsAreNamed) {
   const std::vector<std::pair<Options, const char*>> cases{
       {{.penalty = {.l1_ratio = 1.5}}, "l1_ratio is 1.5"},
       {{.penalty = {.l1_ratio = undefined}}, "l1_ratio is"},
-      {{.penalty = {.factors = {1, 1}}}, "penalty_factor has 2 values"},
-      {{.penalty = {.factors = {1, -1, 1}}}, "penalty_factor of term 1 is -1"},
+      {{.penalty = {.factors = {1, 1}}}, "Options::penalty.factors has 2 values"},
+      {{.penalty = {.factors = {1, -1, 1}}}, "penalty.factors of term 1 is -1"},
       {{.penalty = {.lower = {0, 0, 2}, .upper = {1}}}, "term 2 has lower bound 2"},
-      {{.grid = {.lambdas = {1, -2}}}, "lambda is -2"},
-      {{.grid = {.lambdas = {infinity}}}, "lambda is inf"},
-      {{.grid = {.count = 0}}, "0 lambdas"},
+      {{.grid = {.lambdas = {1, -2}}}, "lambdas holds -2"},
+      {{.grid = {.lambdas = {infinity}}}, "lambdas is inf"},
+      {{.grid = {.count = 0}}, "grid.count is 0"},
       {{.grid = {.min_ratio = 2}}, "min_ratio is 2"},
       {{.solver = {.tolerance = -1}}, "tolerance is -1"},
       {{.solver = {.max_iterations = 0}}, "max_iterations is 0"},
@@ -313,7 +313,7 @@ TEST(Run, BadOptionsAreNamed) {
       {{.validation = {.scheme = FoldScheme::grouped}}, "group"},
       {{.validation = {.splits = {{{0, 1}, {10}}}}}, "test row 10"},
       {{.validation = {.splits = {{{}, {1}}}}}, "no training rows"},
-      {{.validation = {.l1_ratios = {0.5, -1}}}, "l1_ratio is -1"},
+      {{.validation = {.l1_ratios = {0.5, -1}}}, "l1_ratios holds -1"},
       {{.run = {.threads = -1}}, "threads is -1"}};
   for (const auto& bad : cases) {
     EXPECT_TRUE(refuses([&] { return fit(problem.data(), bad.first); }, bad.second)) << bad.second;

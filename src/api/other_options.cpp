@@ -1,0 +1,88 @@
+// The rows of the structs beside `Options`. After a change, run docs/make_reference.py.
+#include "api/table_builder.hpp"
+#include "api/tables.hpp"
+
+namespace riata {
+
+template <>
+std::vector<OptionOf<Roles>> make_table() {
+  using Owner = Roles;
+  TableBuilder<Owner> table("Roles");
+  const Option::Need on_folds{"criterion", {"cv"}};
+  table.group("Data");
+  table.add(RIATA_FIELD(target),
+            {.name = "target", .keyword = "y", .help = "The column to predict. An svmlight file needs none."});
+  table.add(RIATA_FIELD(drop), {.name = "drop", .help = "Columns to leave out."});
+  table.add(RIATA_FIELD(keep), {.name = "keep", .help = "Columns to use although they look like identifiers."});
+  table.add(RIATA_FIELD(categorical),
+            {.name = "categorical", .help = "Columns of digits or dates to treat as categories."});
+  table.add(RIATA_FIELD(weights),
+            {.name = "weights", .keyword = "sample_weight", .help = "Row weights. A row of weight 0 is absent."});
+  table.add(RIATA_FIELD(groups),
+            {.name = "groups", .need = on_folds, .help = "Rows with the same value here stay in one fold."});
+  table.add(RIATA_FIELD(time), {.name = "time",
+                                .need = on_folds,
+                                .help = "Order the rows by this, and predict each period from those before it."});
+  return table.finish();
+}
+
+template <>
+std::vector<OptionOf<Transforms>> make_table() {
+  using Owner = Transforms;
+  TableBuilder<Owner> table("Transforms");
+  table.group("Terms");
+  table.add(RIATA_FIELD(log_target),
+            {.name = "log_target", .help = "Fit the logarithm of the target. Predictions come back in its own units."});
+  table.add(RIATA_FIELD(squares), {.name = "squares", .help = "Add the square of each numeric column."});
+  table.add(RIATA_FIELD(interactions),
+            {.name = "interactions", .help = "Add the product of each pair of numeric columns."});
+  return table.finish();
+}
+
+template <>
+std::vector<OptionOf<LarsOptions>> make_table() {
+  using Owner = LarsOptions;
+  TableBuilder<Owner> table("LarsOptions");
+  table.group("The path of LARS");
+  table.add(RIATA_FIELD(method),
+            {.name = "method",
+             .flag = absent,
+             .help = "lasso drops a term whose coefficient reaches zero; lar, least angle regression, never does."},
+            {{"lasso", LarsMethod::lasso}, {"lar", LarsMethod::least_angle}});
+  table.add(RIATA_FIELD(min_lambda),
+            {.name = "min_lambda", .flag = absent, .limits = non_negative, .help = "The path ends at this λ."});
+  table.add(RIATA_FIELD(max_terms), {.name = "max_terms",
+                                     .flag = absent,
+                                     .usual = "no limit",
+                                     .help = "The path ends with this many terms in the model."});
+  table.add(RIATA_FIELD(max_steps),
+            {.name = "max_steps", .flag = absent, .usual = "no limit", .help = "The path ends after this many knots."});
+  return table.finish();
+}
+
+template <>
+std::vector<OptionOf<DiagnoseOptions>> make_table() {
+  using Owner = DiagnoseOptions;
+  TableBuilder<Owner> table("DiagnoseOptions");
+  table.group("Checks");
+  table.add(RIATA_FIELD(covariance),
+            {.name = "covariance",
+             .help = "The kind of standard errors. auto is clustered if there are groups, else classical."},
+            {{"auto", Covariance::automatic},
+             {"classical", Covariance::classical},
+             {"hc0", Covariance::hc0},
+             {"hc1", Covariance::hc1},
+             {"hc2", Covariance::hc2},
+             {"hc3", Covariance::hc3},
+             {"clustered", Covariance::clustered}});
+  table.add(RIATA_FIELD(confidence), {.name = "confidence",
+                                      .value_name = "P",
+                                      .limits = inner_fraction,
+                                      .help = "The level of the coefficients' intervals."});
+  table.add(RIATA_FIELD(white), {.name = "white", .help = "Run White's test also where it is costly."});
+  table.add(RIATA_FIELD(dfbetas),
+            {.name = "dfbetas", .help = "Compute DFBETAS, a value for each row and term, also where they are costly."});
+  return table.finish();
+}
+
+}  // namespace riata

@@ -1,0 +1,78 @@
+#include "riata/evaluate.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/run.hpp"
+#include "design/design.hpp"
+#include "table/dataset.hpp"
+
+namespace riata {
+namespace {
+
+/// The rows of a test set that have a weight.
+struct Outcomes {
+  Eigen::ArrayXd actual;
+  Eigen::ArrayXd predicted;
+  Eigen::ArrayXd shares;  ///< Of the total weight.
+
+  Outcomes(std::span<const double> all_actual, std::span<const double> all_predicted, std::span<const double> weights) {
+    if (all_predicted.size() != all_actual.size() || (!weights.empty() && weights.size() != all_actual.size())) {
+      fail("the test set has {} targets, {} predictions and {} weights", all_actual.size(), all_predicted.size(),
+           weights.size());
+    }
+    Indices rows;
+    for (Index row = 0; row < std::ssize(all_actual); ++row) {
+      const double weight = weights.empty() ? 1 : weights[row];
+      if (!(weight >= 0 && weight < infinity)) fail("the test set has the weight {}; it must be 0 or more", weight);
+      if (weight > 0) rows.push_back(row);
+    }
+    if (rows.empty()) fail("no row of the test set has a target and a weight above 0");
+    actual = as_vector(all_actual)(rows);
+    predicted = as_vector(all_predicted)(rows);
+    shares = weights.empty() ? Vector::Ones(actual.size()) : Vector(as_vector(weights)(rows));
+    shares /= shares.sum();
+  }
+
+  [[nodiscard]] double mean(const Eigen::ArrayXd& values) const { return (shares * values).sum(); }
+};
+
+}  // namespace
+
+/// Every metric of a test set is made here.
+Evaluation evaluate(const Model& model, std::span<const double> actual, std::span<const double> predicted,
+                    std::span<const double> weights) {
+  const Outcomes test(actual, predicted, weights);
+  Evaluation result{.rows = test.actual.size(),
+                    .mse = test.mean((test.actual - test.predicted).square()),
+                    .mae = test.mean((test.actual - test.predicted).abs())};
+  const Eigen::ArrayXd shifted = test.actual - test.actual[0];  // A constant target then has a variance of exactly 0.
+  const double variance = test.mean((shifted - test.mean(shifted)).square());
+  result.r2 = variance > 0 ? 1 - result.mse / variance : undefined;
+  if (model.transforms().log_target) result.log_mse = test.mean((test.actual.log() - test.predicted.log()).square());
+  return result;
+}
+
+Evaluation evaluate(const Model& model, const Dataset& data, const RunOptions& run) {
+  const Run running(run);
+  const Dataset::Contents& rows = data.contents();
+  if (rows.encoding != model.encoding) fail("the test set is not in the model's terms; make it with Model::dataset");
+  if (data.targets() != 1) fail("a test set has one target, and this has {}", data.targets());
+  const Sample all = Sample::of(rows.y.rows(), Vector());
+  Indices used;
+  for (Index term = 0; term < data.terms(); ++term) {
+    if (model.coefficients[term] != 0) used.push_back(term);
+  }
+  Vector actual = rows.y.col(0);
+  Vector predicted =
+      rows.design->multiply(all, Vector::Zero(rows.design->cols()), used, as_vector(model.coefficients)(used));
+  if (!predicted.allFinite()) reject_values(*rows.design, all);
+  predicted.array() += model.intercept;
+  if (model.transforms().log_target) {
+    actual = actual.array().exp();
+    predicted = predicted.array().exp();
+  }
+  return evaluate(model, to_std(actual), to_std(predicted), to_std(rows.weights));
+}
+
+}  // namespace riata

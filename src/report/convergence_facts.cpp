@@ -1,0 +1,13 @@
+#include "report/convergence_facts.hpp"
+
+#include <string>
+
+namespace riata {
+
+void add_convergence(Summary::Section& section, const Convergence& convergence) {
+  section.facts.push_back({"converged", "", convergence.converged()});
+  section.facts.push_back({"status", "", std::string(status_name(convergence.status()))});
+  for (const std::string& reason : convergence.notices()) section.notes.push_back("NOT CONVERGED: " + reason + '.');
+}
+
+}  // namespace riata
