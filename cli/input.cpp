@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "input_files.hpp"
 #include "input_memory.hpp"
+#include "table/roles.hpp"
 
 namespace riata::cli {
 namespace {
@@ -57,39 +59,13 @@ DataFiles open_files(const Input& input, const RunOptions& run) {
 Roles TableInput::select(Roles roles) {
   const std::vector<std::string>& names = reader.names();
   if (roles.target.empty()) throw UsageError("--target is needed; the columns are " + name_list(names));
-  const auto position = [&](const std::string& typed, std::string_view flag) {
-    std::optional<std::size_t> found = find_name(typed, names);
-    if (!found && typed == "(unnamed)") found = find_name("", names);
-    if (!found)
-      fail("{} names the column {}, but there is none; the nearest name is {}", flag, in_quotes(typed),
-           in_quotes(nearest_name(typed, names)));
-    return *found;
-  };
-  std::vector<bool> has_role(names.size());
-  for (const auto& [name, flag] : {std::pair(&roles.target, "--target"),
-                                   {&roles.weights, "--weights"},
-                                   {&roles.groups, "--groups"},
-                                   {&roles.time, "--time"}}) {
-    if (!name->empty()) has_role[position(*name, flag)] = true;
-  }
-  for (std::string& name : roles.keep) {
-    const std::size_t column = position(name, "--keep");
-    has_role[column] = true;
-    name = names[column];
-  }
-  std::vector<std::optional<Column::Kind>> kinds(names.size());
-  for (const std::string& name : roles.categorical) kinds[position(name, "--categorical")] = Column::Kind::text;
-  // A column that is dropped but has another role is still read, and the Dataset judges whether the two go together.
-  std::vector<bool> unread(names.size());
-  std::erase_if(roles.drop, [&](const std::string& name) {
-    const std::size_t column = position(name, "--drop");
-    unread[column] = !has_role[column] && !kinds[column];
-    return static_cast<bool>(unread[column]);
-  });
+  const std::vector<ColumnUse> uses = column_uses(names, roles);
   std::vector<ColumnRequest> columns;
-  for (std::size_t j = 0; j < names.size(); ++j) {
-    if (!unread[j]) columns.push_back({.name = names[j], .kind = kinds[j]});
+  for (const auto& [name, use] : std::views::zip(names, uses)) {
+    if (use.read)
+      columns.push_back({.name = name, .kind = use.categorical ? std::optional(Column::Kind::text) : std::nullopt});
   }
+  roles = without_unread(std::move(roles), names, uses);
   reader.select(std::move(columns));
   return roles;
 }

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "model/extrapolation.hpp"
 
 namespace riata::cli {
 namespace {
@@ -154,14 +155,16 @@ Notices FilePredictor::predict_table(std::vector<ColumnRequest> columns, const V
 Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
   SparseReader reader(files_, first_index_);
   Index unknown = 0;
+  Extrapolation extrapolation(*model_.encoding);
   while (std::optional<SparseRows> batch = reader.next()) {
     unknown += narrow(*batch, std::ssize(columns_));
     const MatrixView matrix = batch->matrix();
     const std::vector<double> predictions = model_.predict(matrix).values;
+    extrapolation.see(predictions);
     visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
-  Notices notices;
+  Notices notices = extrapolation.notices();
   if (!first_index_)
     notices.push_back({"guessed_first_index",
                        fmt::format("index {} is taken as the model's first column ({} overrides this)",

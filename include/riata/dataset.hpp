@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "riata/matrix.hpp"
@@ -23,8 +25,15 @@ struct Arrays {
   std::vector<std::string> names;  ///< Of X's columns. Empty means x0, x1, ...
   /// Without names: the number of the first column, as in a file that counts from 1. A model remembers it.
   std::optional<int> first_index;
-  bool y_by_rows = false;  ///< y holds each row's targets together, one row after another.
+  bool y_by_rows = false;          ///< y holds each row's targets together, one row after another.
+  const Column* labels = nullptr;  ///< In place of y: one target whose cells may be text. See `Transforms::classes`.
 };
+
+/// Labels of any kind as `Arrays::groups`. A label has the same code in every batch, and a missing one is NaN.
+std::vector<double> group_codes(Column labels);
+
+/// Numbers, dates, periods such as 2023Q1 or ordered levels as `Arrays::times`. Throws for labels of unknown order.
+std::vector<double> time_order(Column labels);
 
 /// What each column of a table is for. Columns that are not named here are predictors.
 struct Roles {
@@ -35,6 +44,20 @@ struct Roles {
   std::vector<std::string> drop;
   std::vector<std::string> keep;         ///< Predictors to keep although they look like identifiers.
   std::vector<std::string> categorical;  ///< Columns of numbers to treat as text.
+
+  /// In place of each of the first four names: a value for every row of the table. If the target's values were taken
+  /// from a column, that column is no predictor.
+  std::optional<Column> target_values;
+  std::optional<Column> weight_values;
+  std::optional<Column> group_values;
+  std::optional<Column> time_values;
+};
+
+/// When the target's cells are labels of classes. The target is then each row's position among them, from 0.
+enum class Classes : std::uint8_t {
+  never,
+  unless_proportions,  ///< Numbers from 0 to 1 stay as they are.
+  always,
 };
 
 /// Terms derived from the columns. A model remembers them, so prediction takes the raw columns.
@@ -42,6 +65,9 @@ struct Transforms {
   bool log_target = false;
   bool squares = false;
   bool interactions = false;
+  Classes classes = Classes::never;
+
+  bool operator==(const Transforms&) const = default;
 };
 
 /// Predictors and targets, checked and ready to fit. Immutable, cheap to copy and safe to share between threads.
@@ -55,6 +81,12 @@ class Dataset {
   /// Rows in use, which leaves out those of a table that have no target.
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index rows_without_target() const;
+  /// All rows of the input, in use or not.
+  [[nodiscard]] Index rows_given() const;
+  /// The labels that the target's 0, 1, ... stand for, in the order of levels. Empty for a target of numbers.
+  [[nodiscard]] const std::vector<std::string>& classes() const;
+  /// The least and the greatest target, in its own units.
+  [[nodiscard]] std::pair<double, double> target_range() const;
   /// Coefficients in a model: one for a numeric column, one for each level of a text column.
   [[nodiscard]] Index terms() const;
   [[nodiscard]] Index targets() const;

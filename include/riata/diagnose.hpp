@@ -101,6 +101,7 @@ struct Diagnosis {
   double confidence = 0.95;
   Index first_row = 0;
   Index rows_without_target = 0;
+  Index rows_incomplete = 0;  ///< Left out of a least-squares fit for a missing cell.
   Index clusters = 0;
 
   std::optional<Estimate> intercept;
@@ -136,7 +137,7 @@ struct Diagnosis {
   Notices notices;
 };
 
-/// Fits OLS and checks it. Of the options, `fit_intercept` and `run` are used.
+/// Fits OLS to the complete rows and checks it. Of the options, `fit_intercept` and `run` are used.
 Diagnosis diagnose(const Dataset& data, const Options& options = {}, const DiagnoseOptions& checks = {});
 
 /// Checks a model as it is. The data has the model's terms: it is what the model was fitted to, or comes from

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "riata/conventions.hpp"
@@ -21,7 +22,7 @@ struct Precision;
 
 struct Predictions {
   std::vector<double> values;  ///< One per input row, in the target's own units.
-  Notices notices;             ///< Unseen levels and filled cells.
+  Notices notices;             ///< Unseen levels, filled cells, and rows far outside the training data.
 };
 
 /// A column that a model was fitted to.
@@ -58,6 +59,8 @@ struct Model {
   [[nodiscard]] std::optional<int> first_index() const;
   /// The target's name. Empty for a fit to arrays.
   [[nodiscard]] const std::string& target() const;
+  /// Those of the `Dataset` that it was fitted to.
+  [[nodiscard]] const std::vector<std::string>& classes() const;
   /// With `log_target`, the coefficients are those of log y and a prediction is exp(b + x·β).
   [[nodiscard]] Transforms transforms() const;
 
@@ -66,7 +69,7 @@ struct Model {
   /// Matches columns by position.
   [[nodiscard]] Predictions predict(const MatrixView& x, const RunOptions& run = {}) const;
 
-  /// New rows in this model's terms, with its fills and its log of the target, for scoring or diagnosing it.
+  /// New rows in this model's terms, with its fills and its coding of the target, for scoring or diagnosing it.
   /// Of the roles only target (by default the model's), weights, groups and time count.
   [[nodiscard]] Dataset dataset(Table table, const Roles& roles = {}) const;
   [[nodiscard]] Dataset dataset(const Arrays& arrays) const;
@@ -103,5 +106,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
 /// b + x·β for each row and each of `intercepts`. Coefficients and results are laid out model after model.
 std::vector<double> predict(const MatrixView& x, std::span<const double> coefficients,
                             std::span<const double> intercepts, const RunOptions& run = {});
+
+/// For such predictions, the notice that `Model::predict` gives if some lie far outside `Dataset::target_range`.
+Notices far_predictions(std::span<const double> predictions, std::pair<double, double> target_range);
 
 }  // namespace riata

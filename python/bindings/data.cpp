@@ -1,3 +1,5 @@
+#include <nanobind/stl/pair.h>
+
 #include <cstdint>
 
 #include "binding.hpp"
@@ -53,11 +55,21 @@ void bind_matrix(nb::module_& module) {
         return predict(x.view, {coefficients.data(), coefficients.size()}, to_span(intercepts), run);
       },
       ReleaseGil());
+  module.def("far_predictions", [](const Borrowed<double>& predictions, std::pair<double, double> range) {
+    return far_predictions(to_span(predictions), range);
+  });
 }
 
 void bind_table(nb::module_& module) {
+  nb::class_<Column>(module, "Column")
+      .def("__init__",
+           [](Column* self, std::vector<double> numbers) { new (self) Column{.numbers = std::move(numbers)}; })
+      .def_rw("name", &Column::name)
+      .def_prop_ro("rows", &Column::size);
+  module.def("group_codes", &group_codes, ReleaseGil());
+  module.def("time_order", nb::overload_cast<Column>(&time_order), ReleaseGil());
+
   nb::class_<Table>(module, "Table")
-      .def(nb::init<>())
       .def_static("from_arrow",
                   [](const nb::capsule& capsule) {
                     auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
@@ -66,9 +78,7 @@ void bind_table(nb::module_& module) {
                   })
       .def_prop_ro("rows", &Table::rows)
       .def_prop_ro("names", [](const Table& table) { return collect(table.columns, &Column::name); })
-      .def("add", [](Table& table, std::string name, std::vector<double> numbers) {
-        table.columns.push_back({.name = std::move(name), .numbers = std::move(numbers)});
-      });
+      .def("column", [](const Table& table, std::size_t position) { return table.columns.at(position); });
 
   record<Roles>(module, "Roles")
       .def_rw("target", &Roles::target)
@@ -77,17 +87,28 @@ void bind_table(nb::module_& module) {
       .def_rw("time", &Roles::time)
       .def_rw("drop", &Roles::drop)
       .def_rw("keep", &Roles::keep)
-      .def_rw("categorical", &Roles::categorical);
+      .def_rw("categorical", &Roles::categorical)
+      .def_rw("target_values", &Roles::target_values)
+      .def_rw("weight_values", &Roles::weight_values)
+      .def_rw("group_values", &Roles::group_values)
+      .def_rw("time_values", &Roles::time_values);
+
+  nb::enum_<Classes>(module, "Classes")
+      .value("never", Classes::never)
+      .value("unless_proportions", Classes::unless_proportions)
+      .value("always", Classes::always);
 
   record<Transforms>(module, "Transforms")
       .def_rw("log_target", &Transforms::log_target)
       .def_rw("squares", &Transforms::squares)
-      .def_rw("interactions", &Transforms::interactions);
+      .def_rw("interactions", &Transforms::interactions)
+      .def_rw("classes", &Transforms::classes);
 }
 
-Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Borrowed<double>& weights,
+/// In the terms of the model, if there is one.
+Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Column* labels, const Borrowed<double>& weights,
                     const Borrowed<double>& groups, const Borrowed<double>& times, std::vector<std::string> names,
-                    const Transforms& transforms) {
+                    const Transforms& transforms, const Model* model) {
   const Arrays arrays{.x = x.view,
                       .y = {y.data(), y.size()},
                       .weights = to_span(weights),
@@ -95,8 +116,9 @@ Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Borrowed<do
                       .groups = to_span(groups),
                       .times = to_span(times),
                       .names = std::move(names),
-                      .y_by_rows = y.stride(1) == 1};
-  return Dataset(arrays, transforms);
+                      .y_by_rows = y.stride(1) == 1,
+                      .labels = labels};
+  return model != nullptr ? model->dataset(arrays) : Dataset(arrays, transforms);
 }
 
 /// Takes the columns out of `table`, which spares a copy of them.
@@ -115,10 +137,15 @@ const Feature feature([](nb::module_& module) {
   bind_matrix(module);
   bind_table(module);
   nb::class_<Dataset>(module, "Dataset")
-      .def_static("from_arrays", &from_arrays, nb::keep_alive<0, 1>(), ReleaseGil())
+      .def_static("from_arrays", &from_arrays, nb::arg("x"), nb::arg("y"), nb::arg("labels").none(), nb::arg("weights"),
+                  nb::arg("groups"), nb::arg("times"), nb::arg("names"), nb::arg("transforms"), nb::arg("model").none(),
+                  nb::keep_alive<0, 1>(), ReleaseGil())
       .def_static("from_table", &from_table, ReleaseGil())
       .def_prop_ro("rows", &Dataset::rows)
       .def_prop_ro("rows_without_target", &Dataset::rows_without_target)
+      .def_prop_ro("rows_given", &Dataset::rows_given)
+      .def_prop_ro("classes", &Dataset::classes)
+      .def_prop_ro("target_range", &Dataset::target_range)
       .def_prop_ro("terms", &Dataset::terms)
       .def_prop_ro("targets", &Dataset::targets)
       .def_prop_ro("notices", &Dataset::notices)

@@ -91,6 +91,7 @@ void bind_diagnosis(nb::module_& module) {
       .def_rw("covariance", &Diagnosis::covariance)
       .def_rw("confidence", &Diagnosis::confidence)
       .def_rw("rows_without_target", &Diagnosis::rows_without_target)
+      .def_rw("rows_incomplete", &Diagnosis::rows_incomplete)
       .def_rw("clusters", &Diagnosis::clusters)
       .def_rw("intercept", &Diagnosis::intercept)
       .def_rw("terms", &Diagnosis::terms)
@@ -144,17 +145,6 @@ void bind_functions(nb::module_& module) {
       "model_dataset_of_table",
       [](const Model& model, Table& table, const Roles& roles) { return model.dataset(std::move(table), roles); },
       ReleaseGil());
-  module.def(
-      "model_dataset_of_arrays",
-      [](const Model& model, const BorrowedMatrix& x, const Borrowed<double>& y, const Borrowed<double>& weights,
-         const Borrowed<double>& groups, const Borrowed<double>& times) {
-        return model.dataset(Arrays{.x = x.view,
-                                    .y = to_span(y),
-                                    .weights = to_span(weights),
-                                    .groups = to_span(groups),
-                                    .times = to_span(times)});
-      },
-      nb::keep_alive<0, 2>(), ReleaseGil());
 }
 
 void bind_intervals(nb::module_& module) {

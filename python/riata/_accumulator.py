@@ -1,13 +1,12 @@
 """Fits to rows that are never in memory together."""
 
-import sys
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, Self, Unpack
 
 from riata import _core
 from riata._batches import BatchKeywords, DigestKeywords, SumKeywords, array_batch, reading, settings, table_batch
-from riata._inputs import Data, is_table, roles
+from riata._inputs import Data, arrow_stream, is_table, roles
 from riata._keywords import Select
 from riata._messages import show_notices, warn_unless_converged
 from riata._options import OptionKeywords, check_keywords, options, require_one_mix
@@ -78,7 +77,7 @@ class Accumulator:
             if not is_table(X):
                 self._native.add_arrays(*array_batch(X, y, keywords), run)
             elif _is_stream(X, y, keywords):
-                self._native.add_stream(X.__arrow_c_stream__(), roles(_core.Table(), y, **keywords), run)
+                self._native.add_stream(arrow_stream(X), roles(0, y, **keywords), run)
             else:
                 self._native.add_table(*table_batch(X, y, keywords), run)
         return self
@@ -120,8 +119,7 @@ class Accumulator:
 
 def _is_stream(X: Data, y: Any, keywords: BatchKeywords) -> bool:
     """Whether X may be long, and can be read a piece at a time because it holds every role itself."""
-    pandas = sys.modules.get("pandas")
-    if (pandas is not None and isinstance(X, pandas.DataFrame)) or not isinstance(y, str):
+    if hasattr(X, "iloc") or not isinstance(y, str):
         return False
     return all(isinstance(keywords.get(role), str | None) for role in ("sample_weight", "groups"))
 

@@ -4,15 +4,12 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from riata import _core
-from riata._inputs import Data, Floats, is_table, matrix, numbers, per_row, roles, table, targets, transforms
+from riata._inputs import Data, Floats, in_memory, is_table, matrix, roles, row_roles, table, targets, transforms
 from riata._keywords import TransformKeywords
 from riata._options import Progress, options
-
-_EXACT_INTEGERS = 2**53
 
 
 class BatchKeywords(TypedDict, total=False):
@@ -48,31 +45,20 @@ def settings(keywords: Mapping[str, Any]) -> tuple[_core.Options, _core.Transfor
     return options(None, **only(keywords, SumKeywords)), transforms(**keywords)
 
 
-def _group_values(groups: Any) -> Any:
-    """Batches must agree on them, so labels cannot be ranked as they are in memory."""
-    if groups is None or isinstance(groups, str):
-        return groups
-    labels = np.asarray(groups)
-    if labels.dtype.kind not in "biuf" or (labels.dtype.kind != "f" and (np.abs(labels) > _EXACT_INTEGERS).any()):
-        raise ValueError("groups of rows in batches must be numbers up to 2**53, or the name of a table's column")
-    return numbers(labels, "groups")
-
-
 def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Table, _core.Roles]:
+    X, y, given = in_memory(X, y, keywords)
     columns = table(X)
-    given: dict[str, Any] = {**keywords, "groups": _group_values(keywords.get("groups"))}
-    return columns, roles(columns, y, **given)
+    return columns, roles(columns.rows, y, **given)
 
 
 def array_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Matrix, Floats, Floats, Floats]:
-    if names := keywords.keys() & {"drop", "keep", "categorical"}:
-        raise ValueError(f"{min(names)} names columns, so X must be a table")
+    X, y, given = in_memory(X, y, keywords)
     x = matrix(X)
+    weights, groups, _ = row_roles(x.rows, **given)
     target = targets(y, x.rows)
     if target.shape[1] != 1:
         raise ValueError(f"y has {target.shape[1]} columns; rows in batches take one target")
-    weights = per_row(keywords.get("sample_weight"), "sample_weight", x.rows)
-    return x, target[:, 0], weights, per_row(_group_values(keywords.get("groups")), "groups", x.rows)
+    return x, target[:, 0], weights, groups
 
 
 def answer(request: bytes, block: int, X: Data, y: Any, keywords: Mapping[str, Any], run: _core.RunOptions) -> bytes:

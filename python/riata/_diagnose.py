@@ -7,19 +7,7 @@ import numpy as np
 
 from riata import _core
 from riata._diagnosis import Diagnosis, run_checks
-from riata._inputs import (
-    Data,
-    DataKeywords,
-    array_dataset,
-    dataset,
-    doubles,
-    is_table,
-    matrix,
-    roles,
-    row_roles,
-    table,
-    targets,
-)
+from riata._inputs import Data, DataKeywords, array_dataset, dataset, doubles, in_memory, matrix, row_roles
 from riata._messages import show_notices
 from riata._model import Model
 from riata._options import Progress, check_keywords, options
@@ -55,7 +43,8 @@ def diagnose(
 ) -> Diagnosis:
     """Fits OLS, or takes a fitted model, and checks whether it can be trusted.
 
-    X, y, `sample_weight` and the keywords for columns, terms and threads are those of `path`.
+    X, y, `sample_weight` and the keywords for columns, terms and threads are those of `path`. OLS leaves out the rows
+    that have a missing number, and `rows_incomplete` counts them.
 
     Args:
         model: A `Model`, the path of a saved one, or a fitted linear estimator. Unless it is the exact OLS fit of these
@@ -77,8 +66,7 @@ def diagnose(
     problem = Problem(subject.data, subject.options)
     found = run_checks(problem, subject.model, checks)
     show_notices(found.notices)
-    rows = X.shape[0] if hasattr(X, "shape") else int(found.rows.position[-1]) + 1
-    return Diagnosis(found, rows, problem, subject.model)
+    return Diagnosis(found, subject.data.rows_given, problem, subject.model)
 
 
 def _subject(X: Data, y: Any, model: Any, keywords: dict[str, Any]) -> _Subject:
@@ -91,17 +79,9 @@ def _subject(X: Data, y: Any, model: Any, keywords: dict[str, Any]) -> _Subject:
     if isinstance(model, str | PathLike):
         model = Model.load(model)
     if isinstance(model, Model):
-        data = _model_dataset(model._native, X, y, keywords)
+        data = dataset(X, y, model._native, **keywords)
         return _Subject(data, options(data, **keywords), model._native)
-    return _estimator_subject(model, X, y, keywords)
-
-
-def _model_dataset(model: _core.Model, X: Data, y: Any, keywords: dict[str, Any]) -> _core.Dataset:
-    if is_table(X):
-        columns = table(X)
-        return _core.model_dataset_of_table(model, columns, roles(columns, y, **keywords))
-    x = matrix(X)
-    return _core.model_dataset_of_arrays(model, x, targets(y, x.rows).ravel(), *row_roles(x.rows, **keywords))
+    return _estimator_subject(model, *in_memory(X, y, keywords))
 
 
 def _estimator_subject(estimator: Any, X: Data, y: Any, keywords: dict[str, Any]) -> _Subject:

@@ -7,7 +7,7 @@ import numpy as np
 
 from riata import _core
 from riata._inputs import Floats, Integers
-from riata._messages import Summarized
+from riata._messages import Note, Summarized, notes
 from riata._plots import DiagnosisPlots
 from riata._problem import Problem
 
@@ -46,11 +46,13 @@ class Finding(NamedTuple):
 class Diagnosis(Summarized, DiagnosisPlots):
     """The checks of a fit.
 
-    Arrays by row follow the input. A row that was left out (no target, or weight 0) has no influence, so its leverage,
-    Cook's distance, DFFITS and DFBETAS are 0; its fitted value and residuals are NaN.
+    Arrays by row follow the input. A row that was left out (no target, a missing number, or weight 0) has no
+    influence, so its leverage, Cook's distance, DFFITS and DFBETAS are 0; its fitted value and residuals are NaN.
 
     Attributes:
         findings: What is wrong and what to do about it, worst first.
+        rows, rows_without_target, rows_incomplete: How many rows were used, and how many left out for each reason.
+        notices: What was left out or filled in.
         names, coef, std_errors, t_values, p_values, lower, upper, vif: A value for each term. Only the exact OLS fit
             of these rows has standard errors and what follows from them.
         standing: For each term, "estimated" or why it has no p-value.
@@ -66,6 +68,8 @@ class Diagnosis(Summarized, DiagnosisPlots):
     def __init__(self, native: _core.Diagnosis, rows: int, problem: Problem, model: _core.Model | None) -> None:
         self._native, self._rows, self._problem, self._model = native, rows, problem, model
         self.findings = [Finding(each.severity.name, each.kind, each.problem, each.remedy) for each in native.findings]
+        self.rows_without_target, self.rows_incomplete = native.rows_without_target, native.rows_incomplete
+        self.notices: list[Note] = notes(native.notices)
         terms = native.terms
         self.names: list[str] = [term.term for term in terms]
         self.standing: list[str] = [term.standing.name for term in terms]
@@ -84,6 +88,10 @@ class Diagnosis(Summarized, DiagnosisPlots):
         self.durbin_watson, self.skewness, self.kurtosis = native.durbin_watson, native.skewness, native.kurtosis
         self.condition_number = native.condition_number
         self.leverage_one: Integers = native.leverage_one
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self._native.rows.position)
 
     @cached_property
     def fitted(self) -> Floats:

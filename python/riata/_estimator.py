@@ -12,14 +12,16 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from riata import _core
-from riata._inputs import Data, Floats, array_dataset, is_sparse, matrix, numbers
+from riata._inputs import Data, Floats, array_dataset, collected, is_sparse, is_sparse_frame, matrix, numbers
 from riata._keywords import PerTerm
+from riata._messages import show_notices
 from riata._options import ValidationKeywords, options, run_options
 from riata._parameters import COMMON_RULES, Rule
 from riata._table import assign, default
 
 Class = TypeVar("Class")
 
+_NO_RANGE = (np.inf, -np.inf)
 DEFAULT_TOL: float = default("tol")
 DEFAULT_MAX_ITER: int = default("max_iter")
 
@@ -48,6 +50,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     _rules: ClassVar[dict[str, Rule]] = COMMON_RULES
     _multi_output: ClassVar[bool] = True
+    _target_range = _NO_RANGE
 
     def predict(self, X: Data) -> Floats:
         """A value for each row or, if `coef_` has a row for each target, a column for each."""
@@ -56,6 +59,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         coefs = np.ascontiguousarray(np.atleast_2d(self.coef_), dtype=np.float64)
         intercepts = np.full(len(coefs), self.intercept_, dtype=np.float64)
         values: Floats = _core.predict(x, coefs, intercepts, run_options(self.n_jobs))
+        show_notices(_core.far_predictions(values, self._target_range))
         return values if np.ndim(self.coef_) == 1 else values.reshape(len(coefs), x.rows).T
 
     def _read_x(self, X: Data, *, reset: bool) -> _core.Matrix:
@@ -65,7 +69,8 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == getattr(self, "n_features_in_", None):
                 return matrix(X)
-        if is_sparse(X) or np.ma.isMaskedArray(X):
+        X = collected(X)
+        if is_sparse(X) or is_sparse_frame(X) or np.ma.isMaskedArray(X):
             x = matrix(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
             return x
@@ -79,15 +84,21 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         x = self._read_x(X, reset=reset)
+        if reset:
+            self._target_range = _NO_RANGE
         if not _is_plain(y, (1, 2)) and not np.ma.isMaskedArray(y):
-            y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y", estimator=self)
+            y = check_array(collected(y), dtype=np.float64, ensure_2d=False, input_name="y", estimator=self)
         y = numbers(y, "y")
         if y.ndim == 1 or self._multi_output:
             return x, y
         return x, column_or_1d(y, warn=True)
 
     def _dataset(self, x: _core.Matrix, y: Floats, sample_weight: Any = None) -> _core.Dataset:
-        return array_dataset(x, y, list(getattr(self, "feature_names_in_", ())), sample_weight=sample_weight)
+        data = array_dataset(x, y, list(getattr(self, "feature_names_in_", ())), sample_weight=sample_weight)
+        show_notices(data.notices)
+        least, greatest = zip(self._target_range, data.target_range, strict=True)
+        self._target_range = min(least), max(greatest)
+        return data
 
     def _options(self, data: _core.Dataset | None, **more: Unpack[ValidationKeywords]) -> _core.Options:
         """The options that the shared parameters stand for, and `more`."""

@@ -6,7 +6,7 @@ from sklearn import get_config
 from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from riata._inputs import Data
+from riata._inputs import Data, collected
 from riata._options import Splits
 
 
@@ -34,4 +34,4 @@ def route(estimator: Any, sample_weight: Any, params: dict[str, Any]) -> tuple[d
 
 def make_splits(cv: Any, X: Data, y: Any, params: dict[str, Any]) -> Splits:
     """An integer or None gives scikit-learn's unshuffled folds."""
-    return list(check_cv(cv).split(X, y, **params))
+    return list(check_cv(cv).split(collected(X), y, **params))

@@ -1,7 +1,8 @@
 """Arrays, sparse matrices and data frames in the form that the engine reads."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from riata import _core
 from riata._keywords import TransformKeywords
-from riata._messages import Notice, warn
+from riata._pairing import index_of, paired
 from riata._table import assign_all
 
 Floats = NDArray[np.float64]
@@ -20,6 +21,8 @@ Data = Any
 
 _ABSENT = np.empty(0)
 _MIXED = ("mixed", "mixed-integer")  # What pandas calls a column that holds both numbers and text.
+_EXACT_INTEGERS = 2**53
+_CLASSES = {"binomial": _core.Classes.unless_proportions}  # By family.
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -39,8 +42,40 @@ def is_sparse(X: Data) -> bool:
     return sparse is not None and bool(sparse.issparse(X))
 
 
+def _is_a(X: Data, module: str, *kinds: str) -> bool:
+    """A library that was never imported has made no objects."""
+    return module in sys.modules and isinstance(X, tuple(getattr(sys.modules[module], kind) for kind in kinds))
+
+
 def is_table(X: Data) -> bool:
-    return hasattr(X, "__arrow_c_stream__")
+    """Old releases of pandas and polars have no Arrow stream of their own, nor have lazy frames."""
+    return (
+        hasattr(X, "__arrow_c_stream__")
+        or _is_a(X, "pandas", "DataFrame")
+        or _is_a(X, "polars", "DataFrame", "LazyFrame")
+        or _is_a(X, "dask.dataframe", "DataFrame")
+    )
+
+
+def is_sparse_frame(X: Data) -> bool:
+    return _is_a(X, "pandas", "DataFrame") and X.shape[1] > 0 and hasattr(X, "sparse")
+
+
+def collected(X: Data) -> Data:
+    """A lazy frame in memory. Anything else stays as it is."""
+    if _is_a(X, "polars", "LazyFrame"):
+        return X.collect()
+    return X.compute() if _is_a(X, "dask.dataframe", "DataFrame") else X
+
+
+def arrow_stream(X: Data) -> Any:
+    """The capsule of a table's Arrow stream. A polars query gives its rows as it computes them."""
+    X = X.collect_batches() if hasattr(X, "collect_batches") else collected(X)
+    if not hasattr(X, "__arrow_c_stream__"):
+        import pyarrow
+
+        X = pyarrow.Table.from_pandas(X, preserve_index=False) if index_of(X) is not None else X.to_arrow()
+    return X.__arrow_c_stream__()
 
 
 def numbers(values: Any, name: str) -> NDArray[Any]:
@@ -98,6 +133,10 @@ def targets(y: Any, rows: int) -> Floats:
 
 def matrix(X: Data) -> _core.Matrix:
     """A view of numeric X. The engine checks its values and sparse indices as it reads them."""
+    if is_sparse_frame(X):
+        zeros_left_out = all(np.isscalar(dtype.fill_value) and dtype.fill_value == 0 for dtype in X.dtypes)
+        of_doubles = sys.modules["pandas"].SparseDtype(float, 0)
+        X = X.astype(of_doubles).sparse.to_coo() if zeros_left_out else X.sparse.to_dense()
     sparse = is_sparse(X)
     if not sparse:
         X = numbers(X, "X")
@@ -131,57 +170,87 @@ def _exportable(column: Any, pandas: Any) -> Any:
 
 def table(X: Data) -> _core.Table:
     """The columns of a data frame, through the Arrow C stream interface."""
+    X = collected(X)
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(X, pandas.DataFrame):
         X = X.reset_index(drop=True)  # Any other index would arrive as a column, and become a predictor.
         for position, dtype in enumerate(X.dtypes):
             if not isinstance(dtype, np.dtype) or dtype.kind == "O":
                 X.isetitem(position, _exportable(X.iloc[:, position], pandas))
-    return _core.Table.from_arrow(X.__arrow_c_stream__())
+    return _core.Table.from_arrow(arrow_stream(X))
 
 
-def _ranks(labels: Any, name: str) -> Any:
-    """Labels of groups or times as numbers in the same order. Large integers would merge if made floats."""
-    if labels is None or isinstance(labels, str):
-        return labels
-    array = np.asarray(labels)
-    if array.dtype.kind == "f":
-        return array
-    try:
-        distinct, ranks = np.unique(array, return_inverse=True)
-        return np.where(distinct[ranks] == array, ranks, np.nan).reshape(array.shape)
-    except TypeError as error:
-        raise ValueError(f"{name} has missing labels, or labels of mixed types") from error
+def _arrow_array(array: NDArray[Any]) -> Any:
+    """Objects that Arrow has no plain type for, or no one type, go by their spelling."""
+    import pyarrow
+
+    if array.dtype.kind in "mM" and np.datetime_data(array.dtype)[0] in "YMWDhm":
+        array = array.astype(f"{array.dtype.kind}8[s]")
+    if array.dtype.kind in "biumM":
+        return pyarrow.array(array)
+    with suppress(pyarrow.ArrowException, OverflowError):
+        found = pyarrow.array(array, from_pandas=True)
+        if pyarrow.types.is_primitive(found.type) or pyarrow.types.is_string(found.type):
+            return found
+    return pyarrow.array([None if cell is None or _is_nan(cell) else str(cell) for cell in array], pyarrow.string())
 
 
-def _column(columns: _core.Table, values: Any, role: str) -> str:
-    """The name of the column that has this role. Values that are given apart are added to the table."""
-    if values is None or isinstance(values, str):
-        return values or ""
-    if role == "y" and np.ndim(values) == 0:
-        return str(values)  # pandas' labels need not be strings.
-    own_name = getattr(values, "name", None)
-    name = own_name if isinstance(own_name, str) and own_name else role
-    taken = set(columns.names)
-    while name in taken:
-        name += "_"
-    if role == "y" and np.shape(values)[1:] == (1,):
-        values = targets(values, columns.rows)[:, 0]
-    columns.add(name, per_row(values, role, columns.rows))
-    return name
+def _is_nan(cell: Any) -> bool:
+    return bool(sys.modules["pandas"].isna(cell) is True) if "pandas" in sys.modules else cell != cell
+
+
+def _cells(values: Any, role: str) -> _core.Column:
+    """Whatever holds them, the cells are read as those of a data frame's column are."""
+    if _is_a(values, "polars", "Series"):
+        values = values.to_frame()
+    elif _is_a(values, "pyarrow", "Array", "ChunkedArray"):
+        values = sys.modules["pyarrow"].table({"": values})
+    elif _is_a(getattr(values, "dtype", None), "pandas.api.extensions", "ExtensionDtype"):
+        values = sys.modules["pandas"].Series(values).to_frame("")
+    if is_table(values) and not _is_a(values, "pandas", "Series"):
+        frame = table(values)
+        if len(frame.names) != 1:
+            raise ValueError(f"{role} has {len(frame.names)} columns; it must have one")
+        return frame.column(0)
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
+        array = np.asarray(values, dtype=object)  # NumPy would spell a NaN among strings.
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{role} has shape {array.shape}; it must have one value for each row")
+    short = array.dtype.kind in "iu" and max(-int(array.min(initial=0)), array.max(initial=0)) < _EXACT_INTEGERS
+    if short or array.dtype.kind in "fc" or np.ma.is_masked(values):
+        return _core.Column(doubles(numbers(values, role).ravel(), role))
+    cells = _arrow_array(array.ravel())
+    return table(sys.modules["pyarrow"].table({"": cells})).column(0)
+
+
+def column(values: Any, role: str, rows: int) -> _core.Column:
+    """Values that are given apart from X, under their own name if they have one. One number stands for all rows."""
+    if isinstance(values, str):
+        raise ValueError(f"{role} is {values!r}, which names a column, so X must be a table")
+    found = _cells(np.full(rows, values) if np.isscalar(values) else values, role)
+    if found.rows != rows:
+        raise ValueError(f"{role} has {found.rows} values, but X has {rows} rows")
+    if getattr(values, "name", None) is not None:
+        found.name = str(values.name)
+    return found
 
 
 def _names(names: Iterable[str]) -> list[str]:
     return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
 
 
-def roles(columns: _core.Table, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
-    """What each column is for. Adds to the table those that are given as arrays."""
+def roles(rows: int, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
+    """What the user said of each column of a table with this many rows. The engine resolves it."""
+
+    def name_or_values(given: Any, role: str) -> tuple[str, _core.Column | None]:
+        return (given or "", None) if given is None or isinstance(given, str) else ("", column(given, role, rows))
+
     found = _core.Roles()
-    found.target = _column(columns, y, "y")
-    found.weights = _column(columns, keywords.get("sample_weight"), "sample_weight")
-    found.groups = _column(columns, _ranks(keywords.get("groups"), "groups"), "groups")
-    found.time = _column(columns, _ranks(keywords.get("time"), "time"), "time")
+    found.target, found.target_values = name_or_values(str(y) if np.isscalar(y) else y, "y")  # Labels may be numbers.
+    found.weights, found.weight_values = name_or_values(keywords.get("sample_weight"), "sample_weight")
+    found.groups, found.group_values = name_or_values(keywords.get("groups"), "groups")
+    found.time, found.time_values = name_or_values(keywords.get("time"), "time")
     found.drop = _names(keywords.get("drop", ()))
     found.keep = _names(keywords.get("keep", ()))
     found.categorical = _names(keywords.get("categorical", ()))
@@ -189,38 +258,58 @@ def roles(columns: _core.Table, y: Any, **keywords: Unpack[DataKeywords]) -> _co
 
 
 def transforms(**keywords: Unpack[DataKeywords]) -> _core.Transforms:
-    return assign_all(_core.Transforms(), keywords)
+    found = assign_all(_core.Transforms(), keywords)
+    found.classes = _CLASSES.get(str(keywords.get("family")), _core.Classes.never)
+    return found
 
 
 def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> tuple[Floats, Floats, Floats]:
     """The weights, groups and times that go with an array."""
+    if names := keywords.keys() & {"drop", "keep", "categorical"}:
+        raise ValueError(f"{min(names)} names columns, so X must be a table")
+
+    def labels(role: str, read: Callable[[_core.Column], Floats]) -> Floats:
+        if (values := keywords.get(role)) is None:
+            return _ABSENT
+        found = column(values, role, rows)
+        found.name = found.name or role
+        return read(found)
+
     weights = per_row(keywords.get("sample_weight"), "sample_weight", rows)
-    groups = per_row(_ranks(keywords.get("groups"), "groups"), "groups", rows)
-    return weights, groups, per_row(_ranks(keywords.get("time"), "time"), "time", rows)
+    return weights, labels("groups", _core.group_codes), labels("time", _core.time_order)
 
 
 def array_dataset(
-    x: _core.Matrix, y: Any, names: Sequence[str] = (), **keywords: Unpack[DataKeywords]
+    x: _core.Matrix,
+    y: Any,
+    names: Sequence[str] = (),
+    model: _core.Model | None = None,
+    **keywords: Unpack[DataKeywords],
 ) -> _core.Dataset:
-    for name in ("drop", "keep", "categorical"):
-        if name in keywords:
-            raise ValueError(f"{name} names columns, so X must be a table")
-    weights, groups, times = row_roles(x.rows, **keywords)
-    return _core.Dataset.from_arrays(x, targets(y, x.rows), weights, groups, times, names, transforms(**keywords))
+    """Rows are paired by position. With a model, the result has its terms."""
+    derived = transforms(**keywords)
+    may_be_labels = y is not None and (model is not None or derived.classes != _core.Classes.never)
+    labels = column(y, "y", x.rows) if may_be_labels else None
+    values = np.empty((0, 1)) if may_be_labels else targets(y, x.rows)
+    return _core.Dataset.from_arrays(x, values, labels, *row_roles(x.rows, **keywords), names, derived, model)
 
 
-def dataset(X: Data, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Dataset:
-    """A table goes through the command's encoder; anything else is read in place."""
+def in_memory(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[Data, Any, dict[str, Any]]:
+    """The arguments of a function, with lazy frames computed and with every Series in the order of the rows."""
+    for name, values in {"y": y, **keywords}.items():
+        if _is_a(values, "dask.dataframe", "DataFrame", "Series"):
+            raise TypeError(f"{name} is lazy, and its rows may come in another order than those of X; use riata.dask")
+    X = collected(X)
+    return X, *paired(X, collected(y), keywords)
+
+
+def dataset(X: Data, y: Any, model: _core.Model | None = None, **keywords: Unpack[DataKeywords]) -> _core.Dataset:
+    """A table goes through the command's encoder; anything else is read in place. With a model, it has its terms."""
+    X, y, given = in_memory(X, y, keywords)
     if not is_table(X):
-        return array_dataset(matrix(X), y, **keywords)
+        return array_dataset(matrix(X), y, (), model, **given)
     columns = table(X)
-    name = getattr(y, "name", None)
-    if isinstance(name, str) and name in columns.names and name not in _names(keywords.get("drop", ())):
-        if isinstance(X[name], type(y)) and y.equals(X[name]):
-            y = name  # As in path(frame, frame.price): the target must not predict itself.
-        else:
-            warn(
-                f"y is named {name!r}, as is a column of X that is used as a predictor; drop it if it should not be",
-                Notice,
-            )
-    return _core.Dataset.from_table(columns, roles(columns, y, **keywords), transforms(**keywords))
+    found = roles(columns.rows, y, **given)
+    if model is not None:
+        return _core.model_dataset_of_table(model, columns, found)
+    return _core.Dataset.from_table(columns, found, transforms(**given))

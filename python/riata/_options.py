@@ -116,8 +116,7 @@ def prepare(X: Data, y: Any, keywords: Mapping[str, Any], accepted: type) -> tup
     check_keywords(keywords, accepted)
     data = dataset(X, y, **keywords)
     show_notices(data.notices)
-    rows = X.shape[0] if hasattr(X, "shape") else data.rows + data.rows_without_target
-    found = options(data, rows, **keywords)
+    found = options(data, data.rows_given, **keywords)
     if "folds" not in accepted.__annotations__:
         require_one_mix(found)
     return data, found

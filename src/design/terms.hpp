@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "riata/matrix.hpp"
 
 namespace riata {
-
-struct Encoding;
 
 /// What the solvers need to know of the columns of a design.
 struct Terms {
@@ -28,7 +26,7 @@ struct Terms {
   Index count = 0;
   std::vector<Levels> text_columns;
   std::vector<Incomplete> incomplete;
-  std::shared_ptr<const Encoding> names;  ///< May be null.
+  std::function<std::string(Index)> name;  ///< Of a term. Empty where columns have no names.
 
   /// For a message: a term's name in quotes or, where columns have no names, its number.
   [[nodiscard]] std::string label(Index term) const;

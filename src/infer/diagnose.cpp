@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "fit/solve.hpp"
 #include "infer/distributions.hpp"
 #include "infer/regression.hpp"
-#include "model/model.hpp"
 #include "penalty/elastic_net.hpp"
+#include "table/encoding.hpp"
 
 namespace riata {
 namespace {
@@ -20,6 +21,47 @@ using Standing = Diagnosis::Standing;
 constexpr double most_factor_cells = 5e7;  // 7,000 terms; several matrices of this size are held at once.
 constexpr double most_cheap_dfbetas = 1e6;
 constexpr double most_dfbetas = 5e8;  // 4 GB.
+
+bool wants_dfbetas(std::optional<bool> asked, const Regression& fit) {
+  const double cells = fit.rows() * static_cast<double>(fit.beta.size() + 1);
+  if (asked.value_or(false) && cells > most_dfbetas) {
+    fail("DFBETAS would be {:.0f} numbers, and the limit is {:.0f}; use fewer rows or terms", cells, most_dfbetas);
+  }
+  return asked.value_or(cells <= most_cheap_dfbetas);
+}
+
+bool tells_of_fills(const Notice& notice) {
+  return notice.code == "filled_cells" || notice.code == "averaged_cells" || notice.code == "unseen_levels";
+}
+
+std::vector<std::string> filled_columns(const Notices& notices) {
+  std::vector<std::string> columns;
+  for (const Notice& notice : notices | std::views::filter(tells_of_fills))
+    columns.append_range(std::get<std::vector<std::string>>(*notice.fact("columns")));
+  return columns;
+}
+
+/// Says that rows were left out, in place of saying that their cells were filled.
+void count_incomplete_rows(const Dataset& data, Diagnosis& found) {
+  found.rows_incomplete = std::ssize(data.contents().filled_rows);
+  if (found.rows_incomplete == 0) return;
+  const std::vector<std::string> columns = filled_columns(found.notices);
+  std::erase_if(found.notices, tells_of_fills);
+  found.notices.push_back(
+      {"incomplete_rows",
+       fmt::format("Left out {} of {} for missing cells, in {}. Standard errors need complete rows.",
+                   found.rows_incomplete, count_of(data.rows(), "row"), name_list(columns)),
+       {{"rows", found.rows_incomplete}, {"columns", columns}}});
+}
+
+}  // namespace
+
+Sample complete_rows(const Dataset::Contents& data) {
+  if (data.filled_rows.empty()) return Sample::of(data.design->rows(), data.weights);
+  Indices rows;
+  std::ranges::set_difference(index_range(0, data.design->rows()), data.filled_rows, std::back_inserter(rows));
+  return Sample::of(data.design->rows(), data.weights, &rows);
+}
 
 void check_request(const Dataset& data, const DiagnoseOptions& checks) {
   if (data.targets() != 1) fail("the data has {} targets; diagnose takes one", data.targets());
@@ -34,9 +76,7 @@ bool can_factor(const MemoryRows& view) {
   return terms * std::min(terms, static_cast<double>(view.shape().rows)) <= most_factor_cells;
 }
 
-/// Computes the residuals of the fit's coefficients, whose prediction at the centre of X is ȳ − `bias`.
-/// Least squares has none.
-void set_residuals(Regression& fit, const Design& design, std::optional<double> bias = std::nullopt) {
+void set_residuals(Regression& fit, const Design& design, std::optional<double> bias) {
   const Rows::Statistics& statistics = fit.view.statistics();
   Indices used = index_range(0, fit.beta.size());
   std::erase_if(used, [&](Index term) { return fit.beta[term] == 0; });
@@ -88,16 +128,9 @@ Diagnosis describe(const Dataset& data, const Regression& fit, const DiagnoseOpt
   return found;
 }
 
-bool wants_dfbetas(std::optional<bool> asked, const Regression& fit) {
-  const double cells = fit.rows() * static_cast<double>(fit.beta.size() + 1);
-  if (asked.value_or(false) && cells > most_dfbetas) {
-    fail("DFBETAS would be {:.0f} numbers, and the limit is {:.0f}; use fewer rows or terms", cells, most_dfbetas);
-  }
-  return asked.value_or(cells <= most_cheap_dfbetas);
-}
-
 Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks) {
   Diagnosis found = describe(data, fit, checks);
+  count_incomplete_rows(data, found);
   found.model = fit.view.sample().weights.size() > 0 && !fit.view.sample().weights.isOnes(0) ? "weighted OLS" : "OLS";
   found.covariance = checks.covariance;
   if (checks.covariance == Covariance::automatic) {
@@ -123,110 +156,20 @@ Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, con
   return found;
 }
 
-void check_terms(const Encoding& data, const Encoding& model) {
-  if (data.transforms.log_target != model.transforms.log_target) {
-    fail("one of the model and the data has a log target, and the other has not");
-  }
-  const bool both_named = !data.inputs.empty() && !model.inputs.empty();
-  if (data.terms() != model.terms() || (both_named && data.term_names != model.term_names)) {
-    fail("the data's {} are not the model's {}; encode it with Model::dataset", count_of(data.terms(), "term"),
-         model.terms());
-  }
-}
-
-Regression apply_model(MemoryRows& view, const Model& model) {
-  Regression fit{.view = view, .beta = as_vector(model.coefficients), .intercept = model.intercept};
-  const Rows::Statistics& statistics = view.statistics();
-  const double bias = statistics.y_centre[0] - (model.intercept + statistics.centre.dot(fit.beta));
-  set_residuals(fit, *filled_design(view.data(), as_vector(model.fills)), bias);
-  return fit;
-}
-
-/// Whether a model's predictions are those of least squares, to the digits of an exact solver.
-bool predicts_alike(const Regression& model, const Regression& exact) {
-  const Rows::Statistics& statistics = exact.view.statistics();
-  const double allowed =
-      1e-9 * std::sqrt(statistics.y_squares[0]) +
-      16 * epsilon * (std::abs(exact.intercept) + exact.beta.cwiseAbs().dot(statistics.centre.cwiseAbs()));
-  return (model.residuals - exact.residuals).norm() <= allowed * std::sqrt(statistics.weight);
-}
-
-/// Leaves out one level of each text column that has all of them in, since together they are the constant.
-Indices without_redundant_levels(Indices terms, MemoryRows& view) {
-  bool has_constant = view.intercept();
-  for (const auto& [begin, end] : view.terms().text_columns) {
-    const auto first = std::ranges::lower_bound(terms, begin);
-    const auto last = std::ranges::lower_bound(terms, end);
-    if (last - first < end - begin || !std::exchange(has_constant, true)) continue;
-    terms.erase(std::ranges::max_element(first, last, {}, [&](Index term) { return view.statistics().mean[term]; }));
-  }
-  return terms;
-}
-
-Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model, const DiagnoseOptions& checks) {
-  if (checks.covariance != Covariance::automatic && checks.covariance != Covariance::classical) {
-    fail(
-        "covariance has no effect: only the exact OLS fit of these rows has standard errors, and this model is not it");
-  }
-  if (checks.dfbetas.value_or(false))
-    fail("DFBETAS need standard errors, which only the exact OLS fit of these rows has");
-  Diagnosis found = describe(data, fit, checks);
-  found.least_squares = false;
-  found.model = model.lambda > 0 ? model_name(model.lambda, model.l1_ratio) : "unpenalised";
-
-  // Near the solution, the terms that are free to move respond to y as those of a ridge regression do.
-  const Options options{.standardize = model.standardize,
-                        .penalty = {.factors = model.penalty_factors, .lower = model.lower, .upper = model.upper}};
-  validate(options, fit.view.terms());
-  const ElasticNet penalty(fit.view, options, model.l1_ratio);
-  Indices free = penalty.free_terms();
-  std::erase_if(free,
-                [&](Index term) { return fit.beta[term] == 0 || !penalty.at(term, 0).smooth_at(fit.beta[term]); });
-  for (Diagnosis::Estimate& estimate : found.terms) {
-    if (estimate.coefficient == 0) estimate.standing = Standing::unused;
-  }
-  const Indices spanning = without_redundant_levels(free, fit.view);
-  const Index count = std::ssize(spanning);
-  if (count + 1 < fit.view.shape().rows && leverage_is_affordable(fit.view, count))
-    fit.basis.emplace(fit.view, spanning);
-
-  measure_fit(fit, penalised_leverage(fit, free, model.lambda * penalty.l2()(free)), found);
-  if (std::isnan(found.parameters)) {
-    found.notices.push_back(
-        {"no_leverages",
-         fmt::format("The model has {}, too many for leverages and Cook's distances.", count_of(count, "term")),
-         {{"terms", count}}});
-  }
-  measure_collinearity(fit, found);
-  const Evidence evidence = test_assumptions(fit, checks.white, found);
-  found.findings = find_problems(fit, found, evidence);
-  return found;
-}
-
-}  // namespace
-
 Diagnosis diagnose(const Dataset& data, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
   check_request(data, checks);
-  MemoryRows view(data.contents(), options.fit_intercept);
+  Sample complete = complete_rows(data.contents());
+  if (complete.size == 0) {
+    fail("no row is complete, and standard errors cannot rest on filled cells; leave out the emptiest of {} with {}",
+         name_list(filled_columns(data.notices())), spell_option("drop"));
+  }
+  MemoryRows view(data.contents(), std::move(complete), options.fit_intercept);
   if (!can_factor(view)) {
     fail("{} and {} are too many for the checks of OLS; fit a penalised model and diagnose that",
          count_of(data.terms(), "term"), count_of(view.shape().rows, "row"));
   }
   return diagnose_least_squares(data, fit_least_squares(view), checks);
-}
-
-Diagnosis diagnose(const Dataset& data, const Model& model, const Options& options, const DiagnoseOptions& checks) {
-  const Run run(options.run);
-  check_request(data, checks);
-  check_terms(*data.contents().encoding, checked_encoding(model));
-  MemoryRows view(data.contents(), model.fit_intercept);
-  Regression given = apply_model(view, model);
-  if (model.lambda == 0 && can_factor(view) && (model.precision || leverage_is_affordable(view, data.terms()))) {
-    const Regression exact = fit_least_squares(view);
-    if (predicts_alike(given, exact)) return diagnose_least_squares(data, exact, checks);
-  }
-  return diagnose_given(data, std::move(given), model, checks);
 }
 
 }  // namespace riata

@@ -37,6 +37,25 @@ void for_rows(Index rows, const Body& body) {
   });
 }
 
+void check_request(const Dataset& data, const DiagnoseOptions& checks);
+
+/// The rows in use that have no filled cell. Only they are evidence for a standard error.
+Sample complete_rows(const Dataset::Contents& data);
+
+/// Whether the terms are few enough for `fit_least_squares`.
+bool can_factor(const MemoryRows& view);
+Regression fit_least_squares(MemoryRows& view);
+
+/// Computes the residuals of the fit's coefficients, whose prediction at the centre of X is ȳ − `bias`.
+/// Least squares has none.
+void set_residuals(Regression& fit, const Design& design, std::optional<double> bias = std::nullopt);
+
+/// A diagnosis with the coefficients, and none of the checks yet.
+Diagnosis describe(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks);
+
+/// Every step below, for a fit to the `complete_rows`.
+Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks);
+
 /// What one pass over the rows of Q gives.
 struct Sweep {
   Vector leverage;  ///< Exactly 1 where it is within rounding of that. NaN where it would cost too much.

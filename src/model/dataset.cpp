@@ -1,12 +1,13 @@
 #include "table/dataset.hpp"
 
-#include <set>
 #include <unordered_set>
 
 #include "base/error.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "table/arrays.hpp"
 #include "table/encode.hpp"
+#include "table/labels.hpp"
 
 namespace riata {
 namespace {
@@ -23,6 +24,7 @@ Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows
   Matcher matcher(encoding, wanted, model.conventions.missing);
   std::vector<Cells> cells = matcher.read(table, rows);
   notices = matcher.notices();
+  Indices filled = filled_rows(cells, table.rows());
   for (Index j = 0; j < encoding.columns(); ++j) {
     if (wanted[j]) continue;
     cells[j].missing = table.rows();
@@ -32,20 +34,9 @@ Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows
       cells[j].owned.assign(table.rows(), undefined);
     }
   }
-  return encode(encoding, std::move(cells), table.rows(), model.fills);
-}
-
-/// Copies of the columns that have a role.
-Table role_columns(const Table& table, const Roles& roles) {
-  const std::vector<std::string> names = column_names(table);
-  std::set<std::size_t> positions;
-  if (!roles.target.empty()) positions.insert(find_column(names, roles.target, "for the target"));
-  if (!roles.weights.empty()) positions.insert(find_column(names, roles.weights, "for the weights"));
-  if (!roles.groups.empty()) positions.insert(find_column(names, roles.groups, "for the groups"));
-  if (!roles.time.empty()) positions.insert(find_column(names, roles.time, "for the time order"));
-  Table own;
-  for (const std::size_t position : positions) own.columns.push_back(table.columns[position]);
-  return own;
+  Encoded encoded = encode(encoding, std::move(cells), table.rows(), model.fills);
+  encoded.filled_rows = std::move(filled);
+  return encoded;
 }
 
 }  // namespace
@@ -56,12 +47,12 @@ std::shared_ptr<const Design> table_design(const Model& model, const Table& tabl
 }
 
 Dataset Model::dataset(Table table, const Roles& roles) const {
-  const Roles own{.target = roles.target.empty() ? target() : roles.target,
-                  .weights = roles.weights,
-                  .groups = roles.groups,
-                  .time = roles.time};
-  if (own.target.empty()) fail("the model was fitted to arrays, so the target's column must be named");
-  Observations observations = observe(role_columns(table, own), own, transforms().log_target);
+  Roles own = roles;
+  if (own.target.empty() && !own.target_values) {
+    if (target().empty()) fail("the model was fitted to arrays, so the target's column must be named");
+    own.target = target();
+  }
+  Observations observations = observe_roles(table, own, checked_encoding(*this));
   const Index rows = table.rows();
   require_rows(rows, observations.rows(), observations.rows_without_target, observations.target);
   for (Column& column : table.columns) {
@@ -74,7 +65,9 @@ Dataset Model::dataset(Table table, const Roles& roles) const {
 }
 
 Dataset Model::dataset(const Arrays& arrays) const {
-  Dataset::Contents contents = Dataset(arrays, {.log_target = transforms().log_target}).contents();
+  Dataset::Contents contents = array_contents(
+      arrays, {.log_target = transforms().log_target, .classes = transforms().classes}, &encoding->classes);
+  contents.notices.clear();
   contents.design = array_design(checked_encoding(*this), arrays.x);
   contents.terms.count = encoding->terms();
   contents.encoding = encoding;

@@ -16,7 +16,7 @@ namespace {
 
 using namespace model_json;
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr Index most_unnamed_columns = std::numeric_limits<std::int32_t>::max();
 
 Json by_term(const Encoding& encoding, std::span<const double> values, const std::function<bool(Index)>& wanted) {
@@ -28,14 +28,31 @@ Json by_term(const Encoding& encoding, std::span<const double> values, const std
   return object;
 }
 
+Json range_to_json(const Extent& range) { return Json::array({range.least, range.greatest}); }
+
+/// Empty if the object has none.
+Extent range_from_json(const Parsed& object, const char* key) {
+  if (!object.contains(key)) return {};
+  const Parsed& ends = field(object, key, &Parsed::is_array);
+  if (ends.size() != 2 || !ends[0].is_number() || !ends[1].is_number() || ends[0] > ends[1])
+    damaged("'{}' must be two numbers, the least first", key);
+  return {.least = ends[0], .greatest = ends[1]};
+}
+
+Json input_to_json(const Input& input) {
+  Json column{{"name", input.name}, {"kind", kind_name(input.kind)}};
+  if (!input.categorical()) return column;
+  column["levels"] = input.levels;
+  column["missing_level"] = input.missing_level;
+  return column;
+}
+
 Json columns_to_json(const Encoding& encoding) {
   if (encoding.inputs.empty()) return encoding.unnamed;
   Json columns = Json::array();
-  for (const Input& input : encoding.inputs) {
-    Json& column = columns.emplace_back(Json{{"name", input.name}, {"kind", kind_name(input.kind)}});
-    if (!input.categorical()) continue;
-    column["levels"] = input.levels;
-    column["missing_level"] = input.missing_level;
+  for (const Input& input : encoding.inputs) columns.push_back(input_to_json(input));
+  for (std::size_t column = 0; column < encoding.ranges.size(); ++column) {
+    if (!encoding.ranges[column].empty()) columns[column]["range"] = range_to_json(encoding.ranges[column]);
   }
   return columns;
 }
@@ -87,7 +104,13 @@ Encoding encoding_from_json(const Parsed& root) {
   Encoding encoding{.target = text_of(root, "target"),
                     .transforms = {.log_target = flag(root, "log_target"),
                                    .squares = flag(root, "squares"),
-                                   .interactions = flag(root, "interactions")}};
+                                   .interactions = flag(root, "interactions")},
+                    .target_range = range_from_json(root, "target_range")};
+  if (root.contains("classes")) {
+    encoding.classes = input_from_json(field(root, "classes", &Parsed::is_object));
+    if (!encoding.classes.categorical() || encoding.classes.missing_level) damaged("'classes' must list its 'levels'");
+    encoding.transforms.classes = Classes::always;
+  }
   if (root.contains("first_index")) {
     const std::size_t first = field(root, "first_index", &Parsed::is_number_unsigned);
     if (first > most_unnamed_columns) damaged("'first_index' is {}", first);
@@ -96,8 +119,10 @@ Encoding encoding_from_json(const Parsed& root) {
   if (root.contains("columns") && root["columns"].is_number_integer()) {
     encoding.unnamed = root["columns"];
   } else {
-    for (const Parsed& column : field(root, "columns", &Parsed::is_array))
+    for (const Parsed& column : field(root, "columns", &Parsed::is_array)) {
       encoding.inputs.push_back(input_from_json(column));
+      encoding.ranges.push_back(range_from_json(column, "range"));
+    }
   }
   if (encoding.columns() < 1 || encoding.columns() > most_unnamed_columns)
     damaged("it has {} columns", encoding.columns());
@@ -198,6 +223,8 @@ std::string Model::to_json() const {
                {"interactions", own.transforms.interactions},
                {"products", std::move(products)},
                {"fills", by_term(own, fills, [&](Index term) { return has_names() || in_use(term); })}};
+  if (!own.target_range.empty()) root["target_range"] = range_to_json(own.target_range);
+  if (own.classes.categorical()) root["classes"] = input_to_json(own.classes);
   if (!penalty_factors.empty()) root["penalty_factors"] = penalty_factors;
   if (!lower.empty()) root["lower"] = lower;
   if (!upper.empty()) root["upper"] = upper;
@@ -219,10 +246,10 @@ Model Model::from_json(std::string_view text) {
   if (!root.contains("format_version")) fail("this is not a riata model: it has no 'format_version'");
   const double version = number(root, "format_version");
   if (version > format_version) {
-    fail("the model has format version {}, and this riata reads version {}; use a newer riata", version,
+    fail("the model has format version {}, and this riata reads versions up to {}; use a newer riata", version,
          format_version);
   }
-  if (version != format_version) damaged("'format_version' is {}", version);
+  if (version < 1 || version != std::trunc(version)) damaged("'format_version' is {}", version);
   const auto encoding = std::make_shared<const Encoding>(encoding_from_json(root));
   const TermFinder finder(*encoding);
   Model model{.encoding = encoding,

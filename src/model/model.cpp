@@ -57,6 +57,8 @@ std::optional<int> Model::first_index() const { return encoding_of(*this).first_
 
 const std::string& Model::target() const { return encoding_of(*this).target; }
 
+const std::vector<std::string>& Model::classes() const { return encoding_of(*this).classes.levels; }
+
 Transforms Model::transforms() const { return encoding_of(*this).transforms; }
 
 void Model::save(const std::filesystem::path& file) const { replace_file(file, to_json()); }

@@ -5,6 +5,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "design/design.hpp"
+#include "model/extrapolation.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
 #include "table/products.hpp"
@@ -52,6 +53,7 @@ struct Predictor::State {
   Model model;
   Encoding encoding;
   Matcher matcher;
+  Extrapolation extrapolation;
   /// For each categorical column: what an unknown level adds, then what each of its own does.
   std::vector<std::vector<double>> effects;
   Index rows_so_far = 0;
@@ -60,6 +62,7 @@ struct Predictor::State {
       : model(fitted),
         encoding(checked_encoding(fitted).spelled_out()),
         matcher(encoding, encoding.needed_columns(fitted.coefficients), fitted.conventions.missing),
+        extrapolation(encoding, fitted.coefficients),
         effects(encoding.inputs.size()) {
     for (std::size_t column = 0; column < effects.size(); ++column) {
       const Input& input = encoding.inputs[column];
@@ -120,11 +123,16 @@ std::vector<double> Predictor::predict(const Table& batch, const RunOptions& opt
       checkpoint();
     }
   });
+  state_->extrapolation.see(values, cells);
   state_->rows_so_far += rows;
   return values;
 }
 
-Notices Predictor::notices() const { return state_->matcher.notices(); }
+Notices Predictor::notices() const {
+  Notices lines = state_->matcher.notices();
+  lines.append_range(state_->extrapolation.notices());
+  return lines;
+}
 
 Predictions Model::predict(const Table& table, const RunOptions& run) const {
   Predictor predictor(*this);
@@ -137,6 +145,9 @@ Predictions Model::predict(const MatrixView& x, const RunOptions& options) const
   check_stored_values(x);
   Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
   finish(predictions.values, *encoding);
+  Extrapolation extrapolation(*encoding);
+  extrapolation.see(predictions.values);
+  predictions.notices = extrapolation.notices();
   return predictions;
 }
 

@@ -38,20 +38,22 @@ Summary::Section findings_section(const Diagnosis& found) {
 
 Summary::Section fit_section(const Diagnosis& found) {
   Summary::Section section{.title = "Fit"};
-  section.facts = {{"model", "", found.model},
-                   {"target", "", found.target},
-                   {"rows", "Rows", std::ssize(found.rows.position)},
-                   {"rows_without_target", found.rows_without_target > 0 ? "Left out" : "", found.rows_without_target,
-                    "(no target)"},
-                   {"parameters", "Parameters", found.parameters, found.least_squares ? "" : "(effective)"},
-                   {"residual_df", "", found.residual_df},
-                   {"sigma", "Residual SD", found.sigma},
-                   {"r2", "R²", found.r2, "on these rows"},
-                   {"adjusted_r2", "Adjusted R²", found.adjusted_r2},
-                   {"log_likelihood", "", found.log_likelihood},
-                   {"aic", "AIC", found.aic, "", 6},
-                   {"bic", "BIC", found.bic, "", 6},
-                   {"condition_number", "Condition number", found.condition_number, "(standardised terms)", 3}};
+  section.facts = {
+      {"model", "", found.model},
+      {"target", "", found.target},
+      {"rows", "Rows", std::ssize(found.rows.position)},
+      {"rows_without_target", found.rows_without_target > 0 ? "Left out" : "", found.rows_without_target,
+       "(no target)"},
+      {"rows_incomplete", found.rows_incomplete > 0 ? "Left out" : "", found.rows_incomplete, "(missing cells)"},
+      {"parameters", "Parameters", found.parameters, found.least_squares ? "" : "(effective)"},
+      {"residual_df", "", found.residual_df},
+      {"sigma", "Residual SD", found.sigma},
+      {"r2", "R²", found.r2, "on these rows"},
+      {"adjusted_r2", "Adjusted R²", found.adjusted_r2},
+      {"log_likelihood", "", found.log_likelihood},
+      {"aic", "AIC", found.aic, "", 6},
+      {"bic", "BIC", found.bic, "", 6},
+      {"condition_number", "Condition number", found.condition_number, "(standardised terms)", 3}};
   if (!found.least_squares) return section;
   const std::string name = word(found.covariance, std::array{"", "classical", "HC0", "HC1", "HC2", "HC3", "clustered"});
   section.facts.push_back({"covariance", "Standard errors", name,

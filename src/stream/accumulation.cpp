@@ -18,10 +18,6 @@ bool too_many_groups(std::size_t groups, const Encoding& encoding) {
   return groups > most_kept_groups || cells > most_group_cells;
 }
 
-bool same(const Transforms& a, const Transforms& b) {
-  return a.log_target == b.log_target && a.squares == b.squares && a.interactions == b.interactions;
-}
-
 Survey joined(Survey survey, const Survey& later) {
   survey.check_like(later, false);
   survey += later;
@@ -80,7 +76,7 @@ void Accumulation::add(Observations piece, Survey next) {
 }
 
 void Accumulation::merge(Accumulation other) {
-  if (dealer != other.dealer || !same(transforms, other.transforms)) {
+  if (dealer != other.dealer || transforms != other.transforms) {
     fail("accumulators can be merged only if they have the same folds, repeats, seed and transforms");
   }
   Survey next = joined(survey, other.survey);

@@ -23,8 +23,8 @@ void append(std::vector<T>& values, const std::vector<T>& more) {
 }  // namespace
 
 Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before) {
-  if (!roles.time.empty()) reject_time_order();
-  return observe(std::move(table), roles, transforms.log_target, rows_before);
+  if (!roles.time.empty() || roles.time_values) reject_time_order();
+  return observe(std::move(table), roles, transforms, rows_before);
 }
 
 Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding& encoding,

@@ -68,7 +68,7 @@ Digest::Contents::Contents(const Survey& survey, Plan plan, const Dealer& dealer
       has_missing_numbers(
           std::ranges::any_of(survey.tallies, [](const Tally& tally) { return tally.profile.missing > 0; })),
       notices(std::move(plan.notices)) {
-  terms.names = encoding;
+  terms.name = term_namer(encoding);
 }
 
 void Digest::Contents::set_sums(Sums parts) {
@@ -130,7 +130,7 @@ std::shared_ptr<const Encoding> Digest::encoding() const { return contents_->enc
 Digest digest(const TableSource& source, const Roles& roles, const Options& options, const Transforms& transforms) {
   const Run run(options.run);
   const Blocks blocks = blocks_of(source, roles);
-  if (Dealer(options).uses_groups(!roles.groups.empty())) {
+  if (Dealer(options).uses_groups(!roles.groups.empty() || roles.group_values)) {
     // Balancing the groups takes their sizes, and so a pass of its own.
     Digest::Contents contents = survey_blocks(blocks, options, transforms);
     require_summable(*contents.encoding);

@@ -49,6 +49,8 @@ void merge_observed(Profile& own, const Profile& later) {
   if (own.kind != later.kind) own.kind = Kind::number;  // The other is boolean.
   own.observed += later.observed;
   own.binary = own.binary && later.binary;
+  own.extremes.merge(later.extremes);
+  own.kinship.copy = own.kinship.copy && later.kinship.copy;
 
   const bool repeats = own.sample.merge(later.sample);
   own.distinct = own.distinct && later.distinct && !repeats;
@@ -126,7 +128,8 @@ std::vector<Profile> profiles_of(std::span<const Tally> tallies) {
 Plan array_plan(const Survey& survey, const Transforms& transforms) {
   Encoding encoding{.unnamed = survey.names.empty() ? survey.columns : 0,
                     .first_index = survey.first_index,
-                    .transforms = transforms};
+                    .transforms = transforms,
+                    .target_range = survey.screening.target.extent()};
   for (const std::string& name : survey.names) encoding.inputs.push_back({.name = name});
   if (transforms.squares || transforms.interactions) {
     std::vector<bool> is_binary(survey.columns, true);
@@ -136,7 +139,9 @@ Plan array_plan(const Survey& survey, const Transforms& transforms) {
   encoding.name_terms();
   std::vector<std::size_t> sources(survey.form == Survey::Form::dense ? survey.columns : 0);
   std::iota(sources.begin(), sources.end(), 0);
-  return {.encoding = std::move(encoding), .sources = std::move(sources)};
+  return {.encoding = std::move(encoding),
+          .sources = std::move(sources),
+          .notices = survey.leaks.empty() ? Notices() : Notices{leak_notice(survey.leaks)}};
 }
 
 }  // namespace
@@ -148,7 +153,8 @@ Survey Survey::of(const Observations& batch) {
                 .rows = batch.rows(),
                 .rows_without_target = batch.rows_without_target,
                 .stored = static_cast<double>(batch.rows() * std::ssize(batch.predictors)),
-                .target = batch.target};
+                .target = batch.target,
+                .screening = Screening::of(batch)};
   for (Profile& found : profiles(batch)) {
     found.first_stray_row -= batch.rows_before;
     survey.tallies.push_back(tally_of(std::move(found)));
@@ -159,13 +165,18 @@ Survey Survey::of(const Observations& batch) {
 Survey Survey::of(const Dataset::Contents& batch, const Transforms& transforms) {
   const Design& x = *batch.design;
   const Sample sample = Sample::of(x.rows(), batch.weights);
+  const Extent& range = batch.encoding->target_range;
   Survey survey{.form = x.is_sparse() ? Form::sparse : Form::dense,
                 .grouped = batch.groups.size() > 0,
                 .rows_seen = x.rows(),
                 .rows = sample.size,
                 .stored = static_cast<double>(x.stored()),
+                .screening = {.target = {.low = {range.least}, .high = {-range.greatest}}},
                 .columns = x.cols(),
                 .first_index = batch.encoding->first_index};
+  for (const Notice& notice : batch.notices) {
+    if (notice.code == "target_leak") survey.leaks = std::get<std::vector<std::string>>(*notice.fact("columns"));
+  }
   for (const Input& input : batch.encoding->inputs) survey.names.push_back(input.name);
   if (!transforms.squares) return survey;
   const std::vector<bool> is_binary = binary_columns(x, sample);
@@ -192,6 +203,8 @@ Survey& Survey::operator+=(const Survey& later) {
   if (form == Form::nothing) return *this = later;
   if (later.form == Form::nothing) return *this;
   for (std::size_t j = 0; j < tallies.size(); ++j) merge(tallies[j], later.tallies[j], rows_seen);
+  screening.merge(later.screening);
+  std::erase_if(leaks, [&](const std::string& name) { return !std::ranges::contains(later.leaks, name); });
   if (later.form == Form::dense) form = Form::dense;
   grouped = grouped || later.grouped;
   rows_seen += later.rows_seen;
@@ -222,8 +235,10 @@ Plan Survey::provisional_plan(const Transforms& transforms) const {
 
 Plan Survey::plan(const Transforms& transforms) const {
   if (rows_seen == 0) fail("there are no rows to fit");
+  if (transforms.classes != Classes::never) fail("a target of classes needs all the rows in memory");
   require_rows(rows_seen, rows, rows_without_target, target);
-  return form == Form::table ? final_plan(profiles_of(tallies), target, transforms) : array_plan(*this, transforms);
+  return form == Form::table ? final_plan(profiles_of(tallies), screening, target, transforms)
+                             : array_plan(*this, transforms);
 }
 
 void require_summable(const Encoding& encoding) {
@@ -238,11 +253,25 @@ void require_summable(const Encoding& encoding) {
                   encoding.terms(), cause, most_summed_terms));
 }
 
-void fields(Archive& archive, Tally& tally) { archive(tally.profile, tally.levels, tally.forgotten); }
+inline void fields(Archive& archive, Extremes& e) {
+  archive(e.low.value, e.low.cells, e.low.next, e.high.value, e.high.cells, e.high.next, e.missing);
+}
+
+inline void fields(Archive& archive, Repeats::Entry& e) {
+  archive(e.hashes[0], e.hashes[1], e.hashes[2], e.hashes[3], e.copies);
+}
+
+inline void fields(Archive& archive, Screening& s) {
+  archive(s.target, s.sample.priorities, s.sample.cells, s.repeats.entries);
+}
+
+void fields(Archive& archive, Tally& t) {
+  archive(t.profile, t.profile.extremes, t.profile.kinship.namesake, t.profile.kinship.copy, t.levels, t.forgotten);
+}
 
 void fields(Archive& archive, Survey& s) {
   archive(s.form, s.grouped, s.rows_seen, s.rows, s.rows_without_target, s.stored, s.target, s.tallies, s.columns,
-          s.names, s.first_index, s.varied);
+          s.names, s.first_index, s.varied, s.screening, s.leaks);
 }
 
 }  // namespace riata

@@ -36,10 +36,12 @@ struct Survey {
 
   std::string target;  ///< Of a table, with a tally for each predictor.
   std::vector<Tally> tallies;
+  Screening screening;  ///< Of arrays it has only the target's extent.
 
   Index columns = 0;  ///< Of arrays.
   std::vector<std::string> names;
   std::optional<int> first_index;
+  std::vector<std::string> leaks;  ///< The columns that are the target in every batch.
   Indices varied;  ///< Ascending: the columns that hold more than 0 and 1. Known only where squares are wanted.
 
   static Survey of(const Observations& batch);

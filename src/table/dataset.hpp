@@ -21,8 +21,10 @@ struct Dataset::Contents {
   Vector groups;   ///< Empty, or finite.
   Vector times;    ///< Empty, or finite.
   std::shared_ptr<const Encoding> encoding;
-  Indices input_rows;  ///< Where each row stood in the input. Empty if no row was left out.
-  Index rows_without_target = 0;
+  Indices input_rows;   ///< Where each row stood in the input. Empty if no row was left out.
+  Indices filled_rows;  ///< Ascending: those in which a mean stands in for a cell.
+  Index rows_left_out = 0;
+  Index rows_without_target = 0;  ///< Of those.
   Notices notices;
 };
 

@@ -193,6 +193,23 @@ Encoded encode(const Encoding& encoding, std::vector<Cells> cells, Index rows, s
   return encoded;
 }
 
+Indices filled_rows(std::span<const Cells> cells, Index rows) {
+  std::vector<char> filled;
+  for (const Cells& column : cells) {
+    if (column.missing + column.unseen == 0) continue;
+    filled.resize(rows);
+    for (Index row = 0; row < rows; ++row) {
+      if (column.levels.empty() ? std::isnan(column.numbers()[row]) : column.levels[row] == Cells::unknown)
+        filled[row] = 1;
+    }
+  }
+  Indices found;
+  for (Index row = 0; row < std::ssize(filled); ++row) {
+    if (filled[row] != 0) found.push_back(row);
+  }
+  return found;
+}
+
 Dataset::Contents assemble(Observations observations, Encoded encoded, std::shared_ptr<const Encoding> encoding,
                            Notices notices) {
   return {.design = std::move(encoded.design),
@@ -203,6 +220,8 @@ Dataset::Contents assemble(Observations observations, Encoded encoded, std::shar
           .times = as_vector(observations.times),
           .encoding = std::move(encoding),
           .input_rows = std::move(observations.input_rows),
+          .filled_rows = std::move(encoded.filled_rows),
+          .rows_left_out = observations.table_rows - observations.rows(),
           .rows_without_target = observations.rows_without_target,
           .notices = std::move(notices)};
 }

@@ -15,6 +15,7 @@ namespace riata {
 struct Encoded {
   std::shared_ptr<const Design> design;
   Terms terms;
+  Indices filled_rows;  ///< Left for the caller to set.
 };
 
 /// Moves the predictors at `sources` out of the observations, and reads each with its reader.
@@ -25,6 +26,9 @@ std::vector<Cells> take_cells(std::span<const InputReader> readers, std::span<co
 /// Without `fills`, a missing number is NaN with an indicator column (see `Terms`), and an unknown level is all zeros.
 /// With a fill for each term, both take those and there are no indicators.
 Encoded encode(const Encoding& encoding, std::vector<Cells> cells, Index rows, std::span<const double> fills = {});
+
+/// Ascending: the rows with a missing number or an unknown level.
+Indices filled_rows(std::span<const Cells> cells, Index rows);
 
 Dataset::Contents assemble(Observations observations, Encoded encoded, std::shared_ptr<const Encoding> encoding,
                            Notices notices);

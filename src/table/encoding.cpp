@@ -126,4 +126,9 @@ std::vector<bool> Encoding::needed_columns(std::span<const double> coefficients)
   return needed;
 }
 
+std::function<std::string(Index)> term_namer(std::shared_ptr<const Encoding> encoding) {
+  if (encoding->inputs.empty()) return nullptr;
+  return [encoding = std::move(encoding)](Index term) { return encoding->term_name(term); };
+}
+
 }  // namespace riata

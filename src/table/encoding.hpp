@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "riata/dataset.hpp"
+#include "table/extent.hpp"
 
 namespace riata {
 
@@ -38,6 +41,9 @@ struct Encoding {
   std::string target;
   Transforms transforms;
   std::vector<std::string> term_names;  ///< All different. Empty for unnamed columns.
+  Input classes;                        ///< Its levels are the target's classes. It has none for a target of numbers.
+  Extent target_range;         ///< Over the training rows, in the target's own units. Empty if unknown, or of classes.
+  std::vector<Extent> ranges;  ///< The same for each input. There are none for arrays.
 
   [[nodiscard]] Index columns() const { return inputs.empty() ? unnamed : std::ssize(inputs); }
   [[nodiscard]] Index first_product() const {
@@ -58,5 +64,8 @@ struct Encoding {
   /// Whether each column has a part in a term whose coefficient is not zero.
   [[nodiscard]] std::vector<bool> needed_columns(std::span<const double> coefficients) const;
 };
+
+/// For `Terms::name`.
+std::function<std::string(Index)> term_namer(std::shared_ptr<const Encoding> encoding);
 
 }  // namespace riata

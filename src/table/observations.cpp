@@ -3,159 +3,86 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <unordered_set>
+#include <ranges>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/hash.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "linalg/types.hpp"
-#include "table/levels.hpp"
+#include "table/labels.hpp"
+#include "table/roles.hpp"
 
 namespace riata {
 namespace {
 
 using Kind = Column::Kind;
 
-/// The roles, as positions in a table.
-struct Layout {
-  std::size_t target = 0;
-  std::optional<std::size_t> weights;
-  std::optional<std::size_t> groups;
-  std::optional<std::size_t> time;
-  std::vector<bool> predictor;
-  std::vector<bool> keep;
-  std::vector<bool> categorical;
+/// Copies of the cells that have a role, whether they were named or given apart.
+struct RoleCells {
+  Column target;
+  std::optional<Column> weights;
+  std::optional<Column> groups;
+  std::optional<Column> time;
 };
 
-std::vector<bool> mark(std::span<const std::string> names, std::span<const std::string> typed,
-                       std::string_view purpose) {
-  std::vector<bool> marked(names.size());
-  for (const std::string& name : typed) {
-    const std::string& found = names[find_column(names, name, purpose)];
-    for (std::size_t column = 0; column < names.size(); ++column)
-      marked[column] = marked[column] || names[column] == found;
-  }
-  return marked;
-}
-
-Layout lay_out(std::span<const std::string> names, const Roles& roles) {
-  if (names.empty()) fail("the table has no columns");
-  if (roles.target.empty()) fail("no target was named; the columns are {}", name_list(names));
-  const auto find = [&](const std::string& typed, std::string_view purpose) {
-    return typed.empty() ? std::nullopt : std::optional(find_column(names, typed, purpose));
+RoleCells role_cells(const Table& table, const Roles& roles) {
+  const RoleColumns named = find_roles(column_names(table), roles);
+  const auto cells = [&](std::optional<std::size_t> position, const std::optional<Column>& values,
+                         const char* unnamed) -> std::optional<Column> {
+    if (!position && !values) return std::nullopt;
+    Column column = position ? table.columns[*position] : *values;
+    if (!position && column.name.empty()) column.name = unnamed;
+    return used(std::move(column), table.rows(), table.options);
   };
-  Layout layout{.target = find_column(names, roles.target, "for the target"),
-                .weights = find(roles.weights, "for the weights"),
-                .groups = find(roles.groups, "for the groups"),
-                .time = find(roles.time, "for the time order"),
-                .keep = mark(names, roles.keep, "to keep"),
-                .categorical = mark(names, roles.categorical, "to treat as categories")};
-  const std::vector<bool> dropped = mark(names, roles.drop, "to drop");
-  const std::string target = in_quotes(names[layout.target]);
-  if (dropped[layout.target]) fail("column {} is the target, so it cannot be dropped", target);
-  if (layout.categorical[layout.target]) fail("column {} is the target, so it cannot be categorical", target);
-  if (layout.weights == layout.target) fail("column {} is the target, so it cannot be the weights too", target);
-
-  std::unordered_set<std::string_view> seen(names.size());
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (dropped[column] && layout.keep[column]) fail("column {} is both dropped and kept", in_quotes(names[column]));
-    if (!dropped[column] && !seen.insert(names[column]).second)
-      fail("two columns are named {}", in_quotes(names[column]));
-    // Under this name pandas exports a frame's row labels, which repeat after a concatenation.
-    const bool has_role = column == layout.weights || column == layout.groups || column == layout.time ||
-                          names[column].starts_with("__index_level_");
-    layout.predictor.push_back(column != layout.target && !dropped[column] && (!has_role || layout.keep[column]));
-  }
-  return layout;
+  return {.target = cells(named.target, roles.target_values, "y").value_or(Column()),
+          .weights = cells(named.weights, roles.weight_values, "weights"),
+          .groups = cells(named.groups, roles.group_values, "groups"),
+          .time = cells(named.time, roles.time_values, "time")};
 }
 
-/// The cells of a column that has a role. Text must spell values of the kind `spelt`.
-std::vector<double> role_values(const Table& table, std::size_t position, Kind spelt, const RowNumbers& rows) {
-  const Column& column = table.columns[position];
-  check_column(column, table.rows());
-  return column.kind == Kind::text ? to_numbers(column, spelt, rows) : column.numbers;
-}
-
-std::vector<double> group_values(const Table& table, std::size_t position) {
-  const Column& column = table.columns[position];
-  check_column(column, table.rows());
-  if (column.kind != Kind::text) return column.numbers;
-  constexpr unsigned spare_bits = 11;  // A double holds 53.
-  std::vector<double> values;
-  values.reserve(column.codes.size());
-  std::vector<double> hashes;
-  hashes.reserve(column.levels.size());
-  for (const std::string& level : column.levels)
-    hashes.push_back(static_cast<double>(stable_hash(level) >> spare_bits));
-  for (const std::int32_t code : column.codes)
-    values.push_back(code == Column::missing_code ? undefined : hashes[code]);
-  return values;
-}
-
-/// Makes one level of 1 and 1.0.
-void unite_integers(Column& text) {
-  LevelIndex united;
-  std::vector<std::int32_t> recode;
-  recode.reserve(text.levels.size());
-  for (const std::string& level : text.levels) recode.push_back(united.add(without_point_zero(level)));
-  for (std::int32_t& code : text.codes) code = code == Column::missing_code ? code : recode[code];
-  text.levels = std::move(united).levels();
-}
-
-Kind time_kind(const Column& column) {
-  const bool numeric = !column.levels.empty() && parse_cell(column.levels.front(), Kind::number);
-  return numeric ? Kind::number : Kind::date;
-}
-
-/// Returns the rows to use, and counts those without a target.
-Indices select_rows(Observations& found, std::string_view weights_name) {
+/// Leaves the rows that have a target and a positive weight, and returns an account of them with their weights.
+Observations select_rows(RoleCells& cells, Index rows_before) {
+  Observations found{.target = cells.target.name, .rows_before = rows_before, .table_rows = cells.target.size()};
+  const RowNumbers all = found.row_numbers();
+  std::vector<double> weights;
+  if (cells.weights) weights = target_values(*cells.weights, {}, all);
   Indices kept;
-  kept.reserve(found.y.size());
-  for (Index row = 0; row < found.rows(); ++row) {
-    const double weight = found.weights.empty() ? 1 : found.weights[row];
+  kept.reserve(found.table_rows);
+  for (Index row = 0; row < found.table_rows; ++row) {
+    const double weight = weights.empty() ? 1 : weights[row];
     if (weight == 0) continue;
-    if (std::isnan(found.y[row])) {
+    if (is_missing(cells.target, row)) {
       ++found.rows_without_target;
       continue;
     }
-    if (weight < 0 || !std::isfinite(weight)) {
-      fail("the weight in row {} of column {} is {}; it must be a finite number, 0 or more",
-           found.row_numbers().of(row), in_quotes(weights_name),
-           std::isnan(weight) ? "missing" : fmt::format("{}", weight));
-    }
     kept.push_back(row);
+    if (!cells.weights) continue;
+    if (weight < 0 || !std::isfinite(weight)) {
+      fail("the weight in row {} of column {} is {}; it must be a finite number, 0 or more", all.of(row),
+           in_quotes(cells.weights->name), std::isnan(weight) ? "missing" : fmt::format("{}", weight));
+    }
+    found.weights.push_back(weight);
   }
-  return kept;
+  if (std::ssize(kept) == found.table_rows) return found;
+  keep_rows(cells.target, kept);
+  if (cells.groups) keep_rows(*cells.groups, kept);
+  if (cells.time) keep_rows(*cells.time, kept);
+  found.input_rows = std::move(kept);
+  return found;
 }
 
-template <class T>
-void keep_only(std::vector<T>& values, IndexSpan rows) {
-  if (values.empty()) return;
-  for (std::size_t i = 0; i < rows.size(); ++i) values[i] = values[rows[i]];
-  values.resize(rows.size());
-}
-
-void keep_only(Observations& found, Indices rows) {
-  for (std::vector<double>* values : {&found.y, &found.weights, &found.groups, &found.times}) keep_only(*values, rows);
-  const Index columns = std::ssize(found.predictors);
-  const Index parts = task_count(static_cast<double>(columns * std::ssize(rows)));
-  parallel_ranges(columns, parts, [&](Index, Index begin, Index end) {
-    for (Candidate& candidate : std::span(found.predictors).subspan(begin, end - begin))
-      keep_rows(candidate.column, rows);
-  });
-  found.input_rows = std::move(rows);
-}
-
-void require_cells(std::span<const double> values, const std::string& name, std::string_view what,
-                   const RowNumbers& rows) {
-  if (count_missing(values, name, rows) == 0) return;
-  const auto gap = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
-  fail("column {} is empty in row {}; each row needs a {}", in_quotes(name), rows.of(gap - values.begin()), what);
+const Column& required(const Column& column, std::string_view what, const RowNumbers& rows) {
+  count_missing(column.numbers, column.name, rows);
+  for (Index row = 0; row < column.size(); ++row) {
+    if (is_missing(column, row))
+      fail("column {} is empty in row {}; each row needs a {}", in_quotes(column.name), rows.of(row), what);
+  }
+  return column;
 }
 
 void take_logs(Observations& found) {
+  if (found.classes.categorical()) fail("the target {} holds classes, which have no log", in_quotes(found.target));
   for (Index row = 0; row < found.rows(); ++row) {
     if (found.y[row] <= 0) {
       fail("the target {} is {} in row {}; a log target must be above 0", in_quotes(found.target), found.y[row],
@@ -165,22 +92,35 @@ void take_logs(Observations& found) {
   }
 }
 
+/// Turns the cells of the rows in use into numbers. The classes are known.
+void read_roles(RoleCells cells, bool log_target, Observations& found) {
+  const RowNumbers rows = found.row_numbers();
+  found.y = target_values(std::move(cells.target), found.classes, rows);
+  count_missing(found.y, found.target, rows);
+  if (!found.classes.categorical()) found.target_extremes = Extremes::of(found.y);
+  if (cells.groups) found.groups = group_codes(required(*cells.groups, "group", rows));
+  if (cells.time) found.times = time_order(required(*cells.time, "time", rows), rows);
+  if (log_target) take_logs(found);
+}
+
+/// Whether each cell that is not missing is the target's, whatever their types and to the precision of a float32.
+bool holds_target(const Column& column, const Column& target) {
+  const auto number = [](const Column& own, const Column& other, Index row) {
+    return own.kind == Kind::text ? parse_cell(own.levels[own.codes[row]], other.kind).value_or(undefined)
+                                  : own.numbers[row];
+  };
+  const auto same = [&](Index row) {
+    if (is_missing(column, row)) return true;
+    if (column.kind == Kind::text && target.kind == Kind::text)
+      return column.levels[column.codes[row]] == target.levels[target.codes[row]];
+    const double cell = number(column, target, row);
+    const double value = number(target, column, row);
+    return cell == value || static_cast<float>(cell) == value || cell == static_cast<float>(value);
+  };
+  return std::ranges::all_of(std::views::iota(Index{0}, column.size()), same);
+}
+
 }  // namespace
-
-std::size_t find_column(std::span<const std::string> names, const std::string& typed, std::string_view purpose) {
-  if (const std::optional<std::size_t> found = find_name(typed, names)) return *found;
-  if (names.empty()) fail("there is no column {} {}; the table has no columns", in_quotes(typed), purpose);
-  fail("there is no column {} {}; the nearest name is {}", in_quotes(typed), purpose,
-       in_quotes(nearest_name(typed, names)));
-}
-
-void keep_rows(Column& column, IndexSpan rows) {
-  if (column.kind == Kind::text) {
-    keep_only(column.codes, rows);
-  } else {
-    keep_only(column.numbers, rows);
-  }
-}
 
 void require_rows(Index table_rows, Index in_use, Index without_target, const std::string& target) {
   if (in_use > 0) return;
@@ -189,31 +129,41 @@ void require_rows(Index table_rows, Index in_use, Index without_target, const st
   fail("no row is left to fit: the target {} is missing in all {}", in_quotes(target), count_of(without_target, "row"));
 }
 
-Observations observe(Table table, const Roles& roles, bool log_target, Index rows_before) {
-  const std::vector<std::string> names = column_names(table);
-  const Layout layout = lay_out(names, roles);
-  const Index rows = table.rows();
-  Observations found{.target = names[layout.target], .rows_before = rows_before, .table_rows = rows};
-  const RowNumbers all = found.row_numbers();
-  found.y = role_values(table, layout.target, Kind::number, all);
-  if (layout.weights) found.weights = role_values(table, *layout.weights, Kind::number, all);
-  if (layout.groups) found.groups = group_values(table, *layout.groups);
-  if (layout.time) found.times = role_values(table, *layout.time, time_kind(table.columns[*layout.time]), all);
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (!layout.predictor[column]) continue;
-    check_column(table.columns[column], rows);
-    if (layout.categorical[column] && table.columns[column].kind == Kind::text) unite_integers(table.columns[column]);
-    found.predictors.push_back({.column = std::move(table.columns[column]),
-                                .keep = layout.keep[column],
-                                .categorical = layout.categorical[column]});
+Observations observe(Table table, const Roles& roles, const Transforms& transforms, Index rows_before) {
+  const std::vector<ColumnUse> uses = column_uses(column_names(table), roles);
+  RoleCells cells = role_cells(table, roles);
+  Observations found = select_rows(cells, rows_before);
+  for (auto [column, use] : std::views::zip(table.columns, uses)) {
+    if (use.predictor)
+      found.predictors.push_back({.column = std::move(column), .keep = use.keep, .categorical = use.categorical});
   }
+  const auto prepare = [&](Candidate& candidate) {
+    Column& column = candidate.column;
+    column = used(std::move(column), found.table_rows, table.options);
+    if (candidate.categorical && column.kind == Kind::text) respell_levels(column, without_point_zero);
+    if (cells.target.size() < found.table_rows) keep_rows(column, found.input_rows);
+    if (!roles.target_values || candidate.keep) return;
+    candidate.kinship = {.namesake = !column.name.empty() && column.name == roles.target_values->name,
+                         .copy = holds_target(column, cells.target)};
+  };
+  const Index columns = std::ssize(found.predictors);
+  const auto has_work = [&](const Candidate& candidate) {
+    return cells.target.size() < found.table_rows || candidate.column.kind == Kind::text;
+  };
+  const Index work = std::ranges::count_if(found.predictors, has_work) * found.table_rows;
+  parallel_ranges(columns, task_count(static_cast<double>(work)), [&](Index, Index begin, Index end) {
+    std::ranges::for_each(std::span(found.predictors).subspan(begin, end - begin), prepare);
+  });
+  found.classes = classes_of(cells.target, transforms.classes);
+  read_roles(std::move(cells), transforms.log_target, found);
+  return found;
+}
 
-  Indices kept = select_rows(found, layout.weights ? names[*layout.weights] : "");
-  if (std::ssize(kept) < rows) keep_only(found, std::move(kept));
-  require_cells(found.y, found.target, "target", found.row_numbers());
-  if (layout.groups) require_cells(found.groups, names[*layout.groups], "group", found.row_numbers());
-  if (layout.time) require_cells(found.times, names[*layout.time], "time", found.row_numbers());
-  if (log_target) take_logs(found);
+Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding) {
+  RoleCells cells = role_cells(table, roles);
+  Observations found = select_rows(cells, 0);
+  found.classes = encoding.classes;
+  read_roles(std::move(cells), encoding.transforms.log_target, found);
   return found;
 }
 

@@ -1,27 +1,39 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "riata/dataset.hpp"
 #include "table/cells.hpp"
+#include "table/encoding.hpp"
+#include "table/extremes.hpp"
 
 namespace riata {
+
+/// Signs that a target which was given apart from the table was taken from one of its columns.
+struct Kinship {
+  bool namesake = false;  ///< It has the column's name.
+  bool copy = false;      ///< It has the value of each cell that is not missing.
+};
 
 /// A column that may become terms, with what the user said of it.
 struct Candidate {
   Column column;
   bool keep = false;
   bool categorical = false;
+  Kinship kinship;
 };
 
 /// The rows of a table that have a target and a positive weight, with its columns sorted by role.
 struct Observations {
   std::string target;
+  Input classes;             ///< As in `Encoding`.
+  Extremes target_extremes;  ///< In its own units. Empty for classes.
   std::vector<Candidate> predictors;
   std::vector<double> y;
   std::vector<double> weights;  ///< Empty without that role, like the next two.
-  std::vector<double> groups;   ///< A text group is a hash of its name, so that batches agree.
+  std::vector<double> groups;   ///< As from `group_codes`, so that batches agree.
   std::vector<double> times;
   std::vector<Index> input_rows;  ///< Where each row stood in the table. Empty if none was left out.
   Index rows_before = 0;          ///< In earlier batches.
@@ -33,15 +45,12 @@ struct Observations {
 };
 
 /// Checks the roles and the cells that they govern. The result may have no rows.
-Observations observe(Table table, const Roles& roles, bool log_target, Index rows_before = 0);
+Observations observe(Table table, const Roles& roles, const Transforms& transforms, Index rows_before = 0);
 
-/// Leaves only these rows, which are ascending.
-void keep_rows(Column& column, std::span<const Index> rows);
+/// The same without predictors, and with the target coded as it is for a model that has this encoding.
+Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding);
 
 /// Throws, with the reason, if none of a table's rows is in use.
 void require_rows(Index table_rows, Index in_use, Index without_target, const std::string& target);
-
-/// The position of the column that the user named for a purpose. Throws with the nearest name.
-std::size_t find_column(std::span<const std::string> names, const std::string& typed, std::string_view purpose);
 
 }  // namespace riata

@@ -37,7 +37,10 @@ Counting counting_of(std::span<const double> values, const RowNumbers& rows) {
 
 void profile_numbers(const Candidate& candidate, const RowNumbers& rows, Profile& found) {
   const Column& column = candidate.column;
-  found.missing = count_missing(column.numbers, column.name, rows);
+  found.extremes = Extremes::of(column.numbers);
+  found.missing = found.extremes.missing;
+  if (found.missing < column.size() && !std::isfinite(found.extremes.extent().width()))
+    count_missing(column.numbers, column.name, rows);  // It names the infinite cell.
   found.binary = std::ranges::all_of(column.numbers, [](double x) { return x == 0 || x == 1 || std::isnan(x); });
   if (candidate.keep || column.kind != Kind::number || column.numbers.empty()) return;
   if (!std::ranges::all_of(column.numbers, [](double x) { return x == std::trunc(x) || std::isnan(x); })) return;
@@ -93,7 +96,7 @@ void profile_text(const Candidate& candidate, const RowNumbers& rows, Profile& f
 
 Profile profile(const Candidate& candidate, const RowNumbers& rows) {
   const Column& column = candidate.column;
-  Profile found{.name = column.name, .kind = column.kind};
+  Profile found{.name = column.name, .kind = column.kind, .kinship = candidate.kinship};
   if (column.kind == Kind::text) {
     profile_text(candidate, rows, found);
   } else if (candidate.categorical) {
@@ -111,7 +114,7 @@ Profile profile(const Candidate& candidate, const RowNumbers& rows) {
 
 bool Profile::is_identifier() const {
   // Where most cells are empty, that the rest differ says little, and being empty may well predict.
-  if (observed <= std::max<Index>(missing, 1)) return false;
+  if (is_target || observed <= std::max<Index>(missing, 1)) return false;
   if (distinct || naming == Naming::index) return true;
   return naming == Naming::key && sample.different_values() >= least_distinct_share * static_cast<double>(observed);
 }

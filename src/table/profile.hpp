@@ -25,6 +25,9 @@ struct Profile {
   Index missing = 0;
   bool binary = false;              ///< Numbers that are all 0 or 1.
   std::vector<std::string> levels;  ///< Those in use, in any order. Empty for a column used as a number.
+  Extremes extremes;                ///< Of one that is.
+  Kinship kinship;
+  bool is_target = false;  ///< The target was taken from it. That is settled once all rows have been seen.
 
   bool distinct = false;             ///< No level comes twice, and the user did not keep the column.
   Naming naming = Naming::ordinary;  ///< As far as the cells and the user let the name count.
@@ -39,7 +42,7 @@ struct Profile {
   std::string least_lookalike;
 
   [[nodiscard]] bool is_identifier() const;
-  [[nodiscard]] bool left_out() const { return observed == 0 || is_identifier(); }
+  [[nodiscard]] bool left_out() const { return observed == 0 || is_target || is_identifier(); }
   /// It goes up by one a row from 0 or 1, but for a few breaks such as the start of another file.
   [[nodiscard]] bool counts_rows() const;
   /// It is text that spells many numbers, and little else.

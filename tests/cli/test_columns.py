@@ -42,7 +42,7 @@ def halves(rows):
 def test_an_index_is_left_out_although_it_repeats(fit, rows, name):
     columns, said = fit(*(half.rename_axis(name) for half in halves(rows)), index=True)
     assert list(columns) == ["size"]
-    assert "--keep, or keep= in Python" in said
+    assert "pass --keep." in said
 
 
 @pytest.mark.parametrize("name", ["id", "X.1"])
