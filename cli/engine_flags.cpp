@@ -74,7 +74,7 @@ void add_json_flag(Flags& flags, bool& json) {
 
 Exit convergence_status(const Convergence& convergence) {
   for (const Notice& notice : convergence.notices()) tell("warning", notice);
-  return convergence.converged() ? Exit::success : Exit::not_converged;
+  return convergence.failed() ? Exit::not_converged : Exit::success;
 }
 
 }  // namespace riata::cli

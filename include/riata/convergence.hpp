@@ -15,16 +15,19 @@ struct Convergence {
   Index fits = 0;
   Index iteration_limit = 0;
   Index precision_limit = 0;
+  Index stopped = 0;
   bool by_descent = false;  ///< A fit that ran out of iterations was one by gradient descent.
 
   static Convergence of(const Certificate& certificate);
   static Convergence of(const Path& path);
   Convergence& operator+=(const Convergence& other);
 
-  [[nodiscard]] bool converged() const { return iteration_limit + precision_limit == 0; }
+  [[nodiscard]] bool converged() const { return status() == Status::converged; }
+  /// Some have not converged, and not because a stopping rule of the caller's came first. That calls for a warning.
+  [[nodiscard]] bool failed() const { return iteration_limit + precision_limit > 0; }
   /// The worst of them, which is `precision_limit` if there is one: more iterations cannot mend that.
   [[nodiscard]] Status status() const;
-  /// One for each reason why fits have not converged, with its remedy. The code is the name of the `Status`.
+  /// One for each reason why fits have failed, with its remedy. The code is the name of the `Status`.
   [[nodiscard]] Notices notices() const;
 };
 

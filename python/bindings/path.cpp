@@ -32,7 +32,8 @@ void bind_solution(nb::module_& module) {
   nb::enum_<Status>(module, "Status")
       .value("converged", Status::converged)
       .value("iteration_limit", Status::iteration_limit)
-      .value("precision_limit", Status::precision_limit);
+      .value("precision_limit", Status::precision_limit)
+      .value("stopped", Status::stopped);
 
   nb::enum_<Certificate::Kind>(module, "CertificateKind")
       .value("duality_gap", Certificate::Kind::duality_gap)
@@ -49,6 +50,7 @@ void bind_solution(nb::module_& module) {
       .def_rw("fits", &Convergence::fits)
       .def_rw("iteration_limit", &Convergence::iteration_limit)
       .def_rw("precision_limit", &Convergence::precision_limit)
+      .def_rw("stopped", &Convergence::stopped)
       .def_rw("by_descent", &Convergence::by_descent)
       .def_prop_ro("converged", &Convergence::converged)
       .def_prop_ro("status", [](const Convergence& fits) { return status_name(fits.status()); })

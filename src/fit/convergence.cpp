@@ -8,13 +8,15 @@ namespace riata {
 
 std::string_view status_name(Status status) {
   if (status == Status::converged) return "converged";
+  if (status == Status::stopped) return "stopped";
   return status == Status::iteration_limit ? "iteration_limit" : "precision_limit";
 }
 
 Convergence Convergence::of(const Certificate& certificate) {
   return {.fits = 1,
           .iteration_limit = certificate.status == Status::iteration_limit ? 1 : 0,
-          .precision_limit = certificate.status == Status::precision_limit ? 1 : 0};
+          .precision_limit = certificate.status == Status::precision_limit ? 1 : 0,
+          .stopped = certificate.status == Status::stopped ? 1 : 0};
 }
 
 Convergence Convergence::of(const Path& path) {
@@ -31,13 +33,15 @@ Convergence& Convergence::operator+=(const Convergence& other) {
   fits += other.fits;
   iteration_limit += other.iteration_limit;
   precision_limit += other.precision_limit;
+  stopped += other.stopped;
   by_descent = by_descent || other.by_descent;
   return *this;
 }
 
 Status Convergence::status() const {
   if (precision_limit > 0) return Status::precision_limit;
-  return iteration_limit > 0 ? Status::iteration_limit : Status::converged;
+  if (iteration_limit > 0) return Status::iteration_limit;
+  return stopped > 0 ? Status::stopped : Status::converged;
 }
 
 Notices Convergence::notices() const {
