@@ -16,7 +16,7 @@ from sklearn.utils.metadata_routing import MethodMapping
 from riata import _core
 from riata._estimator import Bounded, Penalized, estimator, one_or_all
 from riata._folds import is_routing, make_splits, route, splitter_router
-from riata._inputs import Data, Floats, Integers, doubles, is_sparse, per_row
+from riata._inputs import Data, Floats, Integers, collected, doubles, is_sparse, per_row
 from riata._keywords import Select
 from riata._least_squares import Ridge
 from riata._messages import warn_unless_converged
@@ -63,6 +63,7 @@ class RidgeCV(Penalized, Bounded):
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any) -> Self:
         """`params` go to the splitter: ``groups``, or with metadata routing whatever it and the scorer ask for."""
+        X = collected(X)
         x, y = self._read(X, y)
         self._check_combination()
         data = self._dataset(x, y, sample_weight)

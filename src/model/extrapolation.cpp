@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/names.hpp"
+#include "base/run.hpp"
 #include "linalg/types.hpp"
 #include "riata/model.hpp"
 
@@ -54,14 +55,20 @@ Extrapolation::Extrapolation(const Encoding& encoding, std::span<const double> c
 void Extrapolation::see(std::span<const double> predictions, std::span<const Cells> cells) {
   std::vector<bool> far;
   const auto mark = [&](std::span<const double> values, const Extent& near) {
-    if (near.holds(Extent::of(values))) return false;
     far.resize(predictions.size());
     for (const auto [row, value] : std::views::enumerate(values)) far[row] = far[row] || near.excess(value) > 0;
-    return true;
   };
-  mark(predictions, near_predictions_);
-  for (std::size_t column = 0; column < std::min(cells.size(), near_cells_.size()); ++column) {
-    if (mark(cells[column].numbers(), near_cells_[column])) far_columns_[column] = true;
+  if (!near_predictions_.holds(Extent::of(predictions))) mark(predictions, near_predictions_);
+  const Index columns = std::min(std::ssize(cells), std::ssize(near_cells_));
+  std::vector<Extent> extents(columns);
+  const Index parts = task_count(static_cast<double>(columns * std::ssize(predictions)));
+  parallel_ranges(columns, parts, [&](Index, Index begin, Index end) {
+    for (Index column = begin; column < end; ++column) extents[column] = Extent::of(cells[column].numbers());
+  });
+  for (Index column = 0; column < columns; ++column) {
+    if (near_cells_[column].holds(extents[column])) continue;
+    far_columns_[column] = true;
+    mark(cells[column].numbers(), near_cells_[column]);
   }
   if (const auto first = std::ranges::find(far, true); far_rows_ == 0 && first != far.end()) {
     const Index row = first - far.begin();

@@ -14,6 +14,10 @@ namespace riata::simd::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<double> widest;
+constexpr hn::CappedTag<double, 1> single;
+constexpr auto lanes = static_cast<Index>(hn::MaxLanes(widest));
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Takes in the values [begin, end), which fill whole vectors. A comparison with NaN is false, so NaN bounds nothing.
 template <class D>
@@ -33,12 +37,29 @@ HWY_INLINE void widen(D d, const double* x, Index begin, Index end, Bounds& foun
 }
 
 Bounds bounds_kernel(const double* x, Index n) {
-  constexpr hn::ScalableTag<double> widest;
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  const Index whole = n - n % static_cast<Index>(hn::MaxLanes(widest));
   Bounds found{.least = infinity, .greatest = -infinity, .nans = 0};
-  widen(widest, x, 0, whole, found);
-  widen(hn::CappedTag<double, 1>(), x, whole, n, found);
+  widen(widest, x, 0, n - n % lanes, found);
+  widen(single, x, n - n % lanes, n, found);
+  return found;
+}
+
+template <class D>
+HWY_INLINE void follow_tail(D d, const double* x, Index begin, Index end, double sign, double least, double last,
+                            Tail& found) {
+  auto next = hn::Set(d, found.next);
+  Index ties = 0;
+  for (Index i = begin; i < end; i += hn::MaxLanes(d)) {
+    const auto values = hn::Mul(hn::LoadU(d, x + i), hn::Set(d, sign));
+    next = hn::Min(next, hn::IfThenElse(hn::Gt(values, hn::Set(d, last)), values, hn::Set(d, infinity)));
+    ties += static_cast<Index>(hn::CountTrue(d, hn::Eq(values, hn::Set(d, least))));
+  }
+  found = {.ties = found.ties + ties, .next = hn::GetLane(hn::MinOfLanes(d, next))};
+}
+
+Tail lower_tail_kernel(const double* x, Index n, double sign, double least, double last) {
+  Tail found{.ties = 0, .next = infinity};
+  follow_tail(widest, x, 0, n - n % lanes, sign, least, last, found);
+  follow_tail(single, x, n - n % lanes, n, sign, least, last, found);
   return found;
 }
 
@@ -50,8 +71,13 @@ HWY_AFTER_NAMESPACE();
 namespace riata::simd {
 
 HWY_EXPORT(bounds_kernel);
+HWY_EXPORT(lower_tail_kernel);
 
 Bounds bounds(const double* x, Index n) { return HWY_DYNAMIC_DISPATCH(bounds_kernel)(x, n); }
+
+Tail lower_tail(const double* x, Index n, double sign, double least, double last) {
+  return HWY_DYNAMIC_DISPATCH(lower_tail_kernel)(x, n, sign, least, last);
+}
 
 }  // namespace riata::simd
 #endif

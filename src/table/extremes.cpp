@@ -38,15 +38,10 @@ double last_of_code(double least) { return is_nines(least) ? least + spread_of_n
 
 /// Of the values times `sign`, whose least is given.
 End end_of(std::span<const double> values, double sign, double least) {
-  End end{.value = least};
   // The least of positive values, such as a count from 1, is no code.
-  if (least > 0 || !could_be_code(least)) return end;
-  const double last = last_of_code(least);
-  for (const double value : values) {
-    end.cells += sign * value == least ? 1 : 0;
-    end.next = std::min(end.next, sign * value > last ? sign * value : infinity);
-  }
-  return end;
+  if (least > 0 || !could_be_code(least)) return {.value = least};
+  const simd::Tail tail = simd::lower_tail(values.data(), std::ssize(values), sign, least, last_of_code(least));
+  return {.value = least, .cells = tail.ties, .next = tail.next};
 }
 
 bool is_sentinel(const Sentinel& code) {

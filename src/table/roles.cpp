@@ -42,7 +42,7 @@ RoleColumns find_roles(std::span<const std::string> names, const Roles& roles) {
     return std::optional(find_column(names, typed, option));
   };
   const RoleColumns found{.target = find(roles.target, roles.target_values, "target"),
-                          .weights = find(roles.weights, roles.weight_values, "sample_weight"),
+                          .weights = find(roles.weights, roles.weight_values, "weights"),
                           .groups = find(roles.groups, roles.group_values, "groups"),
                           .time = find(roles.time, roles.time_values, "time")};
   if (found.target && found.weights == found.target)

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <ranges>
 
@@ -27,7 +29,11 @@ struct Coded {
 };
 
 Notice sentinel_notice(const Coded& coded) {
-  const auto shown = [&](double value) { return format_cell(value, coded.kind); };
+  const auto shown = [&](double value) {  // −999.9 as a float32 has other digits as a double.
+    const bool single = value == static_cast<float>(value) && value != std::trunc(value);
+    return single ? format_level(value, coded.kind, 0, std::numeric_limits<float>::digits)
+                  : format_cell(value, coded.kind);
+  };
   const std::string code = shown(coded.first.value);
   const auto others = std::span(coded.columns).subspan(1);
   return {"sentinel",
