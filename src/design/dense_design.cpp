@@ -112,10 +112,11 @@ Marginals DenseDesign::marginals(const Sample& sample, const Matrix& y) const {
 }
 
 Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, const Matrix& r) const {
-  return correlate(sample, centre, index_range(0, cols()), r);
+  return correlate_columns(sample, centre, index_range(0, cols()), r);
 }
 
-Matrix DenseDesign::correlate(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const {
+Matrix DenseDesign::correlate_columns(const Sample& sample, const Vector& centre, IndexSpan columns,
+                                      const Matrix& r) const {
   // Reading whole columns, with zeros for the absent rows, beats picking most of their cells one by one.
   if (whole().by_columns && (!sample.rows.empty() || sample.weights.size() > 0) && 2 * sample.size > rows()) {
     const Matrix spread = sample.spread(rows(), r);

@@ -11,11 +11,14 @@ class DenseDesign final : public Design {
 
   [[nodiscard]] Index rows() const override { return matrix_.rows; }
   [[nodiscard]] Index cols() const override { return matrix_.cols; }
+  [[nodiscard]] Layout layout() const override { return whole().by_columns ? Layout::by_columns : Layout::by_rows; }
   [[nodiscard]] Index stored() const override { return matrix_.rows * matrix_.cols; }
 
   [[nodiscard]] std::vector<Moments> moments(std::span<const Sample> samples, const Matrix& y) const override;
   [[nodiscard]] Marginals marginals(const Sample& sample, const Matrix& y) const override;
   [[nodiscard]] Matrix correlate(const Sample& sample, const Vector& centre, const Matrix& r) const override;
+  [[nodiscard]] Matrix correlate_columns(const Sample& sample, const Vector& centre, IndexSpan columns,
+                                         const Matrix& r) const override;
   [[nodiscard]] Matrix multiply(const Sample& sample, const Vector& centre, IndexSpan columns,
                                 const Matrix& b) const override;
   [[nodiscard]] Matrix cross(const Sample& sample, const Vector& centre, IndexSpan left,
@@ -26,8 +29,6 @@ class DenseDesign final : public Design {
   [[nodiscard]] std::unique_ptr<RowReader> row_reader(const Vector& centre) const override;
   [[nodiscard]] std::shared_ptr<const Design> filled(const Vector& fill) const override;
 
-  /// X̃[:, columns]ᵀ·R.
-  [[nodiscard]] Matrix correlate(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const;
   /// The matrix with its fill, and nothing else applied.
   [[nodiscard]] Operand whole() const;
 

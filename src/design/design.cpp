@@ -24,6 +24,10 @@ void check_cell(Index row, Index column, double value) {
 
 }  // namespace
 
+Matrix Design::correlate_columns(const Sample& sample, const Vector& centre, IndexSpan columns, const Matrix& r) const {
+  return correlate(sample, centre, r)(columns, Eigen::all);
+}
+
 std::shared_ptr<const Design> make_design(const MatrixView& matrix, std::shared_ptr<const void> owner) {
   const auto [rows, cols] = std::visit([](const auto& m) { return std::pair(m.rows, m.cols); }, matrix);
   if (rows < 0 || cols < 0) fail("X is {} x {}; a shape cannot be negative", rows, cols);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,9 @@ namespace riata {
 
 class RowReader;
 class SparseDesign;
+
+/// How X lies, which decides what reading a part of it costs.
+enum class Layout : std::uint8_t { not_in_memory, by_rows, by_columns, sparse };
 
 /// An immutable matrix behind block operations. Element type, index width and layout stop here.
 ///
@@ -24,6 +28,7 @@ class Design {
   /// Null for dense storage. Solvers whose steps must cost only the non-zeros use it.
   [[nodiscard]] virtual const SparseDesign* sparse() const { return nullptr; }
   [[nodiscard]] bool is_sparse() const { return sparse() != nullptr; }
+  [[nodiscard]] virtual Layout layout() const = 0;
   /// Values that one pass reads.
   [[nodiscard]] virtual Index stored() const = 0;
 
@@ -34,6 +39,9 @@ class Design {
 
   /// X̃ᵀ·R.
   [[nodiscard]] virtual Matrix correlate(const Sample& sample, const Vector& centre, const Matrix& r) const = 0;
+  /// X̃[:, columns]ᵀ·R.
+  [[nodiscard]] virtual Matrix correlate_columns(const Sample& sample, const Vector& centre, IndexSpan columns,
+                                                 const Matrix& r) const;
   /// X̃[:, columns]·B.
   [[nodiscard]] virtual Matrix multiply(const Sample& sample, const Vector& centre, IndexSpan columns,
                                         const Matrix& b) const = 0;

@@ -14,6 +14,7 @@ class SparseDesign final : public Design {
 
   [[nodiscard]] Index rows() const override { return by_rows_ ? given_.size() : given_.extent(); }
   [[nodiscard]] Index cols() const override { return by_rows_ ? given_.extent() : given_.size(); }
+  [[nodiscard]] Layout layout() const override { return Layout::sparse; }
   [[nodiscard]] Index stored() const override { return given_.stored(); }
   [[nodiscard]] const SparseDesign* sparse() const override { return this; }
 

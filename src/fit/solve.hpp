@@ -7,9 +7,6 @@ namespace riata {
 /// As the public one, with the terms' names in its messages.
 void validate(const Options& options, const Terms& terms);
 
-/// Whether to begin with the Gram matrix of all terms, when this many fits will share it.
-bool prefers_gram(const Rows::Shape& shape, Index terms, const Options& options, Index fits);
-
 /// Makes the first pass: for the Gram matrix if that is preferred, so that the statistics need none of their own.
 void prepare(Rows& rows, const Options& options, Index fits);
 

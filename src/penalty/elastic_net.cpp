@@ -57,6 +57,14 @@ Indices ElasticNet::free_terms() const {
   return terms;
 }
 
+Indices ElasticNet::unpenalised_terms(double lambda) const {
+  Indices terms;
+  for (Index j = 0; j < size(); ++j) {
+    if (is_unpenalised(j, lambda)) terms.push_back(j);
+  }
+  return terms;
+}
+
 ElasticNet ElasticNet::subset(IndexSpan terms) const {
   ElasticNet part;
   part.l1_ratio_ = l1_ratio_;
@@ -86,5 +94,23 @@ ElasticNet ElasticNet::with_reference_levels(Rows& rows) const {
   }
   return result;
 }
+
+double ElasticNet::dual_scale(Index j, double lambda, const Iterate& point) const {
+  const TermPenalty term = at(j, lambda);
+  // A bound that the coefficient rests on bears any gradient that presses it there.
+  const double rising = point.beta[j] < term.upper ? point.error(j) - point.gradient[j] : 0;
+  const double falling = point.beta[j] > term.lower ? point.error(j) + point.gradient[j] : 0;
+  const double size = std::max(rising, falling);
+  return term.l1 > 0 && size > term.l1 ? term.l1 / size * (1 - 2 * epsilon) : 1;
+}
+
+double ElasticNet::dual_term(Index j, double lambda, const Iterate& point, double scale) const {
+  // It is convex in the gradient, so it is largest at an end of the range that rounding leaves open.
+  const TermPenalty term = at(j, lambda);
+  return std::max(term.fenchel_gap(point.beta[j], scale * (point.error(j) - point.gradient[j])),
+                  term.fenchel_gap(point.beta[j], -scale * (point.error(j) + point.gradient[j])));
+}
+
+std::unique_ptr<ElasticNet> Penalty::piecewise_quadratic(IndexSpan /*coefficients*/) const { return nullptr; }
 
 }  // namespace riata

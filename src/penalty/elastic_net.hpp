@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "penalty/penalty.hpp"
 #include "rows/rows.hpp"
 
 namespace riata {
@@ -16,26 +17,28 @@ struct TermPenalty {
 
   [[nodiscard]] double value(double beta) const { return l1 * std::abs(beta) + l2 * beta * beta / 2; }
 
-  /// The β that minimises curvature·β²/2 − pull·β + h(β). With pull = z/t and curvature = 1/t, it is the proximal step.
-  [[nodiscard]] double minimiser(double pull, double curvature) const {
-    const double excess = std::abs(pull) - l1;
-    return std::clamp(excess > 0 ? std::copysign(excess, pull) / (curvature + l2) : 0.0, lower, upper);
+  /// The β that minimises curvature·β²/2 − linear·β + h(β). For z/t and 1/t, it is the proximal step t from z.
+  [[nodiscard]] double minimiser(double linear, double curvature) const {
+    const double excess = std::abs(linear) - l1;
+    return std::clamp(excess > 0 ? std::copysign(excess, linear) / (curvature + l2) : 0.0, lower, upper);
   }
 
-  /// The distance from optimality: how fast the objective falls as β rises (positive) or falls (negative), or 0.
-  /// `correlation` is minus the slope of the loss.
-  [[nodiscard]] double descent(double beta, double correlation) const {
-    const double pull = correlation - l2 * beta;
-    const double rising = pull - (beta >= 0 ? l1 : -l1);
-    if (rising > 0) return beta < upper ? rising : 0;
-    const double falling = pull + (beta <= 0 ? l1 : -l1);
-    return falling < 0 && beta > lower ? falling : 0;
+  /// The loss's gradient that would make β optimal, and is nearest to the given one.
+  [[nodiscard]] double optimal_gradient(double beta, double gradient) const {
+    const double least = beta < upper ? -(l2 * beta + (beta >= 0 ? l1 : -l1)) : -infinity;
+    const double most = beta > lower ? -(l2 * beta + (beta <= 0 ? -l1 : l1)) : infinity;
+    return std::clamp(gradient, least, most);
   }
 
-  /// h*(u) = sup uβ − h(β), which may be infinite.
-  [[nodiscard]] double conjugate(double u) const {
+  /// The objective's least subgradient: positive if β should fall, negative if it should rise, and 0 at the optimum.
+  [[nodiscard]] double kkt_violation(double beta, double gradient) const {
+    return gradient - optimal_gradient(beta, gradient);
+  }
+
+  /// h(β) + h*(u) − uβ, which is 0 if u is a subgradient at β (Fenchel and Young). It may be infinite.
+  [[nodiscard]] double fenchel_gap(double beta, double u) const {
     const double best = minimiser(u, 0);
-    return std::isinf(best) ? infinity : u * best - value(best);
+    return std::isinf(best) ? infinity : value(beta) - value(best) + u * (best - beta);
   }
 
   /// h is differentiable at β, and β is free to move both ways.
@@ -44,8 +47,9 @@ struct TermPenalty {
   [[nodiscard]] double origin() const { return std::clamp(0.0, lower, upper); }
 };
 
-/// The penalty of every term, per unit of λ. It holds the scales s_j, so solvers never standardise anything.
-class ElasticNet {
+/// The penalty of every term, per unit of λ, with a block for each. It holds the scales s_j, so solvers never
+/// standardise anything.
+class ElasticNet final : public Penalty {
  public:
   /// For the rows of one fit. A term that is constant there is held at its origin.
   ElasticNet(Rows& rows, const Options& options, double l1_ratio);
@@ -64,10 +68,36 @@ class ElasticNet {
   [[nodiscard]] bool bounded() const { return bounded_; }
   /// The terms that are not held.
   [[nodiscard]] Indices free_terms() const;
+  /// Those of them that have no penalty at this λ.
+  [[nodiscard]] Indices unpenalised_terms(double lambda) const;
 
   [[nodiscard]] ElasticNet subset(IndexSpan terms) const;
   /// For λ = 0: holds each text column's commonest level at 0, as the reference for the others.
   [[nodiscard]] ElasticNet with_reference_levels(Rows& rows) const;
+
+  [[nodiscard]] Index blocks() const override { return size(); }
+  [[nodiscard]] Indices coefficients(Index j) const override { return {j}; }
+  [[nodiscard]] double value(Index j, double lambda, const Vector& beta) const override {
+    return at(j, lambda).value(beta[j]);
+  }
+  void proximal_step(Index j, double lambda, double step, Vector& beta) const override {
+    beta[j] = at(j, lambda * step).minimiser(beta[j], 1);
+  }
+  [[nodiscard]] double kkt_violation(Index j, double lambda, const Iterate& point) const override {
+    const double violation = at(j, lambda).kkt_violation(point.beta[j], point.gradient[j]);
+    return point.deviations[j] > 0 ? std::abs(violation) / point.deviations[j] : 0;
+  }
+  [[nodiscard]] bool is_unpenalised(Index j, double lambda) const override {
+    return lambda * l1_[j] == 0 && lambda * l2_[j] == 0 && !is_held(j);
+  }
+  [[nodiscard]] bool is_screened(Index j, double lambda, const Iterate& point) const override {
+    return point.beta[j] == 0 && std::abs(point.gradient[j]) + point.error(j) <= lambda * l1_[j];
+  }
+  [[nodiscard]] double dual_scale(Index j, double lambda, const Iterate& point) const override;
+  [[nodiscard]] double dual_term(Index j, double lambda, const Iterate& point, double scale) const override;
+  [[nodiscard]] std::unique_ptr<ElasticNet> piecewise_quadratic(IndexSpan terms) const override {
+    return std::make_unique<ElasticNet>(subset(terms));
+  }
 
  private:
   ElasticNet() = default;

@@ -6,23 +6,25 @@
 
 namespace riata {
 
-Range Range::of(const std::vector<double>& values) {
-  Range range{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
+ChartRange ChartRange::of(const std::vector<double>& values) {
+  ChartRange range{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
   for (const double value : values) {
     if (std::isfinite(value)) range = range.joined({value, value});
   }
-  return range.low <= range.high ? range : Range{};
+  return range.low <= range.high ? range : ChartRange{};
 }
 
-Range Range::joined(const Range& other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+ChartRange ChartRange::joined(const ChartRange& other) const {
+  return {std::min(low, other.low), std::max(high, other.high)};
+}
 
-Range Range::padded(double share) const {
+ChartRange ChartRange::padded(double share) const {
   const double size = low == 0 ? 1 : std::abs(low);
   const double margin = width() > 0 ? share * width() : size / 2;
   return {low - margin, high + margin};
 }
 
-std::vector<double> Range::steps(int count) const {
+std::vector<double> ChartRange::steps(int count) const {
   std::vector<double> values(count);
   for (int k = 0; k < count; ++k) values[k] = std::lerp(low, high, k / (count - 1.0));
   return values;

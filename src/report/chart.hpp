@@ -28,24 +28,24 @@ inline std::string_view nth(std::size_t position) { return series[position % std
 
 }  // namespace colour
 
-struct Range {
+struct ChartRange {
   double low = 0;
   double high = 0;
 
   /// Of the finite values, or 0 to 0 without any.
-  static Range of(const std::vector<double>& values);
+  static ChartRange of(const std::vector<double>& values);
 
   [[nodiscard]] double width() const { return high - low; }
-  [[nodiscard]] Range joined(const Range& other) const;
+  [[nodiscard]] ChartRange joined(const ChartRange& other) const;
   /// With this share of the width added at each end. The result is never a single point.
-  [[nodiscard]] Range padded(double share = 0.05) const;
+  [[nodiscard]] ChartRange padded(double share = 0.05) const;
   /// `count` evenly spaced values from end to end.
   [[nodiscard]] std::vector<double> steps(int count) const;
 };
 
-struct Axis {
+struct ChartAxis {
   std::string title;
-  std::optional<Range> range;  ///< By default it follows the data.
+  std::optional<ChartRange> range;  ///< By default it follows the data.
   bool logarithmic = false;
   bool reversed = false;
   bool zero_line = false;
@@ -93,9 +93,9 @@ struct Chart {
   std::string name;
   std::string title;
   std::string caption;
-  Axis x;
-  Axis y;
-  std::optional<Axis> z;  ///< Makes the chart three-dimensional.
+  ChartAxis x;
+  ChartAxis y;
+  std::optional<ChartAxis> z;  ///< Makes the chart three-dimensional.
   std::vector<Series> series;
   std::vector<Label> labels;
   int height = 360;  ///< In pixels.

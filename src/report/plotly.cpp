@@ -55,7 +55,7 @@ Json plain(const std::vector<std::string>& texts, std::size_t longest) {
 
 std::string hover_template(const Series& series, const Chart& chart) {
   std::string text = series.notes.empty() ? plain(series.name) : "%{hovertext}";
-  const auto add = [&](const Axis& axis, const char* field) {
+  const auto add = [&](const ChartAxis& axis, const char* field) {
     if (axis.categories.empty()) text += "<br>" + plain(axis.title) + ": %{" + field + ":.5~g}";
   };
   add(chart.x, "x");
@@ -127,9 +127,9 @@ Json series_json(const Series& series, const Chart& chart) {
 }
 
 /// Plotly places ranges and labels on a logarithmic axis by their logarithms.
-double position(const Axis& axis, double value) { return axis.logarithmic ? std::log10(value) : value; }
+double position(const ChartAxis& axis, double value) { return axis.logarithmic ? std::log10(value) : value; }
 
-Json axis_json(const Axis& axis, std::size_t longest_title) {
+Json axis_json(const ChartAxis& axis, std::size_t longest_title) {
   Json json = {{"type", axis.logarithmic ? "log" : "linear"},
                {"tickfont", {{"size", label_font}}},
                {"exponentformat", "power"},
@@ -163,7 +163,7 @@ Json axis_json(const Axis& axis, std::size_t longest_title) {
   return json;
 }
 
-Json flat_axis_json(const Axis& axis) {
+Json flat_axis_json(const ChartAxis& axis) {
   Json json = axis_json(axis, 2 * longest_label);
   json["automargin"] = true;
   json["ticklabelstandoff"] = 3;
@@ -213,7 +213,7 @@ void spread_margin_labels(const Chart& chart, Json& layout) {
   if (order.empty()) return;
   layout["margin"]["r"] = label_indent + letter_width * static_cast<double>(widest + 1);
 
-  const Range range{position(chart.y, chart.y.range.value().low), position(chart.y, chart.y.range.value().high)};
+  const ChartRange range{position(chart.y, chart.y.range.value().low), position(chart.y, chart.y.range.value().high)};
   const double pixels = chart.height - frame_height;
   const auto height = [&](std::size_t k) {
     return (position(chart.y, chart.labels[k].y) - range.low) / range.width() * pixels;

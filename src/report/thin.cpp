@@ -104,9 +104,9 @@ Thinned thin_points(const std::vector<double>& x, const std::vector<double>& y) 
   if (points.size() <= most_points) return {.typical = points};
 
   Thinned result{.typical = sample(points, sample_size)};
-  const Range across = Range::of(x).padded(0.001);
-  const Range up = Range::of(y).padded(0.001);
-  const auto step = [](const Range& range, double value) {
+  const ChartRange across = ChartRange::of(x).padded(0.001);
+  const ChartRange up = ChartRange::of(y).padded(0.001);
+  const auto step = [](const ChartRange& range, double value) {
     const double share = (value - range.low) / range.width();
     return std::min(static_cast<std::size_t>(share * regions_per_side), regions_per_side - 1);
   };

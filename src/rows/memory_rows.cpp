@@ -5,14 +5,19 @@
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "design/missing.hpp"
+#include "design/sparse_design.hpp"
 #include "linalg/product.hpp"
+#include "rows/sparse_terms.hpp"
 
 namespace riata {
 namespace {
 
 Rows::Shape shape_of(const Dataset::Contents& data, const Sample& sample) {
   const double share = static_cast<double>(sample.size) / static_cast<double>(std::max<Index>(data.design->rows(), 1));
-  return {sample.size, data.y.cols(), share * static_cast<double>(data.design->stored())};
+  return {.rows = sample.size,
+          .targets = data.y.cols(),
+          .stored = share * static_cast<double>(data.design->stored()),
+          .layout = data.design->layout()};
 }
 
 }  // namespace
@@ -55,8 +60,7 @@ Marginals MemoryRows::read_marginals() {
 }
 
 Moments MemoryRows::read_moments() {
-  constexpr Index few_targets = 16;  // Moments hold the product of each target with every other, which no fit needs.
-  Moments raw = std::move(raw_moments(data_, {&sample_, 1}, shape().targets <= few_targets)[0]);
+  Moments raw = std::move(raw_moments(data_, {&sample_, 1}, shape().targets <= most_summed_targets)[0]);
   count_pass();
   return without_indicators(std::move(raw));
 }
@@ -65,9 +69,39 @@ Vector MemoryRows::centred_target(Index target) {
   return sample_.shifted(data_.y.col(target), statistics().y_centre.segment(target, 1));
 }
 
-bool MemoryRows::has_large_offsets() {
-  constexpr double harmless_squared_offset = 64;
-  return (statistics().centre.array().square() > harmless_squared_offset * statistics().curvature.array()).any();
+Matrix MemoryRows::multiply(IndexSpan columns, const Matrix& b) {
+  return design().multiply(sample_, statistics().centre, columns, b);
+}
+
+Matrix MemoryRows::correlate_columns(IndexSpan columns, const Matrix& r) {
+  count_pass(static_cast<double>(columns.size()) / static_cast<double>(terms().count));
+  return design().correlate_columns(sample_, statistics().centre, columns, r / statistics().weight);
+}
+
+Matrix MemoryRows::row_gram(const Vector& scale) {
+  count_pass();
+  return design().row_gram(sample_, statistics().centre, scale);
+}
+
+void MemoryRows::read_columns(IndexSpan columns, MatrixRef out) {
+  design().read_columns(sample_, statistics().centre, columns, out);
+}
+
+SparseTerms MemoryRows::sparse_columns(IndexSpan columns) {
+  const CentredColumns x(*design().sparse(), sample_, statistics().centre);
+  SparseTerms result{std::vector<SparseLine>(columns.size()), Vector(columns.size())};
+  CentredColumns::Scratch scratch;
+  Indices copied;
+  for (Index k = 0; k < std::ssize(columns); ++k) {
+    const auto [line, offset] = x.column(columns[k], scratch);
+    result.lines[k] = line;
+    result.offsets[k] = offset;
+    if (!scratch.holds(line)) continue;
+    result.own.append(line);
+    copied.push_back(k);
+  }
+  for (Index c = 0; c < result.own.size(); ++c) result.lines[copied[c]] = result.own[c];
+  return result;
 }
 
 Matrix MemoryRows::correlate(const Matrix& r) {
@@ -90,10 +124,10 @@ Matrix MemoryRows::cross(IndexSpan left, IndexSpan right) {
   return design().cross(sample_, stats.centre, left, right) / stats.weight;
 }
 
-Matrix MemoryRows::correlations(Index target, IndexSpan columns, const Matrix& b) {
-  if (has_gram()) return correlations_from_gram(target, columns, b);
-  Matrix r = design().multiply(sample_, statistics().centre, columns, -b);
-  r.colwise() += centred_target(target);
+Matrix MemoryRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
+  if (has_gram()) return gradients_from_gram(target, columns, b);
+  Matrix r = multiply(columns, b);
+  r.colwise() -= centred_target(target);
   return correlate(r);
 }
 
@@ -105,8 +139,11 @@ Rows::Errors MemoryRows::errors(const Path& path, Index target) {
   const Vector centred_y = sample_.shifted(y, own.mean);
   const Vector roots = sample_.roots();
 
-  constexpr Index solutions_at_once = 24;  // Bounds the memory for their residuals.
   Errors result{Vector(path.solutions.size()), own.squares[0] / own.weight, own.mean[0], own.weight};
+  if (path.family != Family::gaussian) {
+    score_by_loss(*design, path, target, result);
+    return result;
+  }
   for (Index first = 0; first < result.mse.size(); first += solutions_at_once) {
     const Index count = std::min(solutions_at_once, result.mse.size() - first);
     const PathCoefficients beta(std::span(path.solutions).subspan(first, count), path.terms);
@@ -127,12 +164,20 @@ std::unique_ptr<RowSums> MemoryRows::row_sums(Index target, const Sample& sample
   return std::make_unique<RowSums>(design(), sample, stats.centre, data_.y.col(target).data(), stats.y_centre[target]);
 }
 
+Vector MemoryRows::centres() {
+  Vector both(terms().count + shape().targets);
+  both << statistics().centre, statistics().y_centre;
+  return both;
+}
+
 std::optional<Matrix> MemoryRows::triangular_factor() {
-  const Statistics& stats = statistics();
-  Vector centre(stats.centre.size() + stats.y_centre.size());
-  centre << stats.centre, stats.y_centre;
   count_pass();
-  return riata::triangular_factor(design(), sample_, centre, data_.y) / std::sqrt(stats.weight);
+  return riata::triangular_factor(design(), sample_, centres(), data_.y) / std::sqrt(statistics().weight);
+}
+
+std::optional<DoubledMatrix> MemoryRows::precise_products(Index target, IndexSpan terms) {
+  count_pass();
+  return precise_product_sums(design(), sample_, centres(), data_.y, target, terms);
 }
 
 std::optional<Rows::Residual> MemoryRows::precise_residual(Index target, double intercept, const Vector& beta) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loss/loss.hpp"
 #include "rows/rows.hpp"
 #include "table/dataset.hpp"
 
@@ -16,25 +17,38 @@ class MemoryRows final : public Rows {
   const Design& design();
   [[nodiscard]] const Sample& sample() const { return sample_; }
   [[nodiscard]] const Dataset::Contents& data() const { return data_; }
-  /// ỹ
-  Vector centred_target(Index target);
-  /// Some centre is so large beside its spread that taking it off a sum, and not off each cell, would lose digits.
-  bool has_large_offsets();
-  /// X̃ᵀ·R/W, in one pass.
-  Matrix correlate(const Matrix& r);
 
   Matrix cross(IndexSpan left, IndexSpan right) override;
-  Matrix correlations(Index target, IndexSpan columns, const Matrix& b) override;
+  Matrix gradients(Index target, IndexSpan columns, const Matrix& b) override;
+  std::vector<Evaluation> evaluate(const Loss& loss, Index target, const Predictors& at) override;
+  Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan terms) override;
   Errors errors(const Path& path, Index target) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
   std::unique_ptr<RowSums> row_sums(Index target) override { return row_sums(target, sample_); }
   HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
-  MemoryRows* view() override { return this; }
+  std::optional<DoubledMatrix> precise_products(Index target, IndexSpan terms) override;
+
+  Vector root_weights() override { return sample_.roots(); }
+  Vector centred_target(Index target) override;
+  Matrix multiply(IndexSpan columns, const Matrix& b) override;
+  Matrix correlate(const Matrix& r) override;
+  Matrix correlate_columns(IndexSpan columns, const Matrix& r) override;
+  Matrix row_gram(const Vector& scale) override;
+  void read_columns(IndexSpan columns, MatrixRef out) override;
+  SparseTerms sparse_columns(IndexSpan columns) override;
+  DoubledMatrix precise_columns(IndexSpan columns) override;
 
  private:
+  static constexpr Index solutions_at_once = 24;  ///< Bounds the memory for their predictions.
+
   Marginals read_marginals() override;
   Moments read_moments() override;
+  /// Of the terms, then of the targets.
+  Vector centres();
+  [[nodiscard]] Response response(Index target, Index outputs) const;
+  /// For a path of another family than the Gaussian.
+  void score_by_loss(const Design& design, const Path& path, Index target, Errors& errors) const;
   /// Of any rows of the data, with the centres and fill values of these.
   std::unique_ptr<RowSums> row_sums(Index target, const Sample& sample);
 
@@ -50,10 +64,14 @@ std::vector<Moments> raw_moments(const Dataset::Contents& data, std::span<const 
 /// The design of the terms alone, with missing cells at `fill`.
 std::shared_ptr<const Design> filled_design(const Dataset::Contents& data, const Vector& fill);
 
-/// The next two serve rows that come in blocks, with centres from all of them: results of blocks combine.
+/// The next three serve rows that come in blocks, with centres from all of them: results of blocks combine.
 
 /// R with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ], for a centre of the terms and targets. Blocks merge by `stack_triangular`.
 Matrix triangular_factor(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y);
+
+/// Those of `Rows::precise_products`, for a centre of the terms and targets. Blocks merge by adding.
+DoubledMatrix precise_product_sums(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y,
+                                   Index target, IndexSpan terms);
 
 /// Sums where `Rows::Residual` has means. `rounding` gets what was rounded off the correlations and then the mean.
 Rows::Residual precise_residual_sums(const Design& design, const Sample& sample, const Vector& centre,

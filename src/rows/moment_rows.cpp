@@ -25,8 +25,8 @@ Marginals MomentRows::read_marginals() {
 
 Matrix MomentRows::cross(IndexSpan left, IndexSpan right) { return gram()(left, right); }
 
-Matrix MomentRows::correlations(Index target, IndexSpan columns, const Matrix& b) {
-  return correlations_from_gram(target, columns, b);
+Matrix MomentRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
+  return gradients_from_gram(target, columns, b);
 }
 
 Rows::Errors MomentRows::errors(const Path& path, Index target) {
@@ -53,28 +53,26 @@ Rows::Errors MomentRows::errors(const Path& path, Index target) {
     cancelled |= result.mse[k] < least_share_left * size * size;
   }
   result.deviance = result.mse;
-  return cancelled && reopened() != nullptr ? reopened()->errors(path, target) : result;
+  return cancelled && unsummed() != nullptr ? unsummed()->errors(path, target) : result;
 }
 
 std::optional<Matrix> MomentRows::triangular_factor() {
-  return reopened() != nullptr ? reopened()->triangular_factor() : std::nullopt;
+  return unsummed() != nullptr ? unsummed()->triangular_factor() : std::nullopt;
 }
 
 std::optional<Rows::Residual> MomentRows::precise_residual(Index target, double intercept, const Vector& beta) {
-  return reopened() != nullptr ? reopened()->precise_residual(target, intercept, beta) : std::nullopt;
+  return unsummed() != nullptr ? unsummed()->precise_residual(target, intercept, beta) : std::nullopt;
 }
 
 std::unique_ptr<RowSums> MomentRows::row_sums(Index target) {
-  return reopened() != nullptr ? reopened()->row_sums(target) : nullptr;
+  return unsummed() != nullptr ? unsummed()->row_sums(target) : nullptr;
 }
 
 Rows::HoldOut MomentRows::hold_out(Index target, double share, std::uint64_t seed) {
-  return reopened() != nullptr ? reopened()->hold_out(target, share, seed) : HoldOut();
+  return unsummed() != nullptr ? unsummed()->hold_out(target, share, seed) : HoldOut();
 }
 
-MemoryRows* MomentRows::view() { return reopened() != nullptr ? reopened()->view() : nullptr; }
-
-Rows* MomentRows::reopened() {
+Rows* MomentRows::unsummed() {
   if (!rows_ && reopen_) rows_ = reopen_();
   return rows_.get();
 }

@@ -15,18 +15,17 @@ class MomentRows final : public Rows {
 
   [[nodiscard]] bool has_gram() const override { return true; }
   Matrix cross(IndexSpan left, IndexSpan right) override;
-  Matrix correlations(Index target, IndexSpan columns, const Matrix& b) override;
+  Matrix gradients(Index target, IndexSpan columns, const Matrix& b) override;
   Errors errors(const Path& path, Index target) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
   std::unique_ptr<RowSums> row_sums(Index target) override;
   HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
-  MemoryRows* view() override;
+  Rows* unsummed() override;
 
  private:
   Marginals read_marginals() override;
   Moments read_moments() override;
-  Rows* reopened();
 
   Moments moments_;
   Reopen reopen_;

@@ -1,4 +1,4 @@
-// The further passes that least squares makes where moments alone hold too few digits.
+// The further passes that a fit makes where moments alone hold too few digits.
 #include <algorithm>
 #include <cmath>
 
@@ -47,7 +47,49 @@ void add_block(const Matrix& x, const Sample& block, const ConstVectorRef& y, co
   }
 }
 
+/// Writes √w·(z − centre) to the leading columns of `out`, where z is some columns of [X y] and the terms come first.
+void read_precisely(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y,
+                    IndexSpan columns, const Vector& zeros, DoubledMatrix& out) {
+  const Index p = design.cols();
+  const Index terms = std::ranges::count_if(columns, [&](Index j) { return j < p; });
+  Matrix cells(sample.size, columns.size());
+  if (terms > 0)
+    design.read_columns({sample.size, sample.rows, {}}, zeros, columns.first(terms), cells.leftCols(terms));
+  const Vector roots = sample.roots();
+  for (Index k = 0; k < cells.cols(); ++k) {
+    for (Index i = 0; i < sample.size; ++i) {
+      const Doubled cell = Doubled(k < terms ? cells(i, k) : y(sample.row(i), columns[k] - p)) - centre[columns[k]];
+      out(i, k) = sample.weights.size() > 0 ? cell * roots[i] : cell;
+    }
+  }
+}
+
 }  // namespace
+
+DoubledMatrix MemoryRows::precise_columns(IndexSpan columns) {
+  DoubledMatrix result(sample_.size, columns.size());
+  read_precisely(design(), sample_, centres(), data_.y, columns, Vector::Zero(terms().count), result);
+  count_pass(static_cast<double>(columns.size()) / static_cast<double>(terms().count));
+  return result;
+}
+
+DoubledMatrix precise_product_sums(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y,
+                                   Index target, IndexSpan terms) {
+  Indices columns(terms.begin(), terms.end());
+  columns.push_back(design.cols() + target);
+  const Index side = std::ssize(columns) + 1;
+  const Vector zeros = Vector::Zero(design.cols());
+  const Index height = block_height(side, 256);
+  DoubledMatrix sums(side, side);
+  for (Index first = 0; first < sample.size; first += height) {
+    const Sample block = sample.slice(first, std::min(first + height, sample.size));
+    DoubledMatrix cells(block.size, side);
+    read_precisely(design, block, centre, y, columns, zeros, cells);
+    cells.col(side - 1) = doubled(block.roots());
+    add_gram(cells, sums);
+  }
+  return sums;
+}
 
 Matrix triangular_factor(const Design& design, const Sample& sample, const Vector& centre, const Matrix& y) {
   const Index p = design.cols();

@@ -4,8 +4,35 @@
 
 #include "base/error.hpp"
 #include "linalg/product.hpp"
+#include "rows/sparse_terms.hpp"
 
 namespace riata {
+namespace {
+
+[[noreturn]] void need_memory() { fail("this fit needs its rows in memory; only least squares is fitted to a stream"); }
+
+}  // namespace
+
+std::vector<Rows::Evaluation> Rows::evaluate(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/) {
+  need_memory();
+}
+Matrix Rows::hessian(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/, IndexSpan /*terms*/) {
+  need_memory();
+}
+Vector Rows::root_weights() { need_memory(); }
+Vector Rows::centred_target(Index /*target*/) { need_memory(); }
+Matrix Rows::multiply(IndexSpan /*columns*/, const Matrix& /*b*/) { need_memory(); }
+Matrix Rows::correlate(const Matrix& /*r*/) { need_memory(); }
+Matrix Rows::correlate_columns(IndexSpan /*columns*/, const Matrix& /*r*/) { need_memory(); }
+Matrix Rows::row_gram(const Vector& /*scale*/) { need_memory(); }
+void Rows::read_columns(IndexSpan /*columns*/, MatrixRef /*out*/) { need_memory(); }
+SparseTerms Rows::sparse_columns(IndexSpan /*columns*/) { need_memory(); }
+DoubledMatrix Rows::precise_columns(IndexSpan /*columns*/) { need_memory(); }
+
+bool Rows::has_large_offsets() {
+  constexpr double harmless_squared_offset = 64;
+  return (statistics().centre.array().square() > harmless_squared_offset * statistics().curvature.array()).any();
+}
 
 const Rows::Statistics& Rows::statistics() {
   if (!statistics_) set_statistics(read_marginals());
@@ -49,11 +76,11 @@ Rows::Errors Rows::held_out_errors(Path path, Index target) {
   return errors(path, target);
 }
 
-Matrix Rows::correlations_from_gram(Index target, IndexSpan columns, const Matrix& b) {
+Matrix Rows::gradients_from_gram(Index target, IndexSpan columns, const Matrix& b) {
   Operand used = Operand::of(gram().topRows(terms_.count));
   used.cols.size = std::ssize(columns);
   used.cols.pick = columns.data();
-  return (-inner_product(used.transposed(), Operand::of(b))).colwise() + statistics().correlations.col(target);
+  return inner_product(used.transposed(), Operand::of(b)).colwise() - statistics().correlations.col(target);
 }
 
 void Rows::set_statistics(Marginals marginals) {
@@ -92,8 +119,7 @@ void Rows::set_statistics(Marginals marginals) {
   made.curvature.conservativeResize(p);
 }
 
-PathCoefficients::PathCoefficients(std::span<const Solution> solutions, Index term_count)
-    : intercepts(solutions.size()) {
+PathCoefficients::PathCoefficients(std::span<const Solution> solutions, Index term_count) {
   std::vector<std::int32_t> slot(term_count, -1);
   for (const Solution& solution : solutions) {
     for (const Index term : solution.support) slot[term] = 0;
@@ -103,12 +129,15 @@ PathCoefficients::PathCoefficients(std::span<const Solution> solutions, Index te
     slot[term] = static_cast<std::int32_t>(terms.size());
     terms.push_back(term);
   }
-  values.setZero(std::ssize(terms), std::ssize(solutions));
-  for (Index k = 0; k < values.cols(); ++k) {
-    const Solution& solution = solutions[k];
-    intercepts[k] = solution.intercept;
-    for (std::size_t s = 0; s < solution.support.size(); ++s) {
-      values(slot[solution.support[s]], k) = solution.coefficients[s];
+  const Index outputs = solutions.empty() ? 1 : solutions.front().outputs();
+  values.setZero(std::ssize(terms), std::ssize(solutions) * outputs);
+  intercepts.resize(values.cols());
+  for (Index column = 0; column < values.cols(); ++column) {
+    const Solution& solution = solutions[column / outputs];
+    const Index k = column % outputs;
+    intercepts[column] = outputs == 1 ? solution.intercept : solution.intercepts[k];
+    for (Index s = 0; s < std::ssize(solution.support); ++s) {
+      values(slot[solution.support[s]], column) = solution.coefficients[s * outputs + k];
     }
   }
 }

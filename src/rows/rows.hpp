@@ -5,13 +5,18 @@
 #include <memory>
 #include <optional>
 
-#include "design/moments.hpp"
+#include "design/design.hpp"
 #include "design/row_sums.hpp"
+#include "linalg/doubled.hpp"
 #include "riata/path.hpp"
 
 namespace riata {
 
-class MemoryRows;
+class Loss;
+struct SparseTerms;
+
+/// Moments hold the product of each target with every other, which no fit needs. More targets than this stay out.
+inline constexpr Index most_summed_targets = 16;
 
 /// The rows of one fit or one test, behind operations whose results do not grow with their number. They may be in
 /// memory, summed into Moments, in a file or on a cluster.
@@ -25,6 +30,10 @@ class Rows {
     Index targets = 1;
     double stored = 0;      ///< Values in one pass over X.
     bool streamed = false;  ///< Every operation, however small, is a pass over a file or a round on a cluster.
+    Layout layout = Layout::not_in_memory;
+
+    [[nodiscard]] bool in_memory() const { return layout != Layout::not_in_memory; }
+    [[nodiscard]] bool is_dense() const { return in_memory() && layout != Layout::sparse; }
   };
 
   struct Statistics {
@@ -43,6 +52,21 @@ class Rows {
     Vector correlations;  ///< X̃ᵀ(√w·r)/W
     double mean = 0;
     double mean_square = 0;
+  };
+
+  /// Some linear predictors η = level + (x[terms] − centre)·slopes. One with K outputs has K columns.
+  struct Predictors {
+    Indices terms;
+    Matrix slopes;
+    Vector levels;
+  };
+
+  /// A loss at one predictor.
+  struct Evaluation {
+    double loss = 0;
+    Matrix gradient;  ///< A column for each output. Row 0 is the level's, and row 1 + j is term j's.
+    double peak_curvature = 0;
+    double error_deviation = 0;  ///< The weighted root mean square of the rows' own derivatives.
   };
 
   struct Errors {
@@ -79,8 +103,12 @@ class Rows {
 
   /// X̃[:, left]ᵀ·X̃[:, right]/W.
   virtual Matrix cross(IndexSpan left, IndexSpan right) = 0;
-  /// X̃ᵀ(ỹ − X̃[:, columns]·B)/W, in one pass.
-  virtual Matrix correlations(Index target, IndexSpan columns, const Matrix& b) = 0;
+  /// Of the squared loss at each column of B, in one pass: X̃ᵀ(X̃[:, columns]·B − ỹ)/W.
+  virtual Matrix gradients(Index target, IndexSpan columns, const Matrix& b) = 0;
+  /// Any loss of the targets from `target` on, at each of the predictors, in one pass.
+  virtual std::vector<Evaluation> evaluate(const Loss& loss, Index target, const Predictors& at);
+  /// Its Hessian at one predictor, over the level and some terms. Each of those has its K outputs together.
+  virtual Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan terms);
   /// Weighted errors on these rows of a path that was fitted to others, whose means fill the missing cells.
   virtual Errors errors(const Path& path, Index target) = 0;
 
@@ -99,14 +127,40 @@ class Rows {
   /// Sets aside about this share: whole groups if there are groups, the latest rows if there are times, and else rows
   /// at random. All null where the rows are not at hand.
   virtual HoldOut hold_out(Index /*target*/, double /*share*/, std::uint64_t /*seed*/) { return {}; }
-  /// The rows themselves, where they are in memory.
-  virtual MemoryRows* view() { return nullptr; }
+  /// Σ w·u·uᵀ in doubled precision, where u is the centred terms, the centred target and 1. It needs `unsummed` rows.
+  virtual std::optional<DoubledMatrix> precise_products(Index /*target*/, IndexSpan /*terms*/) { return std::nullopt; }
+  /// The same rows where these are only their sums. Null if they cannot be read again.
+  virtual Rows* unsummed() { return this; }
+
+  /// The rest hold a value for each row, so they need `shape().in_memory()`.
+
+  /// √w
+  virtual Vector root_weights();
+  /// ỹ
+  virtual Vector centred_target(Index target);
+  /// X̃[:, columns]·B
+  virtual Matrix multiply(IndexSpan columns, const Matrix& b);
+  /// X̃ᵀ·R/W, in one pass.
+  virtual Matrix correlate(const Matrix& r);
+  /// Some rows of that, for a part of a pass.
+  virtual Matrix correlate_columns(IndexSpan columns, const Matrix& r);
+  /// X̃·diag(scale²)·X̃ᵀ, in one pass.
+  virtual Matrix row_gram(const Vector& scale);
+  /// Writes X̃[:, columns] to `out`.
+  virtual void read_columns(IndexSpan columns, MatrixRef out);
+  /// The same of sparse X, left sparse.
+  virtual SparseTerms sparse_columns(IndexSpan columns);
+  /// The same without rounding. Term `terms().count + t` is target t.
+  virtual DoubledMatrix precise_columns(IndexSpan columns);
+
+  /// Some centre is so large beside its spread that taking it off a sum, and not off each cell, would lose digits.
+  bool has_large_offsets();
 
  protected:
   /// Of the terms and targets, with missing cells filled. The moments may leave out all the targets.
   virtual Marginals read_marginals() = 0;
   virtual Moments read_moments() = 0;
-  Matrix correlations_from_gram(Index target, IndexSpan columns, const Matrix& b);
+  Matrix gradients_from_gram(Index target, IndexSpan columns, const Matrix& b);
 
  private:
   void set_statistics(Marginals marginals);
@@ -119,7 +173,7 @@ class Rows {
   Matrix gram_;
 };
 
-/// The terms that any solution of a path uses, and their coefficients with a column per solution.
+/// The terms that any solution of a path uses, and their coefficients with a column per solution and output.
 struct PathCoefficients {
   Indices terms;
   Matrix values;

@@ -27,17 +27,12 @@ Folds::Folds(const Dataset::Contents& data, std::vector<Partition> partitions, c
 }
 
 bool Folds::moments_pay(const Options& options, Index fits) const {
-  const Index rows = data_.design->rows();
-  const auto stored = static_cast<double>(data_.design->stored());
-  const auto cells = static_cast<double>(data_.design->cols()) * static_cast<double>(data_.design->cols());
-  double parts = 0;
+  const Rows::Shape shape{
+      .rows = data_.design->rows(), .targets = data_.y.cols(), .stored = static_cast<double>(data_.design->stored())};
+  Index parts = 0;
   for (const Partition& partition : partitions_) parts += partition.parts;
-  constexpr Index merge_cost = 8;      // Of a cell of two parts' moments, in multiply-adds.
-  constexpr double always_held = 6e7;  // Cells, about 500 MB.
-  constexpr Index most_targets = 16;   // Moments also hold the targets' products with each other, which no fit needs.
-  return data_.y.cols() <= most_targets && parts * cells <= std::max(always_held, stored) &&
-         merge_cost * partitions_[0].parts <= std::max<Index>(rows, 100) &&
-         prefers_gram({rows, 1, stored}, data_.terms.count, options, fits);
+  return cost::affords_moments(shape, data_.design->cols(), partitions_[0].parts, parts) &&
+         cost::prefers_gram(shape, data_.terms.count, options, fits);
 }
 
 std::vector<Sample> Folds::samples_of(const Partition& partition) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "loss/loss.hpp"
 #include "solve/path/continuation.hpp"
 
 namespace riata {
@@ -14,20 +15,24 @@ constexpr double tall_ratio = 1e-4;
 constexpr double wide_ratio = 1e-2;
 constexpr double no_signal_lambda = 1e-15;  // Any λ will do where no term can enter.
 
-/// The correlations once the unpenalised terms are fitted, and the rest are at their origins.
-Vector null_correlations(Rows& rows, Index target, const ElasticNet& penalty, const Options& options) {
-  const Index p = penalty.size();
-  const auto moves = [&](Index j) {
-    return penalty.at(j, 1).origin() != 0 || (penalty.l1()[j] == 0 && !penalty.is_held(j));
-  };
-  const bool plain = options.penalty.factors.empty() && !penalty.bounded();
-  if (plain || std::ranges::none_of(index_range(0, p), moves)) return rows.statistics().correlations.col(target);
-  Path null{.solutions = {Solution()}};
+/// The gradient once the unpenalised terms are fitted, and the rest are at their origins.
+Vector null_gradient(Rows& rows, Index target, const ElasticNet& lasso, const Options& options) {
+  const auto moves = [&](Index j) { return lasso.at(j, 1).origin() != 0 || lasso.is_unpenalised(j, 1); };
+  const bool plain = options.penalty.factors.empty() && !lasso.bounded();
+  const bool gaussian = options.family == Family::gaussian;
+  if (gaussian && (plain || std::ranges::none_of(index_range(0, lasso.size()), moves))) {
+    return -rows.statistics().correlations.col(target);
+  }
   constexpr double beyond_any = 1e100;
-  const SolverOptions exact;
-  (rows.has_gram() ? solve_on_gram : solve_on_working_set)(rows, {target, 1, {beyond_any}}, penalty, exact, null);
-  const Solution& fit = null.solutions[0];
-  return rows.correlations(target, fit.support, as_vector(fit.coefficients));
+  const Task task{target, 1, {beyond_any}};
+  Options exact = options;
+  exact.solver = {};
+  const Solution fit = std::move(solve(rows, {&task, 1}, exact)[0].solutions[0]);
+  const Vector beta = as_vector(fit.coefficients);
+  if (gaussian) return rows.gradients(target, fit.support, beta);
+  const Vector level = Vector::Constant(1, fit.intercept + rows.statistics().centre(fit.support).dot(beta));
+  return rows.evaluate(loss_of(options.family), target, {fit.support, beta, level})[0].gradient.bottomRows(
+      lasso.size());
 }
 
 /// The λ at which a ridge penalty would halve the strongest direction (or more), and a weak one.
@@ -67,7 +72,7 @@ std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const O
     smallest = ratio * weak;
   } else {
     const ElasticNet lasso(rows, options, 1);
-    const double entry = entry_lambda(lasso, null_correlations(rows, target, lasso, options));
+    const double entry = entry_lambda(lasso, null_gradient(rows, target, lasso, options));
     largest = entry > 0 ? entry / l1_ratio : no_signal_lambda;
     smallest = ratio * largest;
     // The L1 term goes with the units of y and the ridge term does not, so the default grid must let both fade.

@@ -34,17 +34,9 @@ std::vector<Path> lars_paths(const Dataset& data, const Options& options, const 
   const Run run(options.run);
   validate(options, data.contents().terms);
   MemoryRows rows(data.contents(), options.fit_intercept);
-  // A path that may end early leaves it to the homotopy to ask for the Gram matrix.
-  constexpr Index few_terms = 400;
-  const bool whole = lars.min_lambda == 0 && lars.max_terms < 0 && lars.max_steps < 0;
-  if (data.terms() <=
-      std::min({rows.sample().size, most_gram_terms, whole ? most_gram_terms : few_terms * data.targets()}))
-    rows.gram();
-  const ElasticNet penalty(rows, options, options.penalty.l1_ratio);
-  std::vector<Path> paths(data.targets());
-  for_each_fit(rows, data.targets(),
-               [&](Index t) { paths[t] = lars_knots(rows, t, penalty, lars, options.solver.tolerance); });
-  return paths;
+  const bool ends_early = lars.min_lambda != 0 || lars.max_terms >= 0 || lars.max_steps >= 0;
+  if (cost::lars_begins_with_gram(rows, ends_early)) rows.gram();
+  return lars_knots(rows, ElasticNet(rows, options, options.penalty.l1_ratio), lars, options.solver.tolerance);
 }
 
 Path lars_path(const Dataset& data, const Options& options, const LarsOptions& lars) {

@@ -77,27 +77,23 @@ Matrix filters_of(const Spectrum& spectrum, const std::vector<double>& lambdas) 
   return filters;
 }
 
-/// From a side's matrix, if that holds enough digits at every λ.
-template <class Side>
-std::optional<Spectrum> sound_spectrum(const Side& side, const Batch& batch) {
-  auto spectrum = Spectrum::of(side.matrix(), side.diagonal, middle_of(batch.shifts()));
-  const auto sound = [&](double lambda) {
-    return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
-  };
-  if (spectrum && !std::ranges::all_of(batch.tasks[0].lambdas, sound)) spectrum.reset();
-  return spectrum;
-}
-
+/// It need not be sound at every λ.
 Spectrum spectrum_of(DualRidge& ridge, const Batch& batch) {
-  const auto has_zero = std::ranges::count(batch.tasks[0].lambdas, 0.0) > 0;
-  auto spectrum = sound_spectrum(ridge, batch);
-  const bool doubtful = !spectrum || (has_zero && spectrum->condition(0) > largest_sound_condition);
-  if (doubtful && ridge.lift_dependent_rows()) spectrum = sound_spectrum(ridge, batch);
-  return spectrum ? std::move(*spectrum) : Spectrum::of_root(*ridge.root(), ridge.diagonal);
+  const auto decompose = [&] {
+    auto spectrum = Spectrum::of(ridge.matrix(), ridge.diagonal, middle_of(batch.shifts()));
+    return spectrum ? std::move(*spectrum) : Spectrum::of(ridge.matrix(), ridge.diagonal, ridge.lift).value();
+  };
+  Spectrum spectrum = decompose();
+  const auto sound = [&](double lambda) { return spectrum.condition(lambda) <= largest_sound_condition; };
+  return std::ranges::all_of(batch.tasks[0].lambdas, sound) || !ridge.lift_dependent_rows() ? spectrum : decompose();
 }
 
 Spectrum spectrum_of(PrimalRidge& ridge, const Batch& batch) {
-  if (auto spectrum = sound_spectrum(ridge, batch)) return std::move(*spectrum);
+  auto spectrum = Spectrum::of(ridge.matrix(), ridge.diagonal, middle_of(batch.shifts()));
+  const auto sound = [&](double lambda) {
+    return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
+  };
+  if (spectrum && std::ranges::all_of(batch.tasks[0].lambdas, sound)) return std::move(*spectrum);
   // A root needs a penalty on every term. One that is too faint to matter stands in for none.
   constexpr double faint = 1e-24;
   const double largest = std::ranges::max(batch.tasks[0].lambdas);
@@ -197,7 +193,7 @@ ShiftedSolutions score(DualRidge& ridge, MemoryRows& rows, const Options& option
   const Vector spare = ridge.unfitted.rowwise().squaredNorm();
   const Index count = slack.cols();
   for (Index k = 0; k < count; ++k) slack.col(k) -= (taken + spare) / (ridge.lift + lambdas[k]);
-  const Vector room = as_vector(lambdas).array() * slack.colwise().sum().transpose().array() + spare.sum();
+  Vector room = as_vector(lambdas).array() * slack.colwise().sum().transpose().array() + spare.sum();
   Matrix residuals = solved.x;
   Vector fitted(residuals.cols());
   for (Index c = 0; c < fitted.size(); ++c) {
@@ -208,12 +204,33 @@ ShiftedSolutions score(DualRidge& ridge, MemoryRows& rows, const Options& option
   }
   for (Index i = 0; i < slack.rows(); ++i) {
     if (spare[i] > 0) slack.row(i) = slack.row(i).cwiseProduct(as_vector(lambdas).transpose()).array() + spare[i];
+  }
+
+  std::vector<double> unsound;
+  for (Index k = 0; k < count; ++k) {
+    if (!(solved.condition[k] <= largest_sound_condition)) unsound.push_back(lambdas[k]);
+  }
+  if (!unsound.empty() && slack.rows() > most_precise_terms) {
+    fail("leave-one-out at lambda {} needs doubled precision, whose limit is {} rows; standardise, or use folds",
+         unsound.front(), most_precise_terms);
+  }
+  if (!unsound.empty()) ridge.precise(batch).solve(unsound, true);
+  for (Index c = 0; c < residuals.cols(); ++c) {
+    const Index k = c % count;
+    if (!std::ranges::contains(unsound, lambdas[k])) continue;
+    const PreciseDualRidge::Solved& precise = ridge.precise(batch).at(lambdas[k]);
+    residuals.col(c) = rounded(precise.alpha[c / count]);
+    slack.col(k) = precise.resolved ? precise.slack : Vector::Zero(slack.rows());
+    fitted[c] = (lambdas[k] * residuals.col(c)).squaredNorm();
+    room[k] = lambdas[k] * slack.col(k).sum();
+  }
+
+  for (Index i = 0; i < slack.rows(); ++i) {
     if (1 - taken[i] > least_slack) continue;
     residuals.row(i) = refit_without(rows, i, options, batch);
     slack.row(i).setOnes();
   }
-  const Vector held_out = tally.hold_out(0, residuals, slack);
-  tally.finish({fitted, solved.condition.array().isInf().select(infinity, held_out)}, room);
+  tally.finish({fitted, tally.hold_out(0, residuals, slack)}, room);
   return solved;
 }
 
@@ -259,7 +276,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
     if (choose) keep_chosen(choose(results), batch, solved);
     side.deliver(solved, options.solver, batch);
   };
-  DualRidge::applies(rows, penalty) ? work_on(DualRidge(rows, batch)) : work_on(PrimalRidge(rows, batch));
+  cost::ridge_is_dual(rows, penalty) ? work_on(DualRidge(rows, batch)) : work_on(PrimalRidge(rows, batch));
   for (Index t = 0; t < data.targets(); ++t) {
     results[t].path = std::move(batch.paths[t]);
     results[t].path.passes = rows.passes() + 1;

@@ -49,6 +49,18 @@ HWY_INLINE void add_scaled_range(D d, double a, const double* x, double* high, d
 }
 
 template <class D>
+HWY_INLINE Doubled sum_of_lanes(D d, hn::Vec<D> sum, hn::Vec<D> error) {
+  constexpr Index width = hn::MaxLanes(D());
+  double sums[width];
+  double errors[width];
+  hn::StoreU(sum, d, sums);
+  hn::StoreU(error, d, errors);
+  Doubled total;
+  for (Index lane = 0; lane < width; ++lane) total += Doubled{sums[lane], errors[lane]};
+  return total;
+}
+
+template <class D>
 HWY_INLINE Doubled dot_range(D d, const double* x, const double* high, const double* low, Index begin, Index end) {
   constexpr Index width = hn::MaxLanes(D());
   auto sum = hn::Zero(d);
@@ -58,13 +70,26 @@ HWY_INLINE Doubled dot_range(D d, const double* x, const double* high, const dou
     add_product(value, hn::LoadU(d, high + i), sum, error);
     error = hn::MulAdd(value, hn::LoadU(d, low + i), error);
   }
-  double sums[width];
-  double errors[width];
-  hn::StoreU(sum, d, sums);
-  hn::StoreU(error, d, errors);
-  Doubled total;
-  for (Index lane = 0; lane < width; ++lane) total = total + Doubled{sums[lane], errors[lane]};
-  return total;
+  return sum_of_lanes(d, sum, error);
+}
+
+template <class D>
+HWY_INLINE Doubled dot_pairs_range(D d, const Doubled* a, const Doubled* b, Index begin, Index end) {
+  auto sum = hn::Zero(d);
+  auto error = hn::Zero(d);
+  for (Index i = begin; i < end; i += hn::MaxLanes(d)) {
+    hn::Vec<D> a_high, a_low, b_high, b_low;
+    hn::LoadInterleaved2(d, &a[i].high, a_high, a_low);
+    hn::LoadInterleaved2(d, &b[i].high, b_high, b_low);
+    add_product(a_high, b_high, sum, error);
+    error = hn::Add(error, hn::MulAdd(a_high, b_low, hn::Mul(a_low, b_high)));
+  }
+  return sum_of_lanes(d, sum, error);
+}
+
+Doubled dot_pairs_kernel(const Doubled* a, const Doubled* b, Index n) {
+  const Index whole = n / lanes * lanes;
+  return dot_pairs_range(Widest(), a, b, 0, whole) + dot_pairs_range(Single(), a, b, whole, n);
 }
 
 void add_scaled_doubled_kernel(double a, const double* x, double* high, double* low, Index n) {
@@ -87,6 +112,7 @@ namespace riata::simd {
 
 HWY_EXPORT(add_scaled_doubled_kernel);
 HWY_EXPORT(dot_doubled_kernel);
+HWY_EXPORT(dot_pairs_kernel);
 
 void add_scaled_doubled(double a, const double* x, double* high, double* low, Index n) {
   HWY_DYNAMIC_DISPATCH(add_scaled_doubled_kernel)(a, x, high, low, n);
@@ -95,6 +121,8 @@ void add_scaled_doubled(double a, const double* x, double* high, double* low, In
 Doubled dot_doubled(const double* x, const double* high, const double* low, Index n) {
   return HWY_DYNAMIC_DISPATCH(dot_doubled_kernel)(x, high, low, n);
 }
+
+Doubled dot(const Doubled* a, const Doubled* b, Index n) { return HWY_DYNAMIC_DISPATCH(dot_pairs_kernel)(a, b, n); }
 
 }  // namespace riata::simd
 #endif

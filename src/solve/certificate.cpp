@@ -1,89 +1,96 @@
 #include "solve/certificate.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "linalg/product.hpp"
+#include "solve/task.hpp"
 
 namespace riata {
 namespace {
 
-/// A sum of many products is off by a few roundings of its largest terms; this leaves a wide margin.
-constexpr double roundings = 64;
-
-/// The gap at the dual point c·r̃ is (1 − c)²·loss + Σ h(β) + h*(c·g) − c·g·β (Fenchel and Young).
-/// Each correlation g is first moved towards optimality by its rounding error.
-double duality_gap(const Point& point, const ElasticNet& penalty, double lambda, double rounding, double c) {
-  double gap = (1 - c) * (1 - c) * point.loss;
-  for (Index j = 0; j < penalty.size(); ++j) {
-    const TermPenalty term = penalty.at(j, lambda);
-    const double beta = point.beta[j];
-    double u = c * point.correlations[j];
-    if (beta == 0 && std::abs(u) <= term.l1) continue;
-    if (term.l1 == 0 && term.l2 == 0) {
-      // Unless the solver has made the residual orthogonal to these, it is no dual point.
-      if (std::abs(term.descent(beta, point.correlations[j])) > rounding * point.deviations[j]) return infinity;
-      continue;
-    }
-    const double error = 2 * rounding * point.deviations[j];
-    u -= std::clamp(term.descent(beta, u), -error, error);
-    if (term.l2 == 0 && std::isinf(u > 0 ? term.upper : term.lower)) u = std::clamp(u, -term.l1, term.l1);
-    gap += term.value(beta) + term.conjugate(u) - u * beta;
-  }
-  return std::max(gap, 0.0);
+/// The gap at the dual point that is `scale` times the gradient. The step that the decrement measures moves that point
+/// by no more than its own length.
+template <class P>
+double duality_gap(const Iterate& at, const P& penalty, IndexSpan blocks, double lambda, const Loss& loss,
+                   double scale) {
+  const double root = std::sqrt(loss.dual_term(at.loss + at.loss_rounding, scale)) +
+                      at.newton_decrement.value_or(0) / std::numbers::sqrt2;
+  double gap = root * root + at.loss_rounding;
+  for (const Index block : blocks) gap += penalty.dual_term(block, lambda, at, scale);
+  return gap;
 }
 
 }  // namespace
 
-double rounding_level(double y_deviation, const ConstVectorRef& beta, const Vector& deviations) {
-  return roundings * epsilon * (y_deviation + beta.cwiseAbs().dot(deviations));
-}
-
-Certificate certify(const Point& point, const ElasticNet& penalty, double lambda, double tolerance) {
-  const double rounding = point.rounding();
-  Certificate result{.objective = point.loss};
-  bool has_gap = lambda > 0;
+template <std::derived_from<Penalty> P>
+Certificate certify(const Iterate& at, const P& penalty, double lambda, double tolerance, const Loss& loss) {
+  Certificate result{.objective = at.loss};
+  bool has_gap = lambda > 0 || at.newton_decrement;
   double worst = 0;
-  double needed_scale = 1;  // Brings the dual point within the L1 terms that have no ridge term to help them.
-  double helpful_scale = 1;
-  for (Index j = 0; j < penalty.size(); ++j) {
-    const TermPenalty term = penalty.at(j, lambda);
-    const double beta = point.beta[j];
-    const double g = point.correlations[j];
-    if (beta == 0 && std::abs(g) <= term.l1) continue;
-    result.objective += term.value(beta);
-    if (point.deviations[j] == 0) continue;
-    worst = std::max(worst, std::abs(term.descent(beta, g)) / point.deviations[j]);
-    const double size = std::abs(g) - rounding * point.deviations[j];
-    if (term.l1 > 0 && size > term.l1 && std::isinf(g > 0 ? term.upper : term.lower)) {
-      double& scale = term.l2 == 0 ? needed_scale : helpful_scale;
-      scale = std::min(scale, term.l1 / size);
+  double needed_scale = 1;  // Brings the dual point within the thresholds that have no ridge term or bound behind them.
+  double helpful_scale = 1;  // Within all thresholds, which is better where those are faint or far.
+  Indices blocks;
+  blocks.reserve((at.beta.array() != 0).count() + 1);
+  for (Index block = 0; block < penalty.blocks(); ++block) {
+    if (penalty.is_screened(block, lambda, at)) continue;
+    result.objective += penalty.value(block, lambda, at.beta);
+    const double violation = penalty.kkt_violation(block, lambda, at);
+    worst = std::max(worst, violation);
+    if (!at.newton_decrement && penalty.is_unpenalised(block, lambda)) {
+      has_gap &= violation <= at.rounding;
+      continue;
     }
-    const bool unpenalised = term.l1 == 0 && term.l2 == 0;
-    if (unpenalised && term.lower < term.upper && !(std::isinf(term.lower) && std::isinf(term.upper))) has_gap = false;
+    blocks.push_back(block);
+    const double scale = penalty.dual_scale(block, lambda, at);
+    helpful_scale = std::min(helpful_scale, scale);
+    if (scale < needed_scale && std::isinf(penalty.dual_term(block, lambda, at, 1))) needed_scale = scale;
   }
 
-  bool met = worst <= rounding;
+  const bool stationary = worst <= at.rounding;
+  bool met = false;
   if (has_gap) {
-    result.gap = duality_gap(point, penalty, lambda, rounding, needed_scale);
-    if (helpful_scale < needed_scale && result.gap > tolerance * result.objective) {
-      result.gap = std::min(result.gap, duality_gap(point, penalty, lambda, rounding, helpful_scale));
+    result.gap = duality_gap(at, penalty, blocks, lambda, loss, needed_scale);
+    if (helpful_scale < needed_scale && !meets(result, tolerance, at.y_deviation)) {
+      result.gap = std::min(result.gap, duality_gap(at, penalty, blocks, lambda, loss, helpful_scale));
     }
-    met |= result.gap <= tolerance * result.objective;
-  }
-  if (has_gap && std::isfinite(result.gap)) {
-    // Nothing finer than rounding can be known, and no objective is below 0.
-    result.gap = std::clamp(result.gap, epsilon * result.objective, result.objective);
+    // No objective is below 0, and the sums above have their own rounding.
+    result.gap = std::fmin(result.gap, result.objective + at.loss_rounding) + sum_rounding * result.objective;
+    met = meets(result, stationary ? std::max(tolerance, finest_tolerance) : tolerance, at.y_deviation);
   } else {
     result.kind = Certificate::Kind::optimality_residual;
-    result.gap = point.y_deviation > 0 ? worst / point.y_deviation : worst;
-    met |= !has_gap && result.gap <= tolerance;
+    result.gap = at.y_deviation > 0 ? worst / at.y_deviation : worst;
+    met = lambda == 0 && (stationary || result.gap <= tolerance);
   }
-  result.status = met ? Status::converged : Status::iteration_limit;
+  met &= std::isfinite(result.objective);
+  result.status = met ? Status::converged : stationary ? Status::precision_limit : Status::iteration_limit;
   return result;
 }
 
+template Certificate certify(const Iterate&, const Penalty&, double, double, const Loss&);
+template Certificate certify(const Iterate&, const ElasticNet&, double, double, const Loss&);
+
+double optimality_residual(const Iterate& at, const Penalty& penalty, double lambda) {
+  double worst = 0;
+  for (Index block = 0; block < penalty.blocks(); ++block) {
+    worst = std::max(worst, penalty.kkt_violation(block, lambda, at));
+  }
+  return at.y_deviation > 0 ? worst / at.y_deviation : worst;
+}
+
+Iterate gram_iterate(const Vector& beta, const Vector& gradient, const ConstVectorRef& xy, double y_squares,
+                     const Vector& deviations) {
+  const double y_deviation = std::sqrt(y_squares);
+  return {.beta = beta,
+          .gradient = gradient,
+          .loss = std::max(y_squares - beta.dot(xy - gradient), 0.0) / 2,
+          .deviations = deviations,
+          .y_deviation = y_deviation,
+          .loss_rounding = gram_loss_rounding(y_deviation, beta, deviations)};
+}
+
 Solution make_solution(const Rows::Statistics& statistics, Index target, double lambda, IndexSpan terms,
-                       const Vector& beta, double loss, const Certificate& certificate) {
+                       const ConstVectorRef& beta, double loss, const Certificate& certificate) {
   Solution solution{.lambda = lambda, .training_mse = 2 * loss, .deviance = 2 * loss, .certificate = certificate};
   Indices& support = solution.support;
   support.reserve((beta.array() != 0).count());
@@ -99,7 +106,20 @@ Solution make_solution(const Rows::Statistics& statistics, Index target, double 
     fitted_centre += statistics.centre[k] * solution.coefficients.back();
   }
   solution.intercept = statistics.y_centre[target] - fitted_centre;
+  if (certificate.kind == Certificate::Kind::duality_gap) {
+    solution.certificate.gap += intercept_rounding_cost(statistics, target, solution);
+  }
   return solution;
+}
+
+double intercept_rounding_cost(const Rows::Statistics& statistics, Index target, const Solution& solution) {
+  constexpr double roundings = 4;  // Of the centres, their products and the sum.
+  double size = statistics.y_squares[target] > 0 ? std::abs(statistics.y_centre[target]) : 0;
+  for (std::size_t s = 0; s < solution.support.size(); ++s) {
+    size += std::abs(statistics.centre[solution.support[s]] * solution.coefficients[s]);
+  }
+  const double error = roundings * epsilon * size;
+  return error * error / 2;
 }
 
 Solution certified_solution(Rows& rows, Index target, const ElasticNet& penalty, double lambda, const Vector& beta,
@@ -107,12 +127,35 @@ Solution certified_solution(Rows& rows, Index target, const ElasticNet& penalty,
   const Rows::Statistics& statistics = rows.statistics();
   const Index p = beta.size();
   const auto xy = statistics.correlations.col(target);
-  const Vector correlations = rows.has_gram() ? Vector(xy - inner_product(rows.gram().topLeftCorner(p, p), beta))
-                                              : Vector(rows.correlations(target, index_range(0, p), beta));
-  const double loss = std::max(statistics.y_squares[target] - beta.dot(xy + correlations), 0.0) / 2;
+  const Vector gradient = rows.has_gram() ? Vector(inner_product(rows.gram().topLeftCorner(p, p), beta) - xy)
+                                          : Vector(rows.gradients(target, index_range(0, p), beta));
   const Vector deviations = statistics.curvature.cwiseSqrt();
-  const Point point{beta, correlations, loss, deviations, std::sqrt(statistics.y_squares[target])};
-  return make_solution(statistics, target, lambda, {}, beta, loss, certify(point, penalty, lambda, tolerance));
+  const Iterate at = gram_iterate(beta, gradient, xy, statistics.y_squares[target], deviations);
+  return make_solution(statistics, target, lambda, {}, beta, at.loss, certify(at, penalty, lambda, tolerance));
+}
+
+void for_each_iterate(Rows& rows, Index target, std::span<const Solution> solutions, Order order,
+                      const std::function<void(Index, const Iterate&)>& visit) {
+  const Rows::Statistics& statistics = rows.statistics();
+  const Index p = rows.terms().count;
+  const Vector deviations = statistics.curvature.cwiseSqrt();
+  constexpr Index at_once = 96;  // Bounds the memory for their gradients.
+  for (Index first = 0; first < std::ssize(solutions); first += at_once) {
+    const auto some = solutions.subspan(first, std::min(at_once, std::ssize(solutions) - first));
+    const PathCoefficients b(some, p);
+    const Matrix all = rows.gradients(target, b.terms, b.values);
+    const auto one = [&](Index k) {
+      const Vector beta = as_vector(some[k].dense(p));
+      const Vector gradient = all.col(k);
+      visit(first + k, gram_iterate(beta, gradient, statistics.correlations.col(target), statistics.y_squares[target],
+                                    deviations));
+    };
+    if (order == Order::any) {
+      for_each_column(all, one);
+    } else {
+      std::ranges::for_each(index_range(0, all.cols()), one);
+    }
+  }
 }
 
 }  // namespace riata

@@ -12,6 +12,14 @@ void for_each_fit(const Rows& rows, Index count, const std::function<void(Index)
   for (Index k = 0; k < count; ++k) body(k);
 }
 
+void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body) {
+  constexpr double cell_cost = 8;
+  const Index tasks = std::min(matrix.cols(), task_count(cell_cost * static_cast<double>(matrix.size())));
+  parallel_ranges(matrix.cols(), tasks, [&](Index, Index begin, Index end) {
+    for (Index c = begin; c < end; ++c) body(c);
+  });
+}
+
 bool is_descent(Solver method) {
   return method == Solver::gradient_descent || method == Solver::minibatch || method == Solver::sgd;
 }

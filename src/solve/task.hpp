@@ -1,6 +1,7 @@
 #pragma once
 
 #include "penalty/elastic_net.hpp"
+#include "solve/cost_model.hpp"
 
 namespace riata {
 
@@ -11,14 +12,14 @@ struct Task {
   std::vector<double> lambdas;
 };
 
-/// The side of the largest square matrix that a fit will hold: 3.2 GB.
-inline constexpr Index most_gram_terms = 20'000;
-
-/// Refuses a larger one, naming what would have needed it.
+/// Refuses a side above `most_gram_terms`, naming what would have needed it.
 void check_gram_size(Index side, std::string_view what);
 
 /// Calls body(0) ... body(count − 1): in parallel where they only read the rows' Gram matrix.
 void for_each_fit(const Rows& rows, Index count, const std::function<void(Index)>& body);
+
+/// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
+void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body);
 
 bool is_descent(Solver method);
 

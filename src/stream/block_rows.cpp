@@ -32,9 +32,9 @@ class BlockRows : public Rows {
     return ask_centred(request).total / statistics().weight;
   }
 
-  Matrix correlations(Index /*target*/, IndexSpan columns, const Matrix& b) override {
+  Matrix gradients(Index /*target*/, IndexSpan columns, const Matrix& b) override {
     count_pass();
-    return ask_centred({.kind = Kind::correlations, .left = {columns.begin(), columns.end()}, .b = b}).total /
+    return -ask_centred({.kind = Kind::correlations, .left = {columns.begin(), columns.end()}, .b = b}).total /
            statistics().weight;
   }
 

@@ -71,7 +71,7 @@ void for_each_batch(const ArraySource& source, const Agreement& agreed, const Pa
 void certify_path(Rows& rows, Path& path, const Options& options) {
   const Rows::Statistics& statistics = rows.statistics();
   const PathCoefficients beta(path.solutions, path.terms);
-  const Matrix correlations = rows.correlations(0, beta.terms, beta.values);
+  const Matrix gradients = rows.gradients(0, beta.terms, beta.values);
   for (Index k = 0; k < beta.values.cols(); ++k) {
     path.solutions[k].intercept =
         statistics.y_centre[0] - statistics.centre(IndexSpan(beta.terms)).dot(beta.values.col(k));
@@ -82,7 +82,7 @@ void certify_path(Rows& rows, Path& path, const Options& options) {
     Solution& solution = path.solutions[k];
     const Status status = solution.certificate.status;
     solution.training_mse = mse[k];
-    solution.certificate = certify({as_vector(solution.dense(path.terms)), correlations.col(k), mse[k] / 2,
+    solution.certificate = certify({as_vector(solution.dense(path.terms)), gradients.col(k), mse[k] / 2,
                                     as_vector(path.deviations), std::sqrt(statistics.y_squares[0])},
                                    penalty, solution.lambda, options.solver.tolerance);
     solution.certificate.status = status;

@@ -20,7 +20,7 @@ class PastRows final : public Rows {
       : Rows(terms, {.rows = state.rows}, state.fit_intercept), state_(state) {}
 
   Matrix cross(IndexSpan /*left*/, IndexSpan /*right*/) override { refuse(); }
-  Matrix correlations(Index /*target*/, IndexSpan /*columns*/, const Matrix& /*b*/) override { refuse(); }
+  Matrix gradients(Index /*target*/, IndexSpan /*columns*/, const Matrix& /*b*/) override { refuse(); }
   Errors errors(const Path& /*path*/, Index /*target*/) override { refuse(); }
 
  private:

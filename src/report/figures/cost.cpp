@@ -102,7 +102,7 @@ class Plane {
  private:
   static std::vector<Point> around(const Point& centre, const std::function<double(const Point&)>& radius) {
     std::vector<Point> points;
-    for (const double angle : Range{0, 2 * std::numbers::pi}.steps(circle_points)) {
+    for (const double angle : ChartRange{0, 2 * std::numbers::pi}.steps(circle_points)) {
       const Point direction(std::cos(angle), std::sin(angle));
       points.emplace_back(centre + radius(direction) * direction);
     }
@@ -133,14 +133,14 @@ Chart window(const std::array<Plane, 3>& planes, std::span<const std::string> na
   const Point low = planes[0].optimum().cwiseMin(-radius);
   const Point high = planes[0].optimum().cwiseMax(radius);
   const Point centre = (low + high) / 2;
-  const double reach = Range{0, (high - low).maxCoeff()}.padded(0.3).width() / 2;
-  return {.x = {.title = names[0], .range = Range{centre[0] - reach, centre[0] + reach}},
-          .y = {.title = names[1], .range = Range{centre[1] - reach, centre[1] + reach}}};
+  const double reach = ChartRange{0, (high - low).maxCoeff()}.padded(0.3).width() / 2;
+  return {.x = {.title = names[0], .range = ChartRange{centre[0] - reach, centre[0] + reach}},
+          .y = {.title = names[1], .range = ChartRange{centre[1] - reach, centre[1] + reach}}};
 }
 
 /// Near the corner that lies beyond the optimum in the second coefficient and across the origin in the first.
 Point descent_start(const Chart& window, const Point& optimum) {
-  const auto along = [](const Range& range, double share) { return std::lerp(range.low, range.high, share); };
+  const auto along = [](const ChartRange& range, double share) { return std::lerp(range.low, range.high, share); };
   return {along(*window.x.range, optimum[0] > 0 ? 0.06 : 0.94), along(*window.y.range, optimum[1] > 0 ? 0.94 : 0.06)};
 }
 
@@ -207,7 +207,7 @@ Figure surface_figure(Chart chart, const Plane& plane, std::vector<Series> overl
                       ? "Creases along the axes can hold the optimum at an exact zero."
                       : "A smooth bowl, whose lowest point is seldom on an axis.";
   chart.height = 330;
-  chart.z = Axis{.title = "Cost"};
+  chart.z = ChartAxis{.title = "Cost"};
   chart.series = {cost_field(plane, chart)};
   chart.series[0].mark = Mark::surface;
   chart.series[0].opacity = 0.75;

@@ -27,19 +27,19 @@ Series loss_line(std::string name, const std::vector<double>& losses, std::strin
   return line;
 }
 
-Axis loss_axis(std::string title, const std::vector<Series>& lines) {
+ChartAxis loss_axis(std::string title, const std::vector<Series>& lines) {
   std::vector<double> losses;
   for (const Series& line : lines) losses.insert(losses.end(), line.y.begin(), line.y.end());
-  const Range range = Range::of(losses);
+  const ChartRange range = ChartRange::of(losses);
   const bool logarithmic = range.low > 0 && range.high > logarithmic_span * range.low;
   return {.title = std::move(title),
-          .range = logarithmic ? Range{range.low / 1.2, range.high * 1.2} : range.padded(),
+          .range = logarithmic ? ChartRange{range.low / 1.2, range.high * 1.2} : range.padded(),
           .logarithmic = logarithmic};
 }
 
-Axis epoch_axis(const std::vector<Series>& lines) {
-  Range range{1, 1};
-  for (const Series& line : lines) range = range.joined(Range::of(line.x));
+ChartAxis epoch_axis(const std::vector<Series>& lines) {
+  ChartRange range{1, 1};
+  for (const Series& line : lines) range = range.joined(ChartRange::of(line.x));
   return {.title = "Epoch", .range = range.padded(0.02), .whole_numbers = true};
 }
 

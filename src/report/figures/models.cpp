@@ -21,7 +21,7 @@ constexpr double logarithmic_span = 30;  // A model that errs this many times mo
 Chart bar_chart(std::vector<std::string> names, int pixels_each) {
   const auto count = static_cast<int>(names.size());
   Chart chart{.x = {.title = "Coefficient × standard deviation", .zero_line = true},
-              .y = {.range = Range{-0.6, count - 0.4}, .reversed = true, .categories = std::move(names)},
+              .y = {.range = ChartRange{-0.6, count - 0.4}, .reversed = true, .categories = std::move(names)},
               .height = frame_height + pixels_each * std::max(count, 3)};
   if (count == 0) chart.labels.push_back({.text = "No term is used", .place = Label::Place::top_left});
   return chart;
@@ -70,9 +70,9 @@ Figure mse_figure(const Comparison& comparison) {
   chart.y.title = "Mean squared error";
   std::vector<double> all;
   for (const Series& box : chart.series) all.insert(all.end(), box.y.begin(), box.y.end());
-  const Range range = Range::of(all);
+  const ChartRange range = ChartRange::of(all);
   chart.y.logarithmic = range.low > 0 && range.high > logarithmic_span * range.low;
-  if (chart.y.logarithmic) chart.y.range = Range{range.low / 2, range.high * 2};
+  if (chart.y.logarithmic) chart.y.range = ChartRange{range.low / 2, range.high * 2};
   return draw(chart);
 }
 

@@ -26,13 +26,13 @@ Positions along_grid(const std::vector<double>& lambdas) {
 }
 
 /// λ falls to the right, so that models grow from left to right.
-Axis lambda_axis(const std::vector<double>& lambdas) {
-  const Range range = Range::of(lambdas);
-  Axis axis{.title = "λ", .logarithmic = range.low > 0, .reversed = true};
+ChartAxis lambda_axis(const std::vector<double>& lambdas) {
+  const ChartRange range = ChartRange::of(lambdas);
+  ChartAxis axis{.title = "λ", .logarithmic = range.low > 0, .reversed = true};
   if (range.width() == 0) return axis;
   // A little room, so that a rule at either end is not lost in the frame.
   const double factor = std::pow(range.high / range.low, 0.005);
-  axis.range = axis.logarithmic ? Range{range.low / factor, range.high * factor} : range.padded(0.005);
+  axis.range = axis.logarithmic ? ChartRange{range.low / factor, range.high * factor} : range.padded(0.005);
   return axis;
 }
 
@@ -110,8 +110,8 @@ Series spread_band(const std::vector<Score>& scores) {
 /// Frames the lines of errors. The last is the one that λ is chosen by.
 Chart error_chart(std::vector<Series> series) {
   const Series& held_out = series.back();
-  Range range = Range::of(held_out.y);
-  for (const Series& each : series) range = range.joined(Range::of(each.y));
+  ChartRange range = ChartRange::of(held_out.y);
+  for (const Series& each : series) range = range.joined(ChartRange::of(each.y));
   range.high = std::min(range.high, error_ceiling * held_out.y.front());
   Chart chart{.name = "validation",
               .x = lambda_axis(held_out.x),
@@ -140,7 +140,7 @@ Figure traces_figure(const Path& path, const TermName& name, std::optional<doubl
               .x = lambda_axis(lambdas),
               .y = {.title = "Coefficient × standard deviation", .zero_line = true},
               .height = 400};
-  Range range;
+  ChartRange range;
   // The labelled lines are drawn last, on top.
   for (std::size_t rank = terms.size(); rank-- > 0;) {
     const auto term = static_cast<Index>(terms[rank]);
@@ -150,7 +150,7 @@ Figure traces_figure(const Path& path, const TermName& name, std::optional<doubl
     trace.colour = labelled ? colour::nth(rank) : colour::faint;
     trace.size = (labelled ? 2 : 1) * (lambdas.size() > 1 ? 1 : 4);
     if (labelled) chart.labels.push_back({trace.name, Label::Place::right_margin, 0, trace.y.back(), trace.colour});
-    range = range.joined(Range::of(trace.y));
+    range = range.joined(ChartRange::of(trace.y));
     chart.series.push_back(std::move(trace));
   }
   chart.y.range = range.padded();

@@ -64,11 +64,11 @@ struct Cloud {
 
   /// Sets the ranges, and writes their numbers beside the first few of `rows`.
   void frame(Chart& chart, const Positions& rows) const {
-    Range across = Range::of(chart.series.front().x);
-    Range up = Range::of(chart.series.front().y);
+    ChartRange across = ChartRange::of(chart.series.front().x);
+    ChartRange up = ChartRange::of(chart.series.front().y);
     for (const Series& each : chart.series) {
-      across = across.joined(Range::of(each.x));
-      up = up.joined(Range::of(each.y));
+      across = across.joined(ChartRange::of(each.x));
+      up = up.joined(ChartRange::of(each.y));
     }
     chart.x.range = across.padded();
     chart.y.range = up.padded(0.07);
@@ -126,7 +126,7 @@ Positions drawn_ranks(std::size_t count) {
     for (std::size_t rank = 0; rank < count; ++rank) ranks.push_back(rank);
     return ranks;
   }
-  for (const double score : Range{normal_score(0, count), normal_score(count - 1, count)}.steps(most_quantiles)) {
+  for (const double score : ChartRange{normal_score(0, count), normal_score(count - 1, count)}.steps(most_quantiles)) {
     const double probability = std::erfc(-score / std::numbers::sqrt2) / 2;
     const auto rank = static_cast<std::size_t>(probability * static_cast<double>(count));
     if (ranks.empty() || rank != ranks.back()) ranks.push_back(rank);
@@ -135,12 +135,12 @@ Positions drawn_ranks(std::size_t count) {
 }
 
 /// Cook's distance is D = r²·h / (k·(1 − h)) for a standardised residual r, a leverage h and k parameters.
-Series cook_contour(double distance, double parameters, const Range& leverages, std::string_view dash) {
+Series cook_contour(double distance, double parameters, const ChartRange& leverages, std::string_view dash) {
   constexpr int points = 200;
   Series contour{.name = fmt::format("Cook's D = {}", format_number(distance, 2)), .colour = colour::red};
   for (const double sign : {1.0, -1.0}) {
     // Squares crowd the points where the curve is steep. At h = 0 it is infinite, which parts the two branches.
-    for (const double root : Range{0, std::sqrt(std::min(leverages.high, 1.0))}.steps(points)) {
+    for (const double root : ChartRange{0, std::sqrt(std::min(leverages.high, 1.0))}.steps(points)) {
       contour.x.push_back(root * root);
       contour.y.push_back(sign * std::sqrt(distance * parameters * (1 - root * root)) / root);
     }
@@ -222,7 +222,7 @@ Figure leverage_figure(const Diagnosis& diagnosis) {
   Cloud{diagnosis, rows.leverage, rows.standardized}.scatter(chart, rows.cooks_distance);
   if (chart.series.front().x.empty()) return draw(chart);
 
-  chart.x.range = Range{0, chart.x.range->high};
+  chart.x.range = ChartRange{0, chart.x.range->high};
   const auto add_contour = [&](double distance, std::string_view dash) {
     chart.series.push_back(cook_contour(distance, diagnosis.parameters, *chart.x.range, dash));
     Series& contour = chart.series.back();
@@ -232,7 +232,7 @@ Figure leverage_figure(const Diagnosis& diagnosis) {
     contour.in_legend = std::ranges::any_of(contour.y, in_view);
   };
   // Among many rows none comes near the usual marks, so a contour just above the worst shows the scale.
-  const double worst = Range::of(rows.cooks_distance).high;
+  const double worst = ChartRange::of(rows.cooks_distance).high;
   if (worst > 0 && worst < 0.25) {
     const double decade = std::pow(10, std::floor(std::log10(worst)));
     add_contour(decade * std::ceil(worst / decade), "dot");

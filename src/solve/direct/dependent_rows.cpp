@@ -5,22 +5,18 @@
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
+#include "solve/direct/least_squares.hpp"
 
 namespace riata {
 namespace {
 
-/// Combinations of rows that nearly vanish, a column for each, and the relative error that rounding explains.
-struct Candidates {
-  Matrix combinations;
-  double noise = 0;
-};
-
-Candidates candidates_of(const Matrix& gram) {
+/// Combinations of rows that nearly vanish, a column for each.
+Matrix candidates_of(const Matrix& gram) {
   const Index n = gram.rows();
   Cholesky factor;
   const Indices dependent = factor.append_from(gram, index_range(0, n), std::vector<double>(n));
   const Indices& basis = factor.members();
-  if (dependent.empty() || basis.empty()) return {Matrix(n, 0)};
+  if (dependent.empty() || basis.empty()) return Matrix(n, 0);
   const Vector lengths = gram.diagonal().cwiseSqrt();
   const double noise =
       std::clamp(256 * epsilon * std::pow(lower_condition(factor.lower(), lengths(basis)), 2), 1e-13, 1e-9);
@@ -35,23 +31,23 @@ Candidates candidates_of(const Matrix& gram) {
     column = (parts.array() > noise * parts.maxCoeff()).select(column, 0);
     column[dependent[d]] = 1;
   }
-  return {std::move(combinations), noise};
+  return combinations;
 }
 
 }  // namespace
 
-Matrix dependences_of_rows(MemoryRows& rows, IndexSpan terms) {
+Matrix dependences_of_rows(Rows& rows, IndexSpan terms) {
   // On scaled columns, so that units cannot hide a row's differences from the others.
   const Rows::Statistics& statistics = rows.statistics();
   Vector scale = Vector::Zero(rows.terms().count);
   scale(terms) = statistics.curvature(terms).cwiseSqrt().cwiseInverse();
-  Matrix gram = rows.design().row_gram(rows.sample(), statistics.centre, scale);
-  rows.count_pass();
+  Matrix gram = rows.row_gram(scale);
   if (rows.intercept()) {
-    const Vector level = rows.sample().roots().normalized() * std::sqrt(gram.diagonal().mean());
+    const Vector level = rows.root_weights().normalized() * std::sqrt(gram.diagonal().mean());
     for (Index i = 0; i < level.size(); ++i) gram.col(i) += level[i] * level;
   }
-  const auto [candidates, noise] = candidates_of(gram);
+  const Matrix candidates = candidates_of(gram);
+  const double tolerance = RankRule(rows).tolerance;
 
   // A Gram matrix cannot tell a dependence from a near miss, but a product with the columns can.
   constexpr Index at_once = 48;
@@ -61,7 +57,7 @@ Matrix dependences_of_rows(MemoryRows& rows, IndexSpan terms) {
     const Matrix left = rows.correlate(some);
     for (Index d = 0; d < some.cols(); ++d) {
       const double worst = left.col(d).cwiseProduct(scale).lpNorm<Eigen::Infinity>() * std::sqrt(statistics.weight);
-      if (worst <= noise * some.col(d).norm()) holding.push_back(first + d);
+      if (worst <= tolerance * some.col(d).norm()) holding.push_back(first + d);
     }
   }
   Matrix basis(gram.rows(), 0);

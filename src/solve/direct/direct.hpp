@@ -15,6 +15,8 @@ struct Batch {
   [[nodiscard]] std::vector<Shift> shifts() const;
   /// In the same order.
   [[nodiscard]] std::vector<Solution*> solutions();
+  /// Has the last word on the certificates of every path.
+  void vouch(Rows& rows, const SolverOptions& options);
 
   const ElasticNet& penalty;
   std::vector<Task> tasks;
@@ -35,21 +37,12 @@ enum class Shortest : std::uint8_t {
 
 /// OLS or ridge by conjugate gradients. With a finite `budget` of products with X they stand in for a factorisation:
 /// they aim at its accuracy, and the result is false if they did not reach that.
-bool solve_by_conjugate_gradients(MemoryRows& rows, const SolverOptions& options, Batch& batch, double budget,
+bool solve_by_conjugate_gradients(Rows& rows, const SolverOptions& options, Batch& batch, double budget,
                                   Shortest shortest = Shortest::in_own_units);
-
-/// Whether a direct solve of ridge or OLS is sure to cost less than iterating.
-bool can_factorise(Rows& rows, const ElasticNet& penalty);
-
-/// As many products with X as cost the same as forming a matrix of this side, and factoring it so many times.
-double products_per_direct_solve(const Rows& rows, Index side, Index factors);
 
 /// Solves ridge at one λ again by the active set, starting from the solution that it replaces.
 void finish_by_iteration(Rows& rows, SolverOptions options, const ElasticNet& penalty, Index target,
                          Solution& solution);
-
-/// Calls body(c) for each column of a matrix, on as many threads as its size deserves.
-void for_each_column(const Matrix& matrix, const std::function<void(Index)>& body);
 
 /// Past this condition number, a direct solve has fewer than nine digits.
 inline constexpr double largest_sound_condition = 1e7;

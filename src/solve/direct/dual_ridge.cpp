@@ -4,21 +4,13 @@
 
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/certificate.hpp"
 #include "solve/direct/dependent_rows.hpp"
 #include "solve/direct/least_squares.hpp"
+#include "solve/vouch.hpp"
 
 namespace riata {
 namespace {
-
-Indices unpenalised_terms(const ElasticNet& penalty) {
-  Indices terms;
-  for (Index j = 0; j < penalty.size(); ++j) {
-    if (penalty.l2()[j] == 0 && !penalty.is_held(j)) terms.push_back(j);
-  }
-  return terms;
-}
 
 /// A − B·Cᵀ
 void subtract_product(Matrix& a, const ConstMatrixRef& b, const ConstMatrixRef& c) {
@@ -27,29 +19,23 @@ void subtract_product(Matrix& a, const ConstMatrixRef& b, const ConstMatrixRef& 
 
 }  // namespace
 
-bool DualRidge::applies(Rows& rows, const ElasticNet& penalty) {
-  if (rows.has_gram() || rows.shape().rows > penalty.size() + 1 || rows.view() == nullptr) return false;
-  return 2 * std::ssize(unpenalised_terms(penalty)) < rows.shape().rows;
-}
-
-DualRidge::DualRidge(MemoryRows& rows, const Batch& batch)
-    : diagonal(Vector::Ones(rows.sample().size)),
-      right_sides(rows.sample().size, batch.tasks.size()),
-      fitted(rows.sample().size, 0),
-      unfitted(rows.sample().size, 0),
+DualRidge::DualRidge(Rows& rows, const Batch& batch)
+    : diagonal(Vector::Ones(rows.shape().rows)),
+      right_sides(rows.shape().rows, batch.tasks.size()),
+      fitted(rows.shape().rows, 0),
+      unfitted(rows.shape().rows, 0),
       rows_(rows),
       penalty_(batch.penalty),
       inverse_penalty_(Vector::Zero(batch.penalty.size())) {
-  check_gram_size(rows.sample().size, "ridge on the rows");
+  check_gram_size(rows.shape().rows, "ridge on the rows");
   const Rows::Statistics& statistics = rows.statistics();
   for (const Index j : penalty_.free_terms()) inverse_penalty_[j] = penalty_.l2()[j] > 0 ? 1 / penalty_.l2()[j] : 0;
-  matrix_ =
-      rows.design().row_gram(rows.sample(), statistics.centre, (inverse_penalty_ / statistics.weight).cwiseSqrt());
-  rows.count_pass();
-  lift = matrix_.trace() > 0 ? matrix_.diagonal().mean() : 1;
+  matrix_ = rows.row_gram((inverse_penalty_ / statistics.weight).cwiseSqrt());
+  trace_ = matrix_.trace();
+  lift = trace_ > 0 ? matrix_.diagonal().mean() : 1;
   for (Index t = 0; t < right_sides.cols(); ++t) right_sides.col(t) = rows.centred_target(batch.tasks[t].target);
-  if (rows.intercept()) fitted = rows.sample().roots().normalized();
-  if (const Indices terms = unpenalised_terms(penalty_); !terms.empty()) project_out_unpenalised(terms);
+  if (rows.intercept()) fitted = rows.root_weights().normalized();
+  if (const Indices terms = penalty_.unpenalised_terms(1); !terms.empty()) project_out_unpenalised(terms);
   add_lift(fitted);
 }
 
@@ -61,7 +47,7 @@ void DualRidge::add_lift(const Matrix& directions) {
 void DualRidge::project_out_unpenalised(const Indices& terms) {
   const Rows::Statistics& statistics = rows_.statistics();
   Matrix columns(matrix_.rows(), terms.size());
-  rows_.design().read_columns(rows_.sample(), statistics.centre, terms, columns);
+  rows_.read_columns(terms, columns);
   const RankRule rule(rows_);
   const Index first = fitted.cols();
   const Indices kept = extend_basis(fitted, columns, rule.tolerance * std::sqrt(statistics.weight) * rule.size(terms));
@@ -100,46 +86,70 @@ ShiftedSolutions DualRidge::solve(const Batch& batch) {
   return solve_shifted(matrix_, diagonal, right_sides, batch.shifts());
 }
 
-std::optional<Matrix> DualRidge::root() {
-  const Rows::Statistics& statistics = rows_.statistics();
-  const Index p = inverse_penalty_.size();
-  Matrix columns(matrix_.rows(), p);
-  rows_.design().read_columns(rows_.sample(), statistics.centre, index_range(0, p), columns);
-  columns.array().rowwise() *= (inverse_penalty_ / statistics.weight).transpose().array().sqrt();
-  if (!unpenalised_.empty()) subtract_product(columns, fitted, inner_product(columns, fitted));
-  Matrix root(p + fitted.cols() + unfitted.cols(), matrix_.rows());
-  root.topRows(p) = columns.transpose();
-  root.middleRows(p, fitted.cols()) = std::sqrt(lift) * fitted.transpose();
-  root.bottomRows(unfitted.cols()) = std::sqrt(lift) * unfitted.transpose();
-  return root;
+PreciseDualRidge& DualRidge::precise(const Batch& batch) {
+  if (!precise_) precise_.emplace(rows_, penalty_, unpenalised_, batch.targets());
+  return *precise_;
+}
+
+Matrix DualRidge::coefficients(const ShiftedSolutions& solved, const Batch& batch) {
+  const std::vector<Shift> shifts = batch.shifts();
+  Matrix beta = rows_.correlate(solved.x);
+  for_each_column(beta, [&](Index c) {
+    beta.col(c).array() *= inverse_penalty_.array();
+    for (Index k = 0; k < std::ssize(unpenalised_); ++k) {
+      beta(unpenalised_[k], c) = base_(k, shifts[c].column) - slopes_.col(k).dot(solved.x.col(c));
+    }
+  });
+  return beta;
 }
 
 void DualRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch) {
   const Rows::Statistics& statistics = rows_.statistics();
   const std::vector<Shift> shifts = batch.shifts();
   const std::vector<Solution*> solutions = batch.solutions();
-  const Matrix unscaled = rows_.correlate(solved.x);
+  const Matrix beta = coefficients(solved, batch);
   const Matrix explained = inner_product(matrix_, solved.x);
   const double per_row = 1 / (2 * statistics.weight);
-  for_each_column(unscaled, [&](Index c) {
+  for_each_column(beta, [&](Index c) {
     const auto [t, lambda] = shifts[c];
+    const Index target = batch.tasks[t].target;
     const auto alpha = solved.x.col(c);
     const Vector residual = right_sides.col(t) - explained.col(c);
     const double loss =
         (residual.squaredNorm() + (left_over.size() > 0 ? left_over.col(t).squaredNorm() : 0)) * per_row;
-    // The dual point is λα, and the gap is its squared distance from the residual.
-    const Certificate certificate{.gap = (residual - lambda * alpha).squaredNorm() * per_row,
-                                  .objective = loss + lambda * alpha.dot(explained.col(c)) * per_row};
-    Vector beta = unscaled.col(c).cwiseProduct(inverse_penalty_);
-    for (Index k = 0; k < std::ssize(unpenalised_); ++k)
-      beta[unpenalised_[k]] = base_(k, t) - slopes_.col(k).dot(alpha);
-    *solutions[c] = make_solution(statistics, batch.tasks[t].target, lambda, {}, beta, loss, certificate);
+    // The dual point is λα, and the gap is its squared distance from the true residual. The rounding of K and of β
+    // both move that by a share of trace(K)·‖α‖.
+    const double error = sum_rounding * (trace_ * alpha.norm() + std::sqrt(statistics.y_squares[target] / per_row));
+    const double distance = (residual - lambda * alpha).norm() + error;
+    Solution& solution = *solutions[c];
+    solution =
+        make_solution(statistics, target, lambda, {}, beta.col(c), loss,
+                      {.gap = (distance * distance + 2 * error * residual.norm()) * per_row + sum_rounding * loss,
+                       .objective = loss + lambda * alpha.dot(explained.col(c)) * per_row});
+    solution.certificate.status =
+        solved.condition[c] <= largest_sound_condition
+            ? final_status(solution.certificate, options.tolerance, std::sqrt(statistics.y_squares[target]))
+            : Status::precision_limit;
   });
-  for (Index c = 0; c < std::ssize(shifts); ++c) {
-    if (solved.condition[c] <= largest_sound_condition) continue;
-    finish_by_iteration(rows_, options, batch.penalty, batch.tasks[shifts[c].column].target, *solutions[c]);
-  }
   for (Path& path : batch.paths) path.method = "direct solve on the rows' Gram matrix";
+
+  std::vector<Shift> failed;
+  std::vector<Solution*> replaced;
+  for (Index c = 0; c < std::ssize(shifts); ++c) {
+    if (solutions[c]->certificate.status == Status::converged) continue;
+    const Index t = shifts[c].column;
+    if (!precise_ && !cost::precise_rows_are_cheap(rows_)) {
+      Path again{.solutions = {*solutions[c]}};
+      finish_by_iteration(rows_, options, penalty_, batch.tasks[t].target, again.solutions[0]);
+      vouch(rows_, batch.tasks[t].target, penalty_, options, Remedy::none, again);
+      *solutions[c] = std::move(again.solutions[0]);
+      if (solutions[c]->certificate.status == Status::converged || matrix_.rows() > most_precise_terms) continue;
+    }
+    failed.push_back(shifts[c]);
+    replaced.push_back(solutions[c]);
+    batch.paths[t].method = "direct solve on the rows' Gram matrix, in doubled precision";
+  }
+  if (!failed.empty()) precise(batch).deliver(failed, options.tolerance, replaced);
 }
 
 }  // namespace riata

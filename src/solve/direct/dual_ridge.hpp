@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solve/direct/direct.hpp"
+#include "solve/precise/dual_ridge.hpp"
 
 namespace riata {
 
@@ -11,20 +12,20 @@ namespace riata {
 /// given the eigenvalue `lift` so that K stays well conditioned.
 class DualRidge {
  public:
-  static bool applies(Rows& rows, const ElasticNet& penalty);
-
-  DualRidge(MemoryRows& rows, const Batch& batch);
+  DualRidge(Rows& rows, const Batch& batch);
 
   /// Looks for directions of the second kind, which takes another Gram matrix, and tells whether there were any.
   bool lift_dependent_rows();
   /// For every λ of the batch. It lifts dependent rows if the system is not sound without that.
   ShiftedSolutions solve(const Batch& batch);
-  /// Finishes by iteration at each λ whose condition number has cost too many digits.
+  /// Of all terms, a column for each shift.
+  Matrix coefficients(const ShiftedSolutions& solved, const Batch& batch);
+  /// Solves again at each λ whose condition number has cost too many digits.
   void deliver(const ShiftedSolutions& solved, const SolverOptions& options, Batch& batch);
 
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
-  /// A root of `matrix`. It is a copy of X.
-  std::optional<Matrix> root();
+  /// The same system in doubled precision, which is made on first use.
+  PreciseDualRidge& precise(const Batch& batch);
 
   Vector diagonal;
   Matrix right_sides;
@@ -37,10 +38,12 @@ class DualRidge {
   void project_out_unpenalised(const Indices& terms);
   void add_lift(const Matrix& directions);
 
-  MemoryRows& rows_;
+  Rows& rows_;
   const ElasticNet& penalty_;
   Vector inverse_penalty_;
   Matrix matrix_;
+  double trace_ = 0;  ///< Of K, before anything is projected out or lifted.
+  std::optional<PreciseDualRidge> precise_;
   /// The coefficients of the independent unpenalised terms are `base_` − `slopes_`ᵀ·α, with a base for each target.
   Indices unpenalised_;
   Matrix base_;

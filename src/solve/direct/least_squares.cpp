@@ -5,7 +5,6 @@
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/task.hpp"
 
 namespace riata {
@@ -15,6 +14,7 @@ namespace {
 constexpr double needs_no_refinement = 700;
 constexpr double cholesky_factor_suffices = 1e3;
 constexpr double cholesky_can_be_refined = 3e4;
+constexpr double cholesky_keeps_some_digits = 1e6;
 
 /// Sets the condition number and the combinations, from L⁻¹ times the products of the basis with the dependent terms.
 void describe(LeastSquares& fit, Matrix reduced_dependent, const Vector& deviations) {
@@ -63,8 +63,8 @@ Factored by_cholesky(Rows& rows, IndexSpan terms, const RankRule& rule, const Ve
 /// A Gram matrix cannot tell a dependence from a near miss, but one product with the rows can.
 bool dependences_hold(Rows& rows, const LeastSquares& fit, const RankRule& rule) {
   if (fit.dependent.empty()) return true;
-  MemoryRows* held = rows.view();
-  if (held == nullptr) return false;
+  Rows* held = rows.unsummed();
+  if (held == nullptr || !held->shape().in_memory()) return false;
   Indices columns = fit.basis;
   columns.insert(columns.end(), fit.dependent.begin(), fit.dependent.end());
   const Vector size = rule.size(columns);
@@ -75,7 +75,7 @@ bool dependences_hold(Rows& rows, const LeastSquares& fit, const RankRule& rule)
     Matrix null = Matrix::Zero(size.size(), count);
     null.topRows(fit.combination.rows()) = -fit.combination.middleCols(first, count);
     null.middleRows(fit.combination.rows() + first, count).setIdentity();
-    const Matrix left = held->design().multiply(held->sample(), rows.statistics().centre, columns, null);
+    const Matrix left = held->multiply(columns, null);
     rows.count_pass();
     for (Index d = 0; d < count; ++d) {
       if (left.col(d).norm() > tolerance * null.col(d).cwiseAbs().dot(size)) return false;
@@ -156,7 +156,9 @@ Factored factorise(Rows& rows, IndexSpan terms, Accurate wanted) {
     if (fit.condition <= limit && sound && dependences_hold(rows, fit, rule)) return std::move(*cholesky);
   }
   if (const auto r = rows.triangular_factor()) return factor_by_qr(rows, *r, terms);
-  return cholesky ? std::move(*cholesky) : by_cholesky(rows, terms, rule, deviations);
+  if (!cholesky) cholesky = by_cholesky(rows, terms, rule, deviations);
+  cholesky->fit.sound = false;
+  return std::move(*cholesky);
 }
 
 }  // namespace
@@ -166,6 +168,15 @@ RankRule::RankRule(Rows& rows)
                 (std::sqrt(static_cast<double>(rows.shape().rows)) +
                  static_cast<double>(std::min(rows.shape().rows, rows.terms().count)))),
       size(rows.statistics().curvature.cwiseSqrt() + 8 * epsilon / tolerance * rows.statistics().centre.cwiseAbs()) {}
+
+std::optional<LeastSquares> checked_cholesky(Rows& rows, IndexSpan terms) {
+  const RankRule rule(rows);
+  LeastSquares fit = by_cholesky(rows, terms, rule, rows.statistics().curvature.cwiseSqrt()).fit;
+  if (fit.condition > (fit.dependent.empty() ? cholesky_keeps_some_digits : cholesky_can_be_refined))
+    return std::nullopt;
+  if (rows.unsummed() != nullptr && !dependences_hold(rows, fit, rule)) return std::nullopt;
+  return fit;
+}
 
 Factored factor_by_qr(Rows& rows, const Matrix& r, IndexSpan terms) {
   const RankRule rule(rows);

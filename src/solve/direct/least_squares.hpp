@@ -18,6 +18,7 @@ struct LeastSquares {
   double condition = 1;  ///< An estimate for the scaled columns of the basis.
   double error = 0;      ///< An estimate of the relative error of the scaled coefficients.
   bool by_qr = false;
+  bool sound = true;  ///< False where the Gram matrix lacked the digits, and the rows could not be read again.
 };
 
 /// A column is dependent when what is left of it is below tolerance·size. That covers the rounding of the sums, which
@@ -34,6 +35,10 @@ struct Factored {
   LeastSquares fit;
   Matrix reduced_targets;  ///< L⁻¹ times the products of the basis with the targets.
 };
+
+/// A Cholesky factor of the terms' Gram matrix that is good to a few digits, or nothing. Its dependences have been
+/// checked on the rows, unless those cannot be read again.
+std::optional<LeastSquares> checked_cholesky(Rows& rows, IndexSpan terms);
 
 /// By pivoted QR of the rows' `triangular_factor`.
 Factored factor_by_qr(Rows& rows, const Matrix& r, IndexSpan terms);

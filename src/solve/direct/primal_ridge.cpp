@@ -107,16 +107,15 @@ void PrimalRidge::deliver(const ShiftedSolutions& solved, const SolverOptions& o
     const auto [t, lambda] = shifts[c];
     const Index target = batch.tasks[t].target;
     const Vector beta = solved.x.col(c);
-    const Vector correlations = right_sides.col(t) - explained.col(c);
-    const double y_squares = statistics.y_squares[target];
-    const double loss = std::max(y_squares - beta.dot(right_sides.col(t) + correlations), 0.0) / 2;
-    const Certificate certificate =
-        certify({beta, correlations, loss, deviations, std::sqrt(y_squares)}, penalty, lambda, options.tolerance);
-    *solutions[c] = make_solution(statistics, target, lambda, terms, beta, loss, certificate);
-    if (certificate.status != Status::converged)
+    const Vector gradient = explained.col(c) - right_sides.col(t);
+    const Iterate at = gram_iterate(beta, gradient, right_sides.col(t), statistics.y_squares[target], deviations);
+    const Certificate certificate = certify(at, penalty, lambda, options.tolerance);
+    *solutions[c] = make_solution(statistics, target, lambda, terms, beta, at.loss, certificate);
+    if (certificate.status == Status::iteration_limit)
       finish_by_iteration(rows_, options, batch.penalty, target, *solutions[c]);
   });
   for (Path& path : batch.paths) path.method = factor_ ? "QR of the rows" : "direct solve on the Gram matrix";
+  batch.vouch(rows_, options);
 }
 
 }  // namespace riata

@@ -2,9 +2,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "design/row_sums.hpp"
 #include "linalg/conjugate_gradient.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/certificate.hpp"
 #include "solve/direct/direct.hpp"
 
@@ -14,22 +12,21 @@ namespace {
 /// The loss of one target at a current β. Each product reads X once, a row at a time and in place.
 class SmoothProblem {
  public:
-  SmoothProblem(MemoryRows& view, Index target, const ElasticNet& penalty, Shortest shortest)
-      : view_(view),
+  SmoothProblem(Rows& rows, Index target, const ElasticNet& penalty, Shortest shortest)
+      : rows_(rows),
         shortest_(shortest),
         target_(target),
         penalty_(penalty),
-        statistics_(view.statistics()),
-        rows_(view.design(), view.sample(), statistics_.centre, &view.data().y(0, target),
-              statistics_.y_centre[target]),
-        by_columns_(view.design().is_sparse() && view.has_large_offsets()),
+        statistics_(rows.statistics()),
+        sums_(rows.row_sums(target)),
+        by_columns_(rows.shape().layout == Layout::sparse && rows.has_large_offsets()),
         deviations_(statistics_.curvature.cwiseSqrt()),
         beta_(Vector::Zero(penalty.size())),
-        correlations_(statistics_.correlations.col(target)),
+        gradient_(-statistics_.correlations.col(target)),
         loss_(statistics_.y_squares[target] / 2) {}
 
-  [[nodiscard]] Point point() const {
-    return {beta_, correlations_, loss_, deviations_, std::sqrt(statistics_.y_squares[target_])};
+  [[nodiscard]] Iterate point() const {
+    return {beta_, gradient_, loss_, deviations_, std::sqrt(statistics_.y_squares[target_])};
   }
 
   [[nodiscard]] double null_loss() const { return statistics_.y_squares[target_] / 2; }
@@ -52,8 +49,8 @@ class SmoothProblem {
           1 / (lambda > 0 || shortest_ == Shortest::when_scaled ? statistics_.curvature[j] + ridge[j] : even);
     }
     const double y_deviation = point().y_deviation;
-    const double goal = std::max(accuracy * y_deviation, point().rounding());
-    Vector residual = correlations_ - ridge.cwiseProduct(beta_);
+    const double goal = std::max(accuracy * y_deviation, point().rounding);
+    Vector residual = -gradient_ - ridge.cwiseProduct(beta_);
     Index steps = 0;
     beta_ += conjugate_gradient(
         residual, [&](const Vector& r) { return r.cwiseProduct(inverse_diagonal); },
@@ -61,8 +58,7 @@ class SmoothProblem {
         [&](const Vector& step, const Vector& r, Index taken) {
           steps = taken;
           const double worst = r.cwiseProduct(scale).lpNorm<Eigen::Infinity>();
-          const bool fits =
-              worst <= loose * y_deviation && loss_ - step.dot(correlations_ + r) / 2 <= loose * null_loss();
+          const bool fits = worst <= loose * y_deviation && loss_ - step.dot(r - gradient_) / 2 <= loose * null_loss();
           return taken >= most_steps || worst <= goal || fits;
         });
     evaluate();
@@ -71,47 +67,42 @@ class SmoothProblem {
 
  private:
   /// X̃·v
-  Matrix image(const Vector& v) {
-    return view_.design().multiply(view_.sample(), statistics_.centre, index_range(0, v.size()), v);
-  }
+  Matrix image(const Vector& v) { return rows_.multiply(index_range(0, v.size()), v); }
 
   Vector hessian_times(const Vector& v) {
-    if (by_columns_) return view_.correlate(image(v));
-    view_.count_pass();
-    return rows_.hessian_times(v);
+    if (by_columns_) return rows_.correlate(image(v));
+    rows_.count_pass();
+    return sums_->hessian_times(v);
   }
 
   void evaluate() {
     if (by_columns_) {
-      const Matrix residual = view_.centred_target(target_) - image(beta_);
-      correlations_ = view_.correlate(residual);
-      loss_ = residual.squaredNorm() / (2 * statistics_.weight);
+      const Matrix errors = image(beta_) - rows_.centred_target(target_);
+      gradient_ = rows_.correlate(errors);
+      loss_ = errors.squaredNorm() / (2 * statistics_.weight);
       return;
     }
-    const Evaluation found = rows_.evaluate(beta_);
-    view_.count_pass();
-    correlations_ = -found.gradient;
+    Evaluation found = sums_->evaluate(beta_);
+    rows_.count_pass();
+    gradient_ = std::move(found.gradient);
     loss_ = found.loss;
   }
 
-  MemoryRows& view_;
+  Rows& rows_;
   Shortest shortest_;
   Index target_;
   const ElasticNet& penalty_;
   const Rows::Statistics& statistics_;
-  RowSums rows_;
+  std::unique_ptr<RowSums> sums_;
   bool by_columns_;  ///< A sparse row is centred after its sums, which large offsets would cancel. A column is not.
   Vector deviations_;
   Vector beta_;
-  Vector correlations_;
+  Vector gradient_;
   double loss_;
 };
 
-/// Among collinear columns, small slopes can hide most of the loss. Unless a duality gap or the loss itself bounds the
-/// excess, they must be this share of the tolerance. So must they for ridge in place of a factorisation.
-constexpr double nearly_exact = 1e-5;
-
-/// Iterates at one λ until its certificate is met, or `most_steps` products are used.
+/// Iterates at one λ until its certificate is met, or `most_steps` products are used. An `exact` solve stands in for a
+/// factorisation.
 Solution solve_at(SmoothProblem& problem, double lambda, double tolerance, bool exact, Index most_steps) {
   Index steps = 0;
   for (double accuracy = exact || lambda == 0 ? nearly_exact * tolerance / 10 : tolerance / 2;; accuracy /= 30) {
@@ -119,13 +110,14 @@ Solution solve_at(SmoothProblem& problem, double lambda, double tolerance, bool 
     const bool bounded = lambda > 0 || problem.point().loss <= tolerance * problem.null_loss();
     Solution solution = problem.solution(lambda, bounded ? tolerance : nearly_exact * tolerance);
     solution.iterations = steps;
-    if (solution.certificate.status == Status::converged || steps >= most_steps || accuracy < epsilon) return solution;
+    if (solution.certificate.status != Status::iteration_limit || steps >= most_steps || accuracy < epsilon)
+      return solution;
   }
 }
 
 }  // namespace
 
-bool solve_by_conjugate_gradients(MemoryRows& rows, const SolverOptions& options, Batch& batch, double budget,
+bool solve_by_conjugate_gradients(Rows& rows, const SolverOptions& options, Batch& batch, double budget,
                                   Shortest shortest) {
   const bool stands_in = std::isfinite(budget);
   for (std::size_t t = 0; t < batch.tasks.size(); ++t) {
@@ -140,7 +132,7 @@ bool solve_by_conjugate_gradients(MemoryRows& rows, const SolverOptions& options
       const Solution& solution = batch.paths[t].solutions[k] =
           solve_at(problem, task.lambdas[k], options.tolerance, stands_in, allowed);
       budget -= static_cast<double>(solution.iterations);
-      if (stands_in && (budget < 1 || solution.certificate.status != Status::converged)) return false;
+      if (stands_in && (budget < 1 || solution.certificate.status == Status::iteration_limit)) return false;
     }
   }
   return true;

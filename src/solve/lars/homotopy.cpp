@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
-#include "solve/certificate.hpp"
 #include "solve/task.hpp"
 
 namespace riata {
@@ -39,41 +39,15 @@ Homotopy::Homotopy(Rows& rows, Index target, const ElasticNet& penalty, double r
   }
 }
 
-Homotopy::Event Homotopy::next_event(double lambda, double end) const {
-  // Among events that tie, the lowest term goes first, which cannot cycle (Murty, 1974).
-  constexpr double tie = 1e-12;
-  Event best{end};
-  const auto offer = [&](double at, Index term, double sign) {
-    at = at < lambda * (1 - tie) ? at : lambda;
-    const bool ties = at >= best.lambda * (1 - tie) && best.term >= 0 && term < best.term;
-    if (at > best.lambda * (1 + tie) || ties) best = {at, term, sign};
-  };
-  // A term must be past its limit by more than rounding at the end, or dependent terms would enter on noise.
-  const Vector last = line_at(end);
-  const double rounding = rounding_level(y_deviation_, last, deviations_(IndexSpan(active())));
-  for (Index k = 0; k < std::ssize(waiting_); ++k) {
-    const Index j = waiting_[k];
-    const TermPenalty term = penalty_.at(j, 1);
-    const double sign = level_[k] > 0 ? 1 : -1;
-    const double room = term.l1 - sign * slope_[k];  // It enters where |level| = λ·room.
-    const double size = std::abs(level_[k]);
-    if (size <= best.lambda * room * (1 - tie) || size - end * room <= rounding * deviations_[j]) continue;
-    if (!dependent_[j] && (sign > 0 ? term.upper : term.lower) != 0) offer(room > 0 ? size / room : lambda, j, sign);
-  }
-  for (Index k = 0; drops_ && k < std::ssize(active()); ++k) {
-    if (-signs_[k] * last[k] * deviations_[active()[k]] <= rounding) continue;
-    offer(signs_[k] * direction_[k] < 0 ? base_[k] / direction_[k] : lambda, active()[k], 0);
-  }
-  return best;
+bool Homotopy::is_sound() const {
+  constexpr double largest_condition = 3e4;  // Its square leaves some seven digits.
+  if (least_pivot_ * largest_condition < 1) return false;
+  if (active().empty()) return true;
+  const Vector sizes = (deviations_(active()).cwiseAbs2() + as_vector(factor_.shifts())).cwiseSqrt();
+  return lower_condition(factor_.lower(), sizes) <= largest_condition;
 }
 
-Vector Homotopy::coefficients(double lambda) const {
-  Vector beta = line_at(lambda);
-  if (!drops_) return beta;
-  return (beta.cwiseProduct(as_vector(signs_)).array() < 0).select(0, beta);  // Only rounding can have the wrong sign.
-}
-
-bool Homotopy::apply(const Event& event) {
+bool Homotopy::apply(const Event<double>& event) {
   if (event.sign != 0) return enter(event.term, event.sign);
   leave(event.term);
   return true;
@@ -81,10 +55,7 @@ bool Homotopy::apply(const Event& event) {
 
 Vector Homotopy::gram_column(Index term) {
   const Index p = penalty_.size();
-  // The whole matrix is worth having once the passes for single columns have cost half as much as it would.
-  constexpr Index terms_per_pass = 120;
-  const bool affordable = p <= std::min(rows_.shape().rows, most_gram_terms);
-  if (rows_.has_gram() || (affordable && rows_.passes() * terms_per_pass > p)) return rows_.gram().col(term).head(p);
+  if (rows_.has_gram() || cost::lars_turns_to_gram(rows_)) return rows_.gram().col(term).head(p);
   constexpr double most_cells = 1e9;
   if (static_cast<double>(p) * static_cast<double>(active().size()) > most_cells) {
     fail("LARS has {} of {} terms active, which is past its memory limit; end the path sooner or use another solver",
@@ -132,12 +103,14 @@ bool Homotopy::enter(Index term, double sign) {
   const auto entries = [&](IndexSpan rows, IndexSpan) -> Matrix { return column(rows); };
   if (!factor_.append(entries, {&term, 1}, {&ridge, 1}).empty()) {
     dependent_[term] = true;
+    least_pivot_ = 0;
     return false;
   }
 
   const Index place = std::ranges::find(waiting_, term) - waiting_.begin();
   const Index last = std::ssize(waiting_) - 1;
   const double pivot = factor_.lower()(size, size);
+  least_pivot_ = std::min(least_pivot_, pivot / deviations_[term]);
   const double base_step = level_[place] / pivot;
   const double direction_step = (sign * penalty_.l1()[term] - slope_[place]) / pivot;
   waiting_[place] = waiting_[last];

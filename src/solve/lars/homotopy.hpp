@@ -3,36 +3,35 @@
 #include <unordered_map>
 
 #include "linalg/cholesky.hpp"
-#include "penalty/elastic_net.hpp"
+#include "solve/lars/stretch.hpp"
 
 namespace riata {
 
-/// Follows the lasso's solution from knot to knot as λ falls (Efron, Hastie, Johnstone and Tibshirani, 2004).
-///
-/// Between knots, the active terms have β(λ) = base − λ·direction, and the waiting ones the correlations
-/// level + λ·slope. Holding both at λ = 0, rather than stepping, keeps small knots exact beside large ones.
+/// Follows the lasso's solution from knot to knot as λ falls, updating each `Stretch` from the one before.
 class Homotopy {
  public:
   /// The ridge term stays at its value for `ridge_lambda`. Without `drops`, it is least angle regression.
   Homotopy(Rows& rows, Index target, const ElasticNet& penalty, double ridge_lambda, bool drops);
 
-  struct Event {
-    double lambda = 0;
-    Index term = -1;  ///< −1 if the path reaches its end first.
-    double sign = 0;  ///< Of the term that enters, or 0 for one that leaves.
-  };
+  using Real = double;
 
   /// The first change of the active set at or below `lambda`, and above `end`.
-  [[nodiscard]] Event next_event(double lambda, double end) const;
+  [[nodiscard]] Event<double> next_event(double lambda, double end) const {
+    return stretch().next_event(lambda, end, {penalty_, deviations_, dependent_, y_deviation_, drops_, 1});
+  }
   /// False if the term could not enter, because it depends on the active ones.
-  bool apply(const Event& event);
+  bool apply(const Event<double>& event);
 
   [[nodiscard]] const Indices& active() const { return factor_.members(); }
   /// Of the active terms, at a λ of the current stretch.
-  [[nodiscard]] Vector coefficients(double lambda) const;
+  [[nodiscard]] Vector coefficients(double lambda) const { return stretch().coefficients(lambda, drops_); }
+  /// The Gram matrix has had the digits for the path so far.
+  [[nodiscard]] bool is_sound() const;
 
  private:
-  [[nodiscard]] Vector line_at(double lambda) const { return as_vector(base_) - lambda * as_vector(direction_); }
+  [[nodiscard]] Stretch<double> stretch() const {
+    return {active(), signs_.data(), base_.data(), direction_.data(), waiting_, level_.data(), slope_.data()};
+  }
   bool enter(Index term, double sign);
   void leave(Index term);
   /// The term's column of the Gram matrix.
@@ -53,6 +52,7 @@ class Homotopy {
   std::vector<double> direction_;
   std::vector<Vector> crossing_;  ///< H[waiting, term]
   Cholesky factor_;
+  double least_pivot_ = 1;  ///< Of all so far, as a share of its term's deviation. A refusal counts as 0.
 
   Indices waiting_;
   Vector level_;

@@ -4,8 +4,8 @@
 
 namespace riata {
 
-/// A solution for each knot of the piecewise-linear path.
-Path lars_knots(Rows& rows, Index target, const ElasticNet& penalty, const LarsOptions& lars, double tolerance);
+/// For each target, a solution for each knot of the piecewise-linear path.
+std::vector<Path> lars_knots(Rows& rows, const ElasticNet& penalty, const LarsOptions& lars, double tolerance);
 
 /// The task's solutions, read off such paths.
 void solve_by_lars(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path);

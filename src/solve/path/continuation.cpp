@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "base/run.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/quadratic/minimiser.hpp"
 
 namespace riata {
@@ -15,13 +14,11 @@ std::vector<Stop> plan_stops(Rows& rows, const Task& task, const ElasticNet& pen
   std::ranges::stable_sort(asked, std::greater(), &Stop::lambda);
 
   // A long jump lets in far more terms than will stay, and with more terms than rows, a singular support.
-  // Sweeps over many sparse rows mind that less: one rough solve just short of the goal is enough to find its terms.
-  const bool sparse = !rows.has_gram() && rows.view() != nullptr && rows.view()->design().is_sparse();
-  const bool leaps = sparse && rows.shape().rows > 5000;
+  const bool leaps = cost::leaps_down_the_path(rows);
   constexpr double longest_jump = 2.5;
   constexpr double just_short = 1.01;
   constexpr double most_waypoints = 24;
-  double previous = options.start.empty() ? entry_lambda(penalty, rows.statistics().correlations.col(task.target)) : 0;
+  double previous = options.start.empty() ? entry_lambda(penalty, -rows.statistics().correlations.col(task.target)) : 0;
   std::vector<Stop> stops;
   for (const Stop& stop : asked) {
     const bool far = stop.lambda > 0 && previous > longest_jump * stop.lambda;
@@ -47,21 +44,22 @@ Vector starting_point(const ElasticNet& penalty, const SolverOptions& options) {
   return beta;
 }
 
-double entry_lambda(const ElasticNet& penalty, const ConstVectorRef& correlations) {
+double entry_lambda(const ElasticNet& penalty, const ConstVectorRef& gradient) {
   double largest = 0;
   for (Index j = 0; j < penalty.size(); ++j) {
     const TermPenalty term = penalty.at(j, 1);
-    const double pull = correlations[j];
-    if (std::abs(pull) <= largest * term.l1 || term.l1 == 0) continue;
+    if (std::abs(gradient[j]) <= largest * term.l1 || term.l1 == 0) continue;
     const double origin = term.origin();
-    if (pull > 0 ? origin >= 0 && origin < term.upper : origin <= 0 && origin > term.lower) {
-      largest = std::abs(pull) / term.l1;
+    if (gradient[j] < 0 ? origin >= 0 && origin < term.upper : origin <= 0 && origin > term.lower) {
+      largest = std::abs(gradient[j]) / term.l1;
     }
   }
   return largest;
 }
 
-void solve_on_gram(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options, Path& path) {
+void solve_by_continuation(Rows& rows, const Task& task, const ElasticNet& penalty, const SolverOptions& options,
+                           Path& path) {
+  if (!rows.has_gram()) return solve_on_working_set(rows, task, penalty, options, path);
   const Rows::Statistics& statistics = rows.statistics();
   GramQuadratic quadratic(rows.gram().topLeftCorner(penalty.size(), penalty.size()),
                           statistics.correlations.col(task.target), statistics.y_squares[task.target]);
@@ -69,14 +67,15 @@ void solve_on_gram(Rows& rows, const Task& task, const ElasticNet& penalty, cons
   Minimiser minimiser(options);
   const std::vector<Stop> stops = plan_stops(rows, task, penalty, options);
   const Stage stage("fitting", static_cast<double>(stops.size()));
-  for (const auto& [lambda, position] : stops) {
-    const Index iterations = minimiser.minimise(quadratic, penalty, lambda, position < 0);
+  for (const Stop& stop : stops) {
+    const Index iterations = minimiser.minimise(quadratic, penalty, stop.lambda, stop.is_waypoint());
     if (penalty.size() > 100) stage.advance();  // A smaller path is over before anyone could look.
-    if (position < 0) continue;
-    const Point point = quadratic.point();
-    path.solutions[position] = make_solution(statistics, task.target, lambda, {}, point.beta, point.loss,
-                                             certify(point, penalty, lambda, options.tolerance));
-    path.solutions[position].iterations = iterations;
+    if (stop.is_waypoint()) continue;
+    const Iterate point = quadratic.iterate();
+    Solution& solution = path.solutions[*stop.position];
+    solution = make_solution(statistics, task.target, stop.lambda, {}, point.beta, point.loss,
+                             certify(point, penalty, stop.lambda, options.tolerance));
+    solution.iterations = iterations;
   }
   path.method = minimiser.name() + " on the Gram matrix";
 }

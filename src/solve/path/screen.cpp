@@ -1,9 +1,7 @@
 #include "solve/path/screen.hpp"
 
 #include "base/run.hpp"
-#include "design/dense_design.hpp"
 #include "linalg/product.hpp"
-#include "rows/memory_rows.hpp"
 #include "simd/vectors.hpp"
 #include "solve/path/continuation.hpp"
 
@@ -12,9 +10,6 @@ namespace {
 
 constexpr Index directions_per_pass = 6;  // A pass with this many costs little more than reading X.
 constexpr Index kept_directions = 3;
-/// Reading more than this share of the columns again costs as much as a pass. Picking among rows costs more.
-constexpr double most_suspects_by_columns = 0.2;
-constexpr double most_suspects_by_rows = 0.06;
 
 }  // namespace
 
@@ -29,38 +24,32 @@ Screen::Screen(Rows& rows, Index target, const ElasticNet& penalty)
     const TermPenalty term = penalty.at(j, 1);
     rising_[j] = term.l1 > 0 && term.upper > 0 ? 1 / term.l1 : 0;
     falling_[j] = term.l1 > 0 && term.lower < 0 ? -1 / term.l1 : 0;
+    if (term.l1 > 0) weakest_threshold_ = std::min(weakest_threshold_, term.l1 / deviations_[j]);
   }
   latest_.correlations = rows.statistics().correlations.col(target);
-  latest_.lambda = entry_lambda(penalty, latest_.correlations);
-  if (MemoryRows* held = rows.view();
-      held != nullptr && !held->design().is_sparse() && rows.statistics().y_squares[target] > 0) {
-    basis_ = held->centred_target(target);
+  latest_.lambda = entry_lambda(penalty, -latest_.correlations);
+  if (rows.shape().is_dense() && rows.statistics().y_squares[target] > 0) {
+    basis_ = rows.centred_target(target);
     images_ = latest_.correlations / basis_.norm();
     basis_.normalize();
   }
 }
 
-std::vector<Indices> Screen::violators(WorkingSet& set, const Solved& solved) {
-  MemoryRows* rows = rows_.view();
+std::vector<Screen::Verdict> Screen::check(WorkingSet& set, const Solved& solved) {
   const bool has_residuals = solved.residuals.size() > 0;
-  const auto* dense = has_residuals && basis_.size() > 0 ? dynamic_cast<const DenseDesign*>(&rows->design()) : nullptr;
-  if (dense == nullptr) {
+  if (!has_residuals || basis_.size() == 0) {
     const Matrix all =
-        has_residuals ? rows->correlate(solved.residuals) : rows_.correlations(target_, set.terms(), solved.beta);
+        has_residuals ? rows_.correlate(solved.residuals) : Matrix(-rows_.gradients(target_, set.terms(), solved.beta));
     record(solved.lambdas, [&](Index k) -> Vector { return all.col(k); });
     return judge(set, solved, index_range(0, penalty_.size()), all);
   }
 
   Indices doubtful = suspects(set, solved);
-  const double share = dense->whole().by_columns ? most_suspects_by_columns : most_suspects_by_rows;
-  if (static_cast<double>(doubtful.size()) > share * static_cast<double>(penalty_.size())) {
+  if (cost::reads_all_columns(rows_, std::ssize(doubtful))) {
     renew_basis(solved);
     doubtful = suspects(set, solved);
   }
-  const Rows::Statistics& statistics = rows_.statistics();
-  const Matrix exact =
-      dense->correlate(rows->sample(), statistics.centre, doubtful, solved.residuals / statistics.weight);
-  rows->count_pass(static_cast<double>(doubtful.size()) / static_cast<double>(penalty_.size()));
+  const Matrix exact = rows_.correlate_columns(doubtful, solved.residuals);
   record(solved.lambdas, [&](Index k) {
     Vector estimate = product(images_, inner_product(basis_, solved.residuals.col(k)));
     estimate(IndexSpan(doubtful)) = exact.col(k);
@@ -127,27 +116,36 @@ void Screen::renew_basis(const Solved& solved) {
   const Matrix fresh = directions_of(unit - product(kept, inner_product(kept, unit)), directions_per_pass);
   if (fresh.cols() == 0) return;
   Matrix images(images_.rows(), kept.cols() + fresh.cols());
-  images << product(images_, rotation), rows_.view()->correlate(fresh);
+  images << product(images_, rotation), rows_.correlate(fresh);
   images_ = std::move(images);
   basis_.resize(Eigen::NoChange, images_.cols());
   basis_ << kept, fresh;
 }
 
-std::vector<Indices> Screen::judge(WorkingSet& set, const Solved& solved, IndexSpan terms,
-                                   const Matrix& correlations) const {
+std::vector<Screen::Verdict> Screen::judge(WorkingSet& set, const Solved& solved, IndexSpan terms,
+                                           const Matrix& correlations) const {
   const Index count = solved.lambdas.size();
-  std::vector<Indices> result(count);
+  std::vector<Verdict> result(count);
   const Quadratic& quadratic = set.quadratic();
   const Index tasks = std::min(count, task_count(2.0 * static_cast<double>(correlations.size())));
   parallel_ranges(count, tasks, [&](Index, Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
-      const double rounding = rounding_level(quadratic.y_deviation(), solved.beta.col(k), quadratic.deviations());
+      const double rounding = gradient_rounding(quadratic.y_deviation(), solved.beta.col(k), quadratic.deviations());
       const double lambda = solved.lambdas[k];
+      const double surely_screened = lambda - rounding / weakest_threshold_;
       for (Index row = 0; row < correlations.rows(); ++row) {
         const Index j = terms[row];
         const double g = correlations(row, k);
-        if (std::max(g * rising_[j], g * falling_[j]) <= lambda || set.slot(j) >= 0) continue;
-        if (std::abs(g) > lambda * penalty_.l1()[j] + rounding * deviations_[j]) result[k].push_back(j);
+        if (std::max(g * rising_[j], g * falling_[j]) <= surely_screened || set.slot(j) >= 0) continue;
+        const TermPenalty term = penalty_.at(j, lambda);
+        const double size = std::max(term.upper > 0 ? g : -infinity, term.lower < 0 ? -g : -infinity);
+        const double error = rounding * deviations_[j];
+        if (const double excess = size + error - term.l1; excess > 2 * error) {
+          result[k].violators.push_back(j);
+        } else if (excess > 0) {
+          result[k].shrinkage = std::max(result[k].shrinkage, excess / (size + error));
+          result[k].dual_terms += excess * excess / (2 * term.l2);
+        }
       }
     }
   });
@@ -168,7 +166,7 @@ void Screen::record(const Vector& lambdas, const std::function<Vector(Index)>& c
   latest_ = {lambdas[last], correlations_of(last)};
 }
 
-Vector Screen::outlook(double lambda) const {
+Vector Screen::entry_scores(double lambda) const {
   // Between the knots of a lasso path, correlations are linear in λ.
   const bool has_slope = std::isfinite(earlier_.lambda) && lambda < latest_.lambda && earlier_.lambda > latest_.lambda;
   const double ahead = has_slope ? (latest_.lambda - lambda) / (earlier_.lambda - latest_.lambda) : 0;

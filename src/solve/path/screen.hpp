@@ -20,15 +20,26 @@ class Screen {
     Matrix residuals;  ///< Empty if the quadratic has none.
   };
 
-  /// For each solution, the outside terms that would leave zero.
-  std::vector<Indices> violators(WorkingSet& set, const Solved& solved);
+  /// What the terms outside the working set say of one solution.
+  struct Verdict {
+    Indices violators;  ///< They would leave zero.
+    /// Others may be past their thresholds by rounding. Either the dual point shrinks by this share to cover them,
+    double shrinkage = 0;
+    double dual_terms = 0;  ///< or they add this to the gap.
+
+    /// The dual objective is concave, and not negative at 0, so shrinking takes no more than that share of it.
+    [[nodiscard]] double added_gap(double objective) const { return std::min(shrinkage * objective, dual_terms); }
+  };
+
+  /// One for each solution.
+  std::vector<Verdict> check(WorkingSet& set, const Solved& solved);
 
   /// For every term, its correlation over its threshold as foreseen at a smaller λ. Above 1 it would enter.
-  [[nodiscard]] Vector outlook(double lambda) const;
+  [[nodiscard]] Vector entry_scores(double lambda) const;
 
  private:
   /// The correlations of all terms, exact or estimated, at a λ that has been solved.
-  struct Sighting {
+  struct Snapshot {
     double lambda = infinity;
     Vector correlations;
   };
@@ -37,7 +48,7 @@ class Screen {
   [[nodiscard]] Indices suspects(const WorkingSet& set, const Solved& solved) const;
   void renew_basis(const Solved& solved);
   /// `correlations` has a row for each of `terms`.
-  std::vector<Indices> judge(WorkingSet& set, const Solved& solved, IndexSpan terms, const Matrix& correlations) const;
+  std::vector<Verdict> judge(WorkingSet& set, const Solved& solved, IndexSpan terms, const Matrix& correlations) const;
   void record(const Vector& lambdas, const std::function<Vector(Index)>& correlations_of);
 
   Rows& rows_;
@@ -46,8 +57,9 @@ class Screen {
   Vector deviations_;
   Vector rising_;  ///< 1/l1 for a term that may rise from zero, else 0; and minus the same for falling.
   Vector falling_;
-  Sighting latest_;
-  Sighting earlier_;
+  double weakest_threshold_ = infinity;  ///< The least l1 over deviation.
+  Snapshot latest_;
+  Snapshot earlier_;
   Matrix basis_;   ///< Orthonormal columns over the rows.
   Matrix images_;  ///< X̃ᵀ·basis/W
 };

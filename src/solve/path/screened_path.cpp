@@ -10,27 +10,21 @@ namespace riata {
 namespace {
 
 constexpr Index most_in_batch = 16;
-constexpr double widest_batch = 2.1;   ///< Its largest λ over its smallest. Foresight fades beyond that.
-constexpr double least_outlook = 0.7;  ///< A term that is foreseen further than this from entering is not worth a slot.
+constexpr double widest_batch = 2.1;  ///< Its largest λ over its smallest. Foresight fades beyond that.
+constexpr double least_entry_score =
+    0.7;  ///< A term that is foreseen further than this from entering is not worth a slot.
 
-/// Sparse columns are cheap to keep beside a pass, and many rows allow a large support.
-Index least_candidates(const Rows& rows) {
-  const auto n = static_cast<double>(rows.shape().rows);
-  const bool sparse = rows.shape().stored < n * static_cast<double>(rows.terms().count) / 8;
-  return std::max<Index>(200, sparse ? rows.shape().rows / 12 : 0);
-}
-
-/// Up to `count` terms with the best finite outlook, in ascending order. Ties go to the first.
-Indices likeliest(const Vector& outlook, Index count) {
+/// Up to `count` terms with the best finite scores, in ascending order. Ties go to the first.
+Indices likeliest(const Vector& scores, Index count) {
   Indices terms;
-  double bar = least_outlook;
+  double bar = least_entry_score;
   const auto cut = [&] {
-    std::ranges::nth_element(terms, terms.begin() + count - 1, {}, [&](Index j) { return std::pair(-outlook[j], j); });
+    std::ranges::nth_element(terms, terms.begin() + count - 1, {}, [&](Index j) { return std::pair(-scores[j], j); });
     terms.resize(count);
-    bar = outlook[terms.back()];
+    bar = scores[terms.back()];
   };
-  for (Index j = 0; j < outlook.size(); ++j) {
-    if (outlook[j] > bar && outlook[j] < infinity) terms.push_back(j);
+  for (Index j = 0; j < scores.size(); ++j) {
+    if (scores[j] > bar && scores[j] < infinity) terms.push_back(j);
     if (std::ssize(terms) == 4 * count) cut();
   }
   if (std::ssize(terms) > count) cut();
@@ -52,7 +46,7 @@ class ScreenedPath {
         set_(rows, task.target, penalty),
         screen_(rows, task.target, penalty),
         minimiser_(options),
-        least_candidates_(least_candidates(rows)) {}
+        least_candidates_(cost::least_candidates(rows)) {}
 
   void run() {
     admit_start();
@@ -91,35 +85,35 @@ class ScreenedPath {
   }
 
   void extend_batch() {
-    if (!batch_.empty() && batch_.back().stop.position < 0) return;
+    if (!batch_.empty() && batch_.back().stop.is_waypoint()) return;
     const double top = batch_.empty() ? stops_[next_].lambda : batch_.front().stop.lambda;
     while (next_ < stops_.size() && std::ssize(batch_) < most_in_batch && stops_[next_].lambda * widest_batch >= top) {
       batch_.push_back({stops_[next_++]});
-      if (batch_.back().stop.position < 0) break;  // A waypoint is there to inform the next working set.
+      if (batch_.back().stop.is_waypoint()) break;  // A waypoint is there to inform the next working set.
     }
   }
 
   /// Fills the slots with the terms in use, the known violators, and the likeliest to enter by the batch's end.
   void refresh_working_set() {
     if (all_in_) return;
-    Vector outlook = screen_.outlook(batch_.back().stop.lambda);
+    Vector scores = screen_.entry_scores(batch_.back().stop.lambda);
     const Indices& terms = set_.terms();
     const Vector& beta = set_.quadratic().beta();
     for (Index slot = 0; slot < beta.size(); ++slot) {
-      if (beta[slot] != 0 || set_.penalty().l1()[slot] == 0) outlook[terms[slot]] = infinity;
+      if (beta[slot] != 0 || set_.penalty().l1()[slot] == 0) scores[terms[slot]] = infinity;
     }
-    for (const Index slot : minimiser_.factored_terms()) outlook[terms[slot]] = infinity;
+    for (const Index slot : minimiser_.factored_terms()) scores[terms[slot]] = infinity;
     for (const Attempt& attempt : batch_) {
-      for (const Index term : attempt.solution.support) outlook[term] = infinity;
+      for (const Index term : attempt.solution.support) scores[term] = infinity;
     }
-    const Index in_use = (outlook.array() == infinity).count();
+    const Index in_use = (scores.array() == infinity).count();
     // Violators come first, but a flood of them means that the last solution was far off, so most will not stay.
     constexpr double precedence = 1e6;
-    for (const Index term : violators_) outlook[term] += precedence;
+    for (const Index term : violators_) scores[term] += precedence;
 
     Indices newcomers;
-    for (const Index term : likeliest(outlook, least_candidates_ + 2 * in_use)) {
-      outlook[term] = infinity;
+    for (const Index term : likeliest(scores, least_candidates_ + 2 * in_use)) {
+      scores[term] = infinity;
       if (set_.slot(term) < 0) newcomers.push_back(term);
     }
     // While a λ is being solved again, no term leaves: so the set grows, and the checks must end.
@@ -127,7 +121,7 @@ class ScreenedPath {
     repeated_lambda_ = batch_.front().solved ? batch_.front().stop.lambda : undefined;
     Indices spare;
     for (Index slot = 0; slot < std::ssize(terms) && !repeating; ++slot) {
-      if (outlook[terms[slot]] < infinity) spare.push_back(slot);
+      if (scores[terms[slot]] < infinity) spare.push_back(slot);
     }
     if (!newcomers.empty()) set_.admit(newcomers, spare);
   }
@@ -163,11 +157,11 @@ class ScreenedPath {
       quadratic.assign(extrapolate(stop.lambda));
     }
     const Index iterations =
-        solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda, stop.position < 0);
-    if (stop.position < 0) {
+        solution.iterations + minimiser.minimise(quadratic, set_.penalty(), stop.lambda, stop.is_waypoint());
+    if (stop.is_waypoint()) {
       solution = make_solution(rows_.statistics(), task_.target, stop.lambda, set_.terms(), quadratic.beta(), 0, {});
     } else {
-      const Point point = quadratic.point();
+      const Iterate point = quadratic.iterate();
       solution = make_solution(rows_.statistics(), task_.target, stop.lambda, set_.terms(), point.beta, point.loss,
                                certify(point, set_.penalty(), stop.lambda, options_.tolerance));
     }
@@ -202,18 +196,19 @@ class ScreenedPath {
 
   /// Leaves in the batch only the attempts that failed.
   void check(const Screen::Solved& solved) {
-    const auto found = all_in_ ? std::vector<Indices>(batch_.size()) : screen_.violators(set_, solved);
+    const auto verdicts = all_in_ ? std::vector<Screen::Verdict>(batch_.size()) : screen_.check(set_, solved);
     violators_.clear();
     std::vector<Attempt> failed;
     for (std::size_t k = 0; k < batch_.size(); ++k) {
-      violators_.insert(violators_.end(), found[k].begin(), found[k].end());
-      if (batch_[k].stop.position < 0) {
-        // A waypoint that missed a large part of its support says little of the next, and iteration is dear to repeat.
-        const bool missed = 5 * found[k].size() > 3 * batch_[k].solution.support.size();
-        if (missed && minimiser_.iterates() && batch_[k].stop.lambda != repeated_lambda_)
-          failed.push_back(std::move(batch_[k]));
-      } else if (found[k].empty()) {
-        path_.solutions[batch_[k].stop.position] = std::move(batch_[k].solution);
+      auto& [stop, solution, tried] = batch_[k];
+      const Indices& found = verdicts[k].violators;
+      violators_.append_range(found);
+      if (stop.is_waypoint()) {
+        const bool missed = cost::repeats_waypoint(std::ssize(found), std::ssize(solution.support));
+        if (missed && minimiser_.iterates() && stop.lambda != repeated_lambda_) failed.push_back(std::move(batch_[k]));
+      } else if (found.empty()) {
+        solution.certificate.gap += verdicts[k].added_gap(solution.certificate.objective);
+        path_.solutions[*stop.position] = std::move(solution);
       } else {
         failed.push_back(std::move(batch_[k]));
       }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "rows/memory_rows.hpp"
 #include "solve/task.hpp"
 
 namespace riata {
@@ -22,17 +21,6 @@ WorkingSet::WorkingSet(Rows& rows, Index target, const ElasticNet& penalty)
   admit({}, {});
 }
 
-/// The columns themselves serve best, unless they are out of reach, or are a large copy where a Gram matrix is not.
-bool WorkingSet::needs_gram() const {
-  MemoryRows* rows = rows_.view();
-  if (rows == nullptr) return true;
-  constexpr double always_small = 4e6;
-  const Index size = std::ssize(terms_);
-  const auto cells = static_cast<double>(size * rows_.shape().rows);
-  return !rows->design().is_sparse() && cells > std::max(always_small, rows_.shape().stored / 4) &&
-         size <= std::min(rows_.shape().rows, most_gram_terms);
-}
-
 void WorkingSet::admit(IndexSpan newcomers, IndexSpan spare) {
   Vector beta = quadratic_ ? quadratic_->beta() : Vector();
   Indices slots(newcomers.size());
@@ -49,7 +37,7 @@ void WorkingSet::admit(IndexSpan newcomers, IndexSpan spare) {
   const Index size = std::ssize(terms_);
   penalty_ = full_penalty_.subset(terms_);
   quadratic_.reset();
-  const bool switched = needs_gram() != uses_gram_;
+  const bool switched = cost::working_set_needs_gram(rows_.shape(), size) != uses_gram_;
   if (switched) {
     uses_gram_ = !uses_gram_;
     store_ = Matrix();
@@ -63,8 +51,8 @@ void WorkingSet::admit(IndexSpan newcomers, IndexSpan spare) {
     quadratic_ = std::make_unique<GramQuadratic>(
         store_.topLeftCorner(size, size), statistics.correlations.col(target_)(terms_), statistics.y_squares[target_]);
   } else {
-    if (!rows_.view()->design().is_sparse()) store_columns(newcomers, slots, kept);
-    quadratic_ = make_residual_quadratic(*rows_.view(), target_, terms_, &store_);
+    if (rows_.shape().is_dense()) store_columns(newcomers, slots, kept);
+    quadratic_ = make_residual_quadratic(rows_, target_, terms_, &store_);
   }
   beta.conservativeResizeLike(Vector::Zero(size));
   quadratic_->assign(beta);
@@ -87,8 +75,7 @@ void WorkingSet::store_gram(IndexSpan newcomers, IndexSpan slots, Index kept) {
 }
 
 void WorkingSet::store_columns(IndexSpan newcomers, IndexSpan slots, Index kept) {
-  MemoryRows& rows = *rows_.view();
-  const Index n = rows.sample().size;
+  const Index n = rows_.shape().rows;
   const Index size = std::ssize(terms_);
   // Room that is never touched costs nothing.
   if (size > store_.cols()) grow(store_, kept > 0 ? n : 0, kept, n, std::min(4 * size, full_penalty_.size()));
@@ -97,14 +84,12 @@ void WorkingSet::store_columns(IndexSpan newcomers, IndexSpan slots, Index kept)
   const Index scattered = std::ssize(newcomers) - appended;
   constexpr Index at_once = 256;
   Matrix buffer(n, std::min(at_once, scattered));
-  const Vector& centre = rows_.statistics().centre;
   for (Index first = 0; first < scattered; first += at_once) {
     const Index count = std::min(at_once, scattered - first);
-    rows.design().read_columns(rows.sample(), centre, newcomers.subspan(first, count), buffer.leftCols(count));
+    rows_.read_columns(newcomers.subspan(first, count), buffer.leftCols(count));
     for (Index k = 0; k < count; ++k) store_.col(slots[first + k]) = buffer.col(k);
   }
-  if (appended > 0)
-    rows.design().read_columns(rows.sample(), centre, newcomers.last(appended), store_.middleCols(kept, appended));
+  if (appended > 0) rows_.read_columns(newcomers.last(appended), store_.middleCols(kept, appended));
 }
 
 }  // namespace riata

@@ -21,7 +21,6 @@ class WorkingSet {
   void admit(IndexSpan newcomers, IndexSpan spare);
 
  private:
-  [[nodiscard]] bool needs_gram() const;
   /// `kept` is the number of slots that the store already has.
   void store_gram(IndexSpan newcomers, IndexSpan slots, Index kept);
   void store_columns(IndexSpan newcomers, IndexSpan slots, Index kept);

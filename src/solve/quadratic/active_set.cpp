@@ -8,11 +8,6 @@
 namespace riata {
 namespace {
 
-/// The factor holds the ridge term of an earlier λ, and preconditions conjugate gradients until the two are this
-/// far apart, or at once if the support is so small that factoring again is cheaper.
-constexpr double stalest_ridge = 2;
-constexpr Index cheap_to_factor = 150;
-
 /// Rounding decides the last digits of a nearly singular system. Give up after this many steps without a new best.
 constexpr Index patience = 12;
 
@@ -24,15 +19,15 @@ bool differs(double ridge, double shift, double curvature) {
 
 }  // namespace
 
-Progress ActiveSet::minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
-                             bool while_it_wins) {
+Effort ActiveSet::minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
+                           bool while_it_wins) {
   double best_worst = infinity;
   double best_objective = infinity;
   Index stalled = 0;
   for (Index iteration = 0;; ++iteration) {
-    const Point point = quadratic.point();
-    const double rounding = point.rounding();
-    const Survey found = survey(point, penalty, lambda, rounding);
+    const Iterate point = quadratic.iterate();
+    const double rounding = point.rounding;
+    const Violations found = find_violations(point, penalty, lambda);
     if (found.worst <= rounding || iteration >= most_iterations) return {iteration, true};
     if (while_it_wins && !quadratic.costs(factor_.members()).factor_wins && iteration > 0) return {iteration, false};
     if (iteration > 2) {
@@ -43,7 +38,7 @@ Progress ActiveSet::minimise(Quadratic& quadratic, const ElasticNet& penalty, do
       best_worst = std::min(best_worst, found.worst);
       best_objective = std::min(best_objective, objective);
     }
-    if (factor_.size() > cheap_to_factor || iteration > 2) checkpoint();
+    if (factor_.size() > cost::cheap_to_factor || iteration > 2) checkpoint();
 
     follow_support(quadratic, penalty, lambda);
     // At a new λ the old support moves first, since that settles most of the terms that seem about to enter.
@@ -60,27 +55,27 @@ Progress ActiveSet::minimise(Quadratic& quadratic, const ElasticNet& penalty, do
       factor_.remove(stopped);
     }
     // Along a dependence among unpenalised terms, a step can bring in more rounding than the slope that it removes.
-    if (!(rounding_level(point.y_deviation, face_.beta(), point.deviations) <= 16 * found.worst))
+    if (!(gradient_rounding(point.y_deviation, face_.beta(), point.deviations) <= 16 * found.worst))
       return {iteration, true};
     face_.close();
   }
 }
 
-ActiveSet::Survey ActiveSet::survey(const Point& point, const ElasticNet& penalty, double lambda, double rounding) {
+ActiveSet::Violations ActiveSet::find_violations(const Iterate& point, const ElasticNet& penalty, double lambda) {
   in_factor_.resize(penalty.size());
   entering_.clear();
-  Survey result;
+  Violations result;
   for (Index j = 0; j < penalty.size(); ++j) {
     const TermPenalty term = penalty.at(j, lambda);
     const double beta = point.beta[j];
-    if (beta == 0 && std::abs(point.correlations[j]) <= term.l1) continue;
-    const double slope = std::abs(term.descent(beta, point.correlations[j]));
+    if (beta == 0 && std::abs(point.gradient[j]) <= term.l1) continue;
+    const double slope = std::abs(term.kkt_violation(beta, point.gradient[j]));
     if (slope == 0) continue;
     const double scaled = slope / point.deviations[j];
     result.worst = std::max(result.worst, scaled);
     if (term.smooth_at(beta) && (beta != 0 || in_factor_[j])) {
       result.worst_in_support = std::max(result.worst_in_support, scaled);
-    } else if (scaled > rounding) {
+    } else if (scaled > point.rounding) {
       // A term without a kink has no reason to wait its turn.
       entering_.emplace_back(term.smooth_at(beta) ? infinity : scaled, j);
     }
@@ -101,11 +96,12 @@ void ActiveSet::follow_support(Quadratic& quadratic, const ElasticNet& penalty, 
       leaving.push_back(k);
       in_factor_[j] = false;
     } else if (differs(term.l2, shift, quadratic.curvature()[j])) {
-      stale |= factor_.size() <= cheap_to_factor || std::max(term.l2, shift) > stalest_ridge * std::min(term.l2, shift);
+      stale |= factor_.size() <= cost::cheap_to_factor ||
+               std::max(term.l2, shift) > cost::stalest_ridge * std::min(term.l2, shift);
     }
   }
   Indices joining;
-  if (stale || 4 * std::ssize(leaving) > factor_.size()) {
+  if (stale || cost::factors_afresh(std::ssize(leaving), factor_.size())) {
     std::ranges::copy_if(factor_.members(), std::back_inserter(joining), [&](Index j) { return in_factor_[j]; });
     factor_.clear();
   } else {
@@ -146,7 +142,7 @@ Indices ActiveSet::append(Quadratic& quadratic, const ElasticNet& penalty, doubl
   return refused;
 }
 
-/// Solves A·step = pull. The factor is that of M = A − diag(drift).
+/// Solves A·step = −gradient. The factor is that of M = A − diag(drift).
 void ActiveSet::newton_step(const Quadratic& quadratic, double accuracy) {
   const Index size = face_.size();
   step_.resize(quadratic.size());
@@ -157,15 +153,15 @@ void ActiveSet::newton_step(const Quadratic& quadratic, double accuracy) {
     stale |= differs(face_.ridge()[k], factor_.shifts()[k], quadratic.curvature()[face_.terms()[k]]);
   }
   if (!stale) {
-    step_.head(size) = face_.pull();
+    step_.head(size) = -face_.gradient();
     factor_.solve(step_.data());
-    step_image_.head(size) = face_.pull() + drift.cwiseProduct(step_.head(size));
+    step_image_.head(size) = drift.cwiseProduct(step_.head(size)) - face_.gradient();
     return;
   }
   constexpr Index most_steps = 40;  // Each gains most of a digit.
   const Vector scale = quadratic.deviations()(IndexSpan(face_.terms())).cwiseInverse();
   const auto worst = [&](const Vector& r) { return r.cwiseProduct(scale).lpNorm<Eigen::Infinity>(); };
-  Vector residual = face_.pull();
+  Vector residual = -face_.gradient();
   const double goal = accuracy * worst(residual);
   step_.head(size) = conjugate_gradient(
       residual,
@@ -175,7 +171,7 @@ void ActiveSet::newton_step(const Quadratic& quadratic, double accuracy) {
       },
       [&](const Vector& p, const Vector& mp) -> Vector { return mp + drift.cwiseProduct(p); },
       [&](const Vector&, const Vector& r, Index step) { return step == most_steps || worst(r) <= goal; });
-  step_image_.head(size) = face_.pull() - residual;
+  step_image_.head(size) = -face_.gradient() - residual;
 }
 
 }  // namespace riata

@@ -10,21 +10,21 @@ namespace riata {
 class ActiveSet {
  public:
   /// With `while_it_wins`, it stops unfinished once the support is too large for a factor to pay.
-  Progress minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
-                    bool while_it_wins);
+  Effort minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, Index most_iterations,
+                  bool while_it_wins);
   /// Drops the factor.
   void forget() { *this = ActiveSet(); }
   /// The terms in the factor.
   [[nodiscard]] const Indices& members() const { return factor_.members(); }
 
  private:
-  /// How far the terms are from optimal, as scaled slopes.
-  struct Survey {
+  /// KKT violations, per unit of deviation.
+  struct Violations {
     double worst = 0;
     double worst_in_support = 0;
   };
 
-  Survey survey(const Point& point, const ElasticNet& penalty, double lambda, double rounding);
+  Violations find_violations(const Iterate& point, const ElasticNet& penalty, double lambda);
   void follow_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda);
   void admit(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool support_is_optimal);
   Indices append(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms, bool force);

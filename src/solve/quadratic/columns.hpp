@@ -1,6 +1,6 @@
 #pragma once
 
-#include "design/compressed.hpp"
+#include "rows/sparse_terms.hpp"
 #include "simd/vectors.hpp"
 #include "solve/quadratic/quadratic.hpp"
 
@@ -11,7 +11,7 @@ namespace riata {
 
 class DenseColumns {
  public:
-  DenseColumns(MemoryRows& rows, IndexSpan terms, const Matrix* gathered);
+  DenseColumns(Rows& rows, IndexSpan terms, const Matrix* gathered);
 
   [[nodiscard]] double cost(Index /*j*/) const { return static_cast<double>(values_.rows()); }
   [[nodiscard]] double dot(Index j, const double* r) const { return simd::dot(&values_(0, j), r, values_.rows()); }
@@ -19,7 +19,7 @@ class DenseColumns {
   static void fetch(Index /*j*/) {}
   [[nodiscard]] static double sum(Index /*j*/) { return 0; }
   [[nodiscard]] Matrix cross(IndexSpan left, IndexSpan right) const;
-  [[nodiscard]] Quadratic::Costs costs(IndexSpan columns) const;
+  [[nodiscard]] cost::Step costs(IndexSpan columns) const;
 
  private:
   Matrix own_;
@@ -28,30 +28,26 @@ class DenseColumns {
 
 class SparseColumns {
  public:
-  SparseColumns(MemoryRows& rows, IndexSpan terms);
+  SparseColumns(Rows& rows, IndexSpan terms);
 
-  [[nodiscard]] double cost(Index j) const { return entry_cost * static_cast<double>(lines_[j].size + 8); }
-  [[nodiscard]] double dot(Index j, const double* r) const { return lines_[j].dot(r); }
+  [[nodiscard]] double cost(Index j) const { return cost::sparse_entry * static_cast<double>(x_.lines[j].size + 8); }
+  [[nodiscard]] double dot(Index j, const double* r) const { return x_.lines[j].dot(r); }
   double add(IndexSpan columns, const double* factors, double* r) const;
   /// Starts to load a column. Short ones end before the processor has noticed them.
   void fetch(Index j) const {
     constexpr Index head = 64;
-    const SparseLine& line = lines_[j];
+    const SparseLine& line = x_.lines[j];
     for (Index k = 0; k < std::min(line.size, head); k += 8) __builtin_prefetch(line.values + k);
     for (Index k = 0; k < std::min(line.size, head); k += 16) __builtin_prefetch(line.indices + k);
   }
-  [[nodiscard]] double sum(Index j) const { return weight_ * offsets_[j]; }
+  [[nodiscard]] double sum(Index j) const { return weight_ * x_.offsets[j]; }
   [[nodiscard]] Matrix cross(IndexSpan left, IndexSpan right) const;
-  [[nodiscard]] Quadratic::Costs costs(IndexSpan columns) const;
+  [[nodiscard]] cost::Step costs(IndexSpan columns) const;
 
  private:
-  static constexpr double entry_cost = 4;
-
   Index rows_;
   double weight_;
-  std::vector<SparseLine> lines_;  ///< They point into X itself, or where weights or a fold change them, into `own_`.
-  SparseLines own_;
-  Vector offsets_;
+  SparseTerms x_;
 };
 
 }  // namespace riata

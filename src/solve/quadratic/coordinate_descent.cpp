@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/run.hpp"
 #include "linalg/conjugate_gradient.hpp"
 #include "solve/quadratic/face.hpp"
 #include "solve/task.hpp"
@@ -9,21 +10,16 @@
 namespace riata {
 namespace {
 
-/// A product with the Hessian that costs less gains too little from threads.
-constexpr double large_product = 2e7;
-/// On one thread, conjugate gradients do better than sweeps that each leave more than this share of the error.
-constexpr double slowest_sweep = 0.65;
-
 /// One cycle over some terms. The result is the largest step, as the scaled slope that it removed.
 double sweep(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms) {
   checkpoint();
   double largest = 0;
   for (std::size_t k = 0; k < terms.size(); ++k) {
-    if (k + 1 < terms.size()) quadratic.foresee(terms[k + 1]);
+    if (k + 1 < terms.size()) quadratic.prefetch(terms[k + 1]);
     const Index j = terms[k];
     const double old = quadratic.beta()[j];
     const double curvature = quadratic.curvature()[j];
-    const double best = penalty.at(j, lambda).minimiser(quadratic.correlation(j) + curvature * old, curvature);
+    const double best = penalty.at(j, lambda).minimiser(curvature * old - quadratic.derivative(j), curvature);
     if (best == old) continue;
     largest = std::max(largest, std::abs(best - old) * quadratic.deviations()[j]);
     quadratic.set(j, best);
@@ -46,7 +42,7 @@ Index newton_step(Quadratic& quadratic, const ElasticNet& penalty, double lambda
   face.open(quadratic, penalty, lambda, support);
   const Vector inverse_diagonal = (quadratic.curvature()(support) + face.ridge()).cwiseInverse();
   const auto size = [&](const Vector& r) { return r.cwiseAbs2().dot(inverse_diagonal); };
-  Vector residual = face.pull();
+  Vector residual = -face.gradient();
   const double goal = accuracy * accuracy * size(residual);
   // Precision is wasted on a step that leaves the face, and more so the longer it takes (after Moré and Toraldo, 1991).
   constexpr Index least_steps = 5;
@@ -62,26 +58,26 @@ Index newton_step(Quadratic& quadratic, const ElasticNet& penalty, double lambda
         const bool astray = taken >= least_steps && static_cast<double>(face.crossings(d) * taken) > most_astray;
         return taken >= most_steps || size(r) <= goal || astray;
       });
-  face.advance(step, face.pull() - residual);
+  face.advance(step, -face.gradient() - residual);
   face.close();
   return steps;
 }
 
 /// First fits the unpenalised terms exactly, which projects them out of the residual, as a dual point needs.
-bool is_certified(Quadratic& quadratic, const ElasticNet& penalty, double lambda, double tolerance) {
+bool is_finished(Quadratic& quadratic, const ElasticNet& penalty, double lambda, double tolerance) {
   Indices unpenalised;
   for (Index j = 0; lambda > 0 && j < quadratic.size(); ++j) {
     const TermPenalty term = penalty.at(j, lambda);
     if (term.l1 == 0 && term.l2 == 0 && term.smooth_at(quadratic.beta()[j])) unpenalised.push_back(j);
   }
   if (!unpenalised.empty()) {
-    const Point point = quadratic.point();
+    const Iterate point = quadratic.iterate();
     const IndexSpan terms = unpenalised;
-    const double worst = point.correlations(terms).cwiseQuotient(point.deviations(terms)).lpNorm<Eigen::Infinity>();
-    const double accuracy = point.rounding() / worst / 8 / std::sqrt(static_cast<double>(terms.size()));
-    if (worst > point.rounding()) newton_step(quadratic, penalty, lambda, terms, accuracy, 10 + 3 * std::ssize(terms));
+    const double worst = point.gradient(terms).cwiseQuotient(point.deviations(terms)).lpNorm<Eigen::Infinity>();
+    const double accuracy = point.rounding / worst / 8 / std::sqrt(static_cast<double>(terms.size()));
+    if (worst > point.rounding) newton_step(quadratic, penalty, lambda, terms, accuracy, 10 + 3 * std::ssize(terms));
   }
-  return certify(quadratic.point(), penalty, lambda, tolerance).status == Status::converged;
+  return certify(quadratic.iterate(), penalty, lambda, tolerance).status != Status::iteration_limit;
 }
 
 /// The gap is about the objective times the worst slope as a share of its L1 threshold. This turns the tolerance into
@@ -100,11 +96,12 @@ double promising_step(const Quadratic& quadratic, const ElasticNet& penalty, dou
 }  // namespace
 
 Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda) {
-  const Point point = quadratic.point();
+  const Vector& gradient = quadratic.gradient();
   Indices terms;
   for (Index j = 0; j < quadratic.size(); ++j) {
     const TermPenalty term = penalty.at(j, lambda);
-    if (term.smooth_at(point.beta[j]) || term.descent(point.beta[j], point.correlations[j]) != 0) terms.push_back(j);
+    const double beta = quadratic.beta()[j];
+    if (term.smooth_at(beta) || term.kkt_violation(beta, gradient[j]) != 0) terms.push_back(j);
   }
   return terms;
 }
@@ -112,7 +109,7 @@ Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double l
 Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options) {
   const Indices all = index_range(0, quadratic.size());
   Index sweeps = 0;
-  while (!is_certified(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
+  while (!is_finished(quadratic, penalty, lambda, options.tolerance) && sweeps < options.max_iterations) {
     // Most terms stay at zero, so the support is cycled over until its steps are small beside a full sweep's.
     constexpr double settled = 0.03;
     constexpr Index most_per_check = 200;
@@ -126,8 +123,8 @@ Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double
   return sweeps;
 }
 
-Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda,
-                            const SolverOptions& options, Index most_iterations, bool rough) {
+Effort sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options,
+                          Index most_iterations, bool rough) {
   constexpr double gain_per_round = 30;
   constexpr double sweeps_per_newton_step = 6;  // What the least of them costs.
   constexpr Index rounds_for_polish = 40;
@@ -139,22 +136,21 @@ Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, dou
     double step = sweep(quadratic, penalty, lambda, all);
     ++iterations;
     const Indices support = support_of(quadratic, penalty, lambda);
-    const Quadratic::Costs costs = quadratic.costs(support);
+    const cost::Step costs = quadratic.costs(support);
     // Where a factor could be afforded, iteration goes on to the level of rounding, as that would.
-    const bool polish = costs.factor <= Quadratic::Costs::affordable && round < rounds_for_polish;
+    const bool polish = costs.factor <= cost::affordable_factor && round < rounds_for_polish;
     const double tolerance = polish ? 0 : options.tolerance;
     const double goal = std::max(strictness * promising_step(quadratic, penalty, lambda, support, tolerance),
-                                 rounding_level(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
+                                 gradient_rounding(quadratic.y_deviation(), quadratic.beta(), quadratic.deviations()));
     // The next full sweep may bring in a few more terms, and undo any finer convergence.
     const double enough = std::max(goal, step / gain_per_round);
-    // A sweep runs on one thread, and conjugate gradients on all.
-    const int threads = costs.product > large_product ? free_thread_count() : 1;
+    const double slowest = cost::slowest_sweep(costs);
     bool slow = false;
     for (Index sweeps = 0; step > enough && !slow && iterations < most_iterations; ++sweeps, ++iterations) {
       const double previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
       const double rate = step / previous;
       const bool long_way = step * std::pow(rate, sweeps_per_newton_step) > (rough ? enough : goal);
-      slow = sweeps > 0 && rate > std::pow(slowest_sweep, threads * threads) && long_way;
+      slow = sweeps > 0 && rate > slowest && long_way;
     }
     const double affordable =
         std::ssize(support) > most_gram_terms ? infinity : costs.factor / std::max(costs.product, 1.0);
@@ -164,7 +160,7 @@ Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, dou
                                 std::max(goal / step, round == 0 ? 0.03 : 1e-3), limit - iterations);
     if (rough && round == 0 && step <= enough) return {iterations, true};
     if (step <= goal || slow || iterations >= limit) {
-      if (is_certified(quadratic, penalty, lambda, tolerance)) return {iterations, true};
+      if (is_finished(quadratic, penalty, lambda, tolerance)) return {iterations, true};
       if (iterations >= limit) return {iterations, limit == most_iterations};
       if (!slow) strictness /= 3;
     }

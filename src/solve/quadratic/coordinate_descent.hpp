@@ -9,8 +9,8 @@ Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double
 
 /// Sweeps find the support, and conjugate gradients take over on it when they slow down. It stops unfinished once it
 /// has cost more than a factorisation would. A `rough` solve ends as soon as the support has settled.
-Progress sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda,
-                            const SolverOptions& options, Index most_iterations, bool rough);
+Effort sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options,
+                          Index most_iterations, bool rough);
 
 /// The terms that are free to move, or that want to.
 Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda);

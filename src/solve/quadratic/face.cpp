@@ -4,16 +4,15 @@ namespace riata {
 
 void Face::open(Quadratic& quadratic, const ElasticNet& penalty, double lambda, IndexSpan terms) {
   quadratic_ = &quadratic;
-  const Point point = quadratic.point();
-  beta_ = point.beta;
+  const Vector& of_loss = quadratic.gradient();
+  beta_ = quadratic.beta();
   terms_.assign(terms.begin(), terms.end());
-  for (Vector* values : {&pull_, &ridge_, &low_, &high_}) values->resize(quadratic.size());
+  for (Vector* values : {&gradient_, &ridge_, &low_, &high_}) values->resize(quadratic.size());
   for (Index k = 0; k < size(); ++k) {
     const TermPenalty term = penalty.at(terms_[k], lambda);
     const double beta = beta_[terms_[k]];
-    const double correlation = point.correlations[terms_[k]];
-    const bool positive = beta != 0 ? beta > 0 : correlation > 0;
-    pull_[k] = correlation - term.l2 * beta - (positive ? term.l1 : -term.l1);
+    const bool positive = beta != 0 ? beta > 0 : of_loss[terms_[k]] < 0;
+    gradient_[k] = of_loss[terms_[k]] + term.l2 * beta + (positive ? term.l1 : -term.l1);
     ridge_[k] = term.l2;
     low_[k] = term.l1 > 0 && positive ? std::max(term.lower, 0.0) : term.lower;
     high_[k] = term.l1 > 0 && !positive ? std::min(term.upper, 0.0) : term.upper;
@@ -49,15 +48,15 @@ Face::Projection Face::project(const ConstVectorRef& d, double length) const {
   return result;
 }
 
-/// The fall of the objective over the step s = length·d + e, which is pull·s − sᵀAs/2. Only e's part of A is new.
+/// The fall of the objective over the step s = length·d + e, which is −gradient·s − sᵀAs/2. Only e's part of A is new.
 double Face::gain(const ConstVectorRef& d, const ConstVectorRef& ad, double length,
                   const Projection& projection) const {
   const Vector& e = projection.correction;
   const Vector he = quadratic_->times(projection.terms, projection.terms, e);
-  double result = length * pull().dot(d) - length * length * d.dot(ad) / 2;
+  double result = -length * gradient().dot(d) - length * length * d.dot(ad) / 2;
   for (Index c = 0; c < e.size(); ++c) {
     const Index k = projection.positions[c];
-    result += e[c] * (pull_[k] - length * ad[k] - (he[c] + ridge_[k] * e[c]) / 2);
+    result -= e[c] * (gradient_[k] + length * ad[k] + (he[c] + ridge_[k] * e[c]) / 2);
   }
   return result;
 }
@@ -74,7 +73,7 @@ const Indices& Face::advance(const ConstVectorRef& d, const ConstVectorRef& ad) 
   // A longer step that is projected onto the face stops many terms at once (Bertsekas, 1982). It is taken if it gains
   // more than the step to the first edge, which is always safe.
   constexpr double shortest_trial = 0.1;
-  const double safe_gain = first_edge * pull().dot(d) - first_edge * first_edge * d.dot(ad) / 2;
+  const double safe_gain = -first_edge * gradient().dot(d) - first_edge * first_edge * d.dot(ad) / 2;
   double length = 1;
   Projection projection = project(d, length);
   while (length > first_edge && !(gain(d, ad, length, projection) > safe_gain)) {
@@ -84,7 +83,7 @@ const Indices& Face::advance(const ConstVectorRef& d, const ConstVectorRef& ad) 
 
   for (Index k = 0; k < size(); ++k) beta_[terms_[k]] = std::clamp(beta_[terms_[k]] + length * d[k], low_[k], high_[k]);
   for (const Index k : projection.positions) beta_[terms_[k]] = edge(k, d[k]);
-  pull_.head(size()) -= length * ad + quadratic_->times(terms_, projection.terms, projection.correction);
+  gradient_.head(size()) += length * ad + quadratic_->times(terms_, projection.terms, projection.correction);
   stopped_ = std::move(projection.positions);
   drop_stopped();
   return stopped_;
@@ -99,7 +98,7 @@ void Face::drop_stopped() {
       continue;
     }
     terms_[kept] = terms_[k];
-    for (Vector* values : {&pull_, &ridge_, &low_, &high_}) (*values)[kept] = (*values)[k];
+    for (Vector* values : {&gradient_, &ridge_, &low_, &high_}) (*values)[kept] = (*values)[k];
     ++kept;
   }
   terms_.resize(kept);

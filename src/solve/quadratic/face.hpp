@@ -15,8 +15,8 @@ class Face {
   [[nodiscard]] const Indices& terms() const { return terms_; }
   /// Of all the quadratic's terms.
   [[nodiscard]] const Vector& beta() const { return beta_; }
-  /// Minus the slope of the objective, so that a Newton step d solves Ad = pull.
-  [[nodiscard]] auto pull() const { return pull_.head(size()); }
+  /// Of the objective, so that a Newton step d solves Ad = −gradient.
+  [[nodiscard]] auto gradient() const { return gradient_.head(size()); }
   [[nodiscard]] auto ridge() const { return ridge_.head(size()); }
 
   /// How many terms would pass an edge on the whole step d.
@@ -48,7 +48,7 @@ class Face {
   Indices terms_;
   Indices stopped_;
   Vector beta_;
-  Vector pull_;  ///< This and the rest have an entry per position, and room to spare.
+  Vector gradient_;  ///< This and the rest have an entry per position, and room to spare.
   Vector ridge_;
   Vector low_;
   Vector high_;

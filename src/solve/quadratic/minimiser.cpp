@@ -7,7 +7,8 @@ namespace riata {
 
 Index Minimiser::minimise(Quadratic& quadratic, const ElasticNet& penalty, double lambda, bool rough) {
   constexpr double rough_tolerance = 1e-2;
-  const SolverOptions options{options_.method, rough ? rough_tolerance : options_.tolerance, options_.max_iterations};
+  const double tolerance = options_.tolerance * (lambda > 0 ? 1 : nearly_exact);
+  const SolverOptions options{options_.method, rough ? rough_tolerance : tolerance, options_.max_iterations};
   if (options_.method == Solver::coordinate_descent) return coordinate_descent(quadratic, penalty, lambda, options);
   Index iterations = 0;
   if (!iteration_is_slow_) {
@@ -15,13 +16,13 @@ Index Minimiser::minimise(Quadratic& quadratic, const ElasticNet& penalty, doubl
     const bool fresh = factored_terms().empty();
     iterates_ = iterates_ || (fresh && !quadratic.costs(likely_support(quadratic, penalty, lambda)).factor_wins);
     if (!iterates_) {
-      const Progress exact = active_set_.minimise(quadratic, penalty, lambda, options_.max_iterations, true);
+      const Effort exact = active_set_.minimise(quadratic, penalty, lambda, options_.max_iterations, true);
       if (exact.finished) return exact.iterations;
       iterations = exact.iterations;
       active_set_.forget();
     }
     iterates_ = true;
-    const Progress iterated =
+    const Effort iterated =
         sweeps_with_newton(quadratic, penalty, lambda, options, options_.max_iterations - iterations, rough);
     iterations += iterated.iterations;
     if (iterated.finished) return iterations;

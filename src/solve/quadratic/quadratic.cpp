@@ -12,14 +12,10 @@ Quadratic::Quadratic(Vector curvature, double y_squares)
       y_deviation_(std::sqrt(y_squares)) {}
 
 GramQuadratic::GramQuadratic(const ConstMatrixRef& gram, Vector xy, double y_squares)
-    : Quadratic(gram.diagonal(), y_squares),
-      gram_(gram),
-      xy_(std::move(xy)),
-      y_squares_(y_squares),
-      correlations_(xy_) {}
+    : Quadratic(gram.diagonal(), y_squares), gram_(gram), xy_(std::move(xy)), y_squares_(y_squares), gradient_(-xy_) {}
 
 void GramQuadratic::set(Index j, double value) {
-  simd::add_scaled(beta_[j] - value, gram_.col(j).data(), correlations_.data(), size());
+  simd::add_scaled(value - beta_[j], gram_.col(j).data(), gradient_.data(), size());
   beta_[j] = value;
 }
 
@@ -30,10 +26,10 @@ void GramQuadratic::assign(const Vector& beta) {
   for (Index j = 0; j < size(); ++j) {
     if (beta[j] == 0) continue;
     used_columns_.push_back(gram_.col(j).data());
-    used_factors_.push_back(-beta[j]);
+    used_factors_.push_back(beta[j]);
   }
-  correlations_ = xy_;
-  add_combination(used_columns_, used_factors_.data(), correlations_);
+  gradient_ = -xy_;
+  add_combination(used_columns_, used_factors_.data(), gradient_);
 }
 
 Vector GramQuadratic::times(IndexSpan rows, IndexSpan columns, const Vector& v) {
@@ -44,7 +40,5 @@ Vector GramQuadratic::times(IndexSpan rows, IndexSpan columns, const Vector& v) 
   }
   return result;
 }
-
-double GramQuadratic::loss() const { return std::max(y_squares_ - beta_.dot(xy_ + correlations_), 0.0) / 2; }
 
 }  // namespace riata

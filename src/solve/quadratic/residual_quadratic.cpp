@@ -1,5 +1,4 @@
 #include "base/run.hpp"
-#include "rows/memory_rows.hpp"
 #include "solve/quadratic/columns.hpp"
 #include "solve/quadratic/quadratic.hpp"
 
@@ -16,26 +15,35 @@ struct RowVector {
 template <class Columns>
 class ResidualQuadratic final : public Quadratic {
  public:
-  ResidualQuadratic(MemoryRows& rows, Index target, IndexSpan terms, std::shared_ptr<const Columns> columns)
+  ResidualQuadratic(Rows& rows, Index target, IndexSpan terms, std::shared_ptr<const Columns> columns)
       : Quadratic(rows.statistics().curvature(terms), rows.statistics().y_squares[target]),
         columns_(std::move(columns)),
         all_(index_range(0, size())),
         y_(rows.centred_target(target)),
-        roots_(rows.sample().roots()),
+        roots_(rows.root_weights()),
         per_weight_(1 / rows.statistics().weight),
         residual_{y_} {}
 
   [[nodiscard]] std::unique_ptr<Quadratic> clone() const override { return std::make_unique<ResidualQuadratic>(*this); }
 
-  [[nodiscard]] double correlation(Index j) const override { return column_times(j, residual_); }
+  Iterate iterate() override {
+    return {beta_, gradient(), residual().squaredNorm() * per_weight_ / 2, deviations_, y_deviation_};
+  }
 
-  void foresee(Index j) const override { columns_->fetch(j); }
+  const Vector& gradient() override {
+    if (gradient_.size() == 0) gradient_ = -correlate(all_, residual_);
+    return gradient_;
+  }
+
+  [[nodiscard]] double derivative(Index j) const override { return -column_times(j, residual_); }
+
+  void prefetch(Index j) const override { columns_->fetch(j); }
 
   void set(Index j, double value) override {
     const double step = beta_[j] - value;
     residual_.level -= columns_->add({&j, 1}, &step, residual_.values.data());
     beta_[j] = value;
-    correlations_.resize(0);
+    gradient_.resize(0);
   }
 
   void assign(const Vector& beta) override {
@@ -44,7 +52,7 @@ class ResidualQuadratic final : public Quadratic {
     std::ranges::copy_if(all_, std::back_inserter(support), [&](Index j) { return beta[j] != 0; });
     residual_ = combine(support, -beta(IndexSpan(support)));
     residual_.values += y_;
-    correlations_.resize(0);
+    gradient_.resize(0);
   }
 
   Vector times(IndexSpan rows, IndexSpan columns, const Vector& v) override {
@@ -57,16 +65,9 @@ class ResidualQuadratic final : public Quadratic {
 
   [[nodiscard]] Vector residual() const override { return residual_.values + residual_.level * roots_; }
 
-  [[nodiscard]] Costs costs(IndexSpan terms) const override { return columns_->costs(terms); }
+  [[nodiscard]] cost::Step costs(IndexSpan terms) const override { return columns_->costs(terms); }
 
  private:
-  const Vector& correlations() override {
-    if (correlations_.size() == 0) correlations_ = correlate(all_, residual_);
-    return correlations_;
-  }
-
-  [[nodiscard]] double loss() const override { return residual().squaredNorm() * per_weight_ / 2; }
-
   [[nodiscard]] double column_times(Index j, const RowVector& r) const {
     return (columns_->dot(j, r.values.data()) + r.level * columns_->sum(j)) * per_weight_;
   }
@@ -121,14 +122,13 @@ class ResidualQuadratic final : public Quadratic {
   Vector roots_;
   double per_weight_;
   RowVector residual_;
-  Vector correlations_;  ///< Empty when out of date.
+  Vector gradient_;  ///< Empty when out of date.
 };
 
 }  // namespace
 
-std::unique_ptr<Quadratic> make_residual_quadratic(MemoryRows& rows, Index target, IndexSpan terms,
-                                                   const Matrix* gathered) {
-  if (rows.design().is_sparse()) {
+std::unique_ptr<Quadratic> make_residual_quadratic(Rows& rows, Index target, IndexSpan terms, const Matrix* gathered) {
+  if (rows.shape().layout == Layout::sparse) {
     return std::make_unique<ResidualQuadratic<SparseColumns>>(rows, target, terms,
                                                               std::make_shared<SparseColumns>(rows, terms));
   }

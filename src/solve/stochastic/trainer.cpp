@@ -169,8 +169,7 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation st
 }
 
 Certificate Trainer::certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
-  const Vector correlations = -point.gradient;
-  const Point candidate{point.beta, correlations, point.loss, deviations_, std::sqrt(2 * null_loss_)};
+  const Iterate candidate{point.beta, point.gradient, point.loss, deviations_, std::sqrt(2 * null_loss_)};
   return certify(candidate, penalty, lambda, options_.solver.tolerance);
 }
 
