@@ -3,6 +3,7 @@
 #include <nanobind/stl/function.h>
 
 #include "binding.hpp"
+#include "frames.hpp"
 
 namespace riata::python {
 namespace {
@@ -26,11 +27,14 @@ Arrays arrays_of(const BorrowedMatrix& x, const Borrowed<double>& y, const Borro
 }
 
 /// All of the stream or, if a batch is refused, none of it.
-void add_stream(Accumulator& accumulator, const nb::capsule& capsule, const Roles& roles, const RunOptions& run) {
+void add_stream(Accumulator& accumulator, const nb::capsule& capsule, const CellOptions& cells, const Roles& roles,
+                const RunOptions& run) {
   const Batches next = import_batches(static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream")));
   const nb::gil_scoped_release released;
   Accumulator grown = accumulator;
   while (std::optional<Table> batch = next()) {
+    compose_accents(*batch);
+    batch->options = cells;
     grown.add(std::move(*batch), roles, run);
     if (run.progress && !run.progress("reading", 0)) throw Cancelled();
   }

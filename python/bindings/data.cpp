@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "binding.hpp"
+#include "frames.hpp"
 #include "riata/dataset.hpp"
 #include "riata/model.hpp"
 
@@ -74,8 +75,13 @@ void bind_table(nb::module_& module) {
                   [](const nb::capsule& capsule) {
                     auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
                     const nb::gil_scoped_release released;
-                    return import_table(stream);
+                    Table table = import_table(stream);
+                    compose_accents(table);
+                    return table;
                   })
+      .def_rw("options", &Table::options)
+      .def("refuse", [](Table& table, std::size_t position,
+                        std::string why) { table.columns.at(position).unreadable = std::move(why); })
       .def_prop_ro("rows", &Table::rows)
       .def_prop_ro("names", [](const Table& table) { return collect(table.columns, &Column::name); })
       .def("column", [](const Table& table, std::size_t position) { return table.columns.at(position); });

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack
 
 from riata import _core
 from riata._batches import BatchKeywords, DigestKeywords, SumKeywords, array_batch, reading, settings, table_batch
+from riata._frames import cell_options
 from riata._inputs import Data, arrow_stream, is_table, roles
 from riata._keywords import Select
 from riata._messages import show_notices, warn_unless_converged
@@ -77,7 +78,7 @@ class Accumulator:
             if not is_table(X):
                 self._native.add_arrays(*array_batch(X, y, keywords), run)
             elif _is_stream(X, y, keywords):
-                self._native.add_stream(arrow_stream(X), roles(0, y, **keywords), run)
+                self._native.add_stream(arrow_stream(X), cell_options(keywords), roles(0, y, **keywords), run)
             else:
                 self._native.add_table(*table_batch(X, y, keywords), run)
         return self

@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from riata import _core
+from riata._frames import CellKeywords
 from riata._inputs import Data, Floats, in_memory, is_table, matrix, roles, row_roles, table, targets, transforms
 from riata._keywords import TransformKeywords
 from riata._options import Progress, options
 
 
-class BatchKeywords(TypedDict, total=False):
+class BatchKeywords(CellKeywords, total=False):
     """What goes with each batch. With a table, the first two may each be the name of a column."""
 
     sample_weight: ArrayLike | None
@@ -47,7 +48,7 @@ def settings(keywords: Mapping[str, Any]) -> tuple[_core.Options, _core.Transfor
 
 def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Table, _core.Roles]:
     X, y, given = in_memory(X, y, keywords)
-    columns = table(X)
+    columns = table(X, y, **given)
     return columns, roles(columns.rows, y, **given)
 
 

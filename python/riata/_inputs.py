@@ -1,7 +1,7 @@
 """Arrays, sparse matrices and data frames in the form that the engine reads."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riata import _core
+from riata._frames import CellKeywords, cell_options, import_pandas
 from riata._keywords import TransformKeywords
 from riata._pairing import index_of, paired
 from riata._table import assign_all
@@ -20,13 +21,12 @@ Integers = NDArray[np.int64]
 Data = Any
 
 _ABSENT = np.empty(0)
-_MIXED = ("mixed", "mixed-integer")  # What pandas calls a column that holds both numbers and text.
 _EXACT_INTEGERS = 2**53
 _CLASSES = {"binomial": _core.Classes.unless_proportions}  # By family.
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-class DataKeywords(TransformKeywords, total=False):
+class DataKeywords(CellKeywords, TransformKeywords, total=False):
     """With a table, the first three may each be the name of a column."""
 
     sample_weight: ArrayLike | None
@@ -158,26 +158,19 @@ def _sparse_matrix(X: Data) -> _core.Matrix:
     return _core.Matrix.sparse(X.format == "csr", rows, cols, offsets, indices, values)
 
 
-def _exportable(column: Any, pandas: Any) -> Any:
-    """A pandas column, changed if it is of a kind that Arrow has no plain type for."""
-    if isinstance(column.dtype, pandas.SparseDtype):
-        return column.sparse.to_dense()
-    if isinstance(column.dtype, pandas.CategoricalDtype):
-        is_plain = column.cat.categories.inferred_type not in ("interval", *_MIXED)
-        return column if is_plain else column.cat.rename_categories(str)
-    return column.astype("string") if pandas.api.types.infer_dtype(column) in _MIXED else column
+def table(X: Data, y: Any = None, /, **keywords: Any) -> _core.Table:
+    """The columns of a data frame, through the Arrow C stream interface. The keywords are those of a fit."""
 
+    def read(frame: Data) -> _core.Table:
+        return _core.Table.from_arrow(arrow_stream(frame))
 
-def table(X: Data) -> _core.Table:
-    """The columns of a data frame, through the Arrow C stream interface."""
     X = collected(X)
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(X, pandas.DataFrame):
-        X = X.reset_index(drop=True)  # Any other index would arrive as a column, and become a predictor.
-        for position, dtype in enumerate(X.dtypes):
-            if not isinstance(dtype, np.dtype) or dtype.kind == "O":
-                X.isetitem(position, _exportable(X.iloc[:, position], pandas))
-    return _core.Table.from_arrow(arrow_stream(X))
+    named = {each for each in (y, *keywords.values()) if isinstance(each, str)}
+    drop = keywords.get("drop")
+    unused = set(_names(drop)) - named if isinstance(drop, Collection) else set()
+    found = import_pandas(X, unused, read) if _is_a(X, "pandas", "DataFrame") else read(X)
+    found.options = cell_options(keywords)
+    return found
 
 
 def _arrow_array(array: NDArray[Any]) -> Any:
@@ -268,6 +261,9 @@ def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> tuple[Floats, Floa
     if names := keywords.keys() & {"drop", "keep", "categorical"}:
         raise ValueError(f"{min(names)} names columns, so X must be a table")
 
+    if names := keywords.keys() & CellKeywords.__annotations__:
+        raise ValueError(f"{min(names)} is for the cells of a table, and X is none")
+
     def labels(role: str, read: Callable[[_core.Column], Floats]) -> Floats:
         if (values := keywords.get(role)) is None:
             return _ABSENT
@@ -308,7 +304,7 @@ def dataset(X: Data, y: Any, model: _core.Model | None = None, **keywords: Unpac
     X, y, given = in_memory(X, y, keywords)
     if not is_table(X):
         return array_dataset(matrix(X), y, (), model, **given)
-    columns = table(X)
+    columns = table(X, y, **given)
     found = roles(columns.rows, y, **given)
     if model is not None:
         return _core.model_dataset_of_table(model, columns, found)

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Literal, Self, overload
+from typing import Literal, Self, Unpack, overload
 
 from numpy.typing import ArrayLike
 
 from riata import _core
+from riata._frames import CellKeywords
 from riata._inputs import Data, Floats, is_table, matrix, table
 from riata._intervals import IntervalKind, Intervals, with_intervals
 from riata._messages import Summarized, show_notices
-from riata._options import run_options
+from riata._options import check_keywords, run_options
 
 
 class Model(Summarized):
@@ -58,7 +59,7 @@ class Model(Summarized):
         return _core.export_sql(self._native, table, dialects[dialect], [keys] if isinstance(keys, str) else list(keys))
 
     @overload
-    def predict(self, X: Data, *, n_jobs: int | None = None) -> Floats: ...
+    def predict(self, X: Data, *, n_jobs: int | None = None, **reading: Unpack[CellKeywords]) -> Floats: ...
 
     @overload
     def predict(
@@ -69,6 +70,7 @@ class Model(Summarized):
         confidence: float = ...,
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
+        **reading: Unpack[CellKeywords],
     ) -> Intervals: ...
 
     def predict(
@@ -79,6 +81,7 @@ class Model(Summarized):
         confidence: float = 0.95,
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
+        **reading: Unpack[CellKeywords],
     ) -> Floats | Intervals:
         """A table's columns are matched by name, and an array's by position.
 
@@ -86,9 +89,13 @@ class Model(Summarized):
             interval: For OLS, also gives bounds on the target's mean ("confidence") or on a new value ("prediction").
             confidence: Their level.
             sample_weight: The weights of the new rows, for the prediction intervals of a weighted fit.
+            reading: For a table: `decimal` and `date_order` come before the model's, and `missing` adds to its codes.
         """
+        check_keywords(reading, CellKeywords)
+        if reading and not is_table(X):
+            raise ValueError(f"{min(reading)} is for the cells of a table, and X is none")
         native, run = self._native, run_options(n_jobs)
-        rows = table(X) if is_table(X) else matrix(X)
+        rows = table(X, **reading) if is_table(X) else matrix(X)
         found = native.predict_table(rows, run) if isinstance(rows, _core.Table) else native.predict_matrix(rows, run)
         show_notices(found.notices)
         if interval is None:

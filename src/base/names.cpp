@@ -80,10 +80,14 @@ std::string count_of(std::int64_t count, std::string_view noun) {
 
 std::optional<std::size_t> find_name(std::string_view typed, std::span<const std::string> names) {
   if (const auto exact = std::ranges::find(names, typed); exact != names.end()) return exact - names.begin();
-  const std::string lowered = lower_case(typed);
+  const auto bare = [](std::string_view name) {
+    name.remove_prefix(std::min(name.find_first_not_of(" \t"), name.size()));
+    return name.substr(0, name.find_last_not_of(" \t") + 1);
+  };
+  const std::string lowered = lower_case(bare(typed));
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].size() != typed.size() || lower_case(names[i]) != lowered) continue;
+    if (bare(names[i]).size() != lowered.size() || lower_case(bare(names[i])) != lowered) continue;
     if (found) return std::nullopt;
     found = i;
   }

@@ -62,9 +62,7 @@ void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::span<co
     add_missing(numbers.size());
     return;
   }
-  // Zeros need no unit, so they do not show that the column has none.
-  const bool telling =
-      !origin.notation.unit.empty() || std::ranges::any_of(numbers, [](double x) { return std::abs(x) > 0; });
+  const bool telling = shows_notation(origin.notation, numbers);
   if (auto notice = telling ? record_.add(origin.notation, request_.name, origin.file) : std::nullopt)
     notices_.push_back(std::move(*notice));
   if (std::ranges::any_of(remainders, std::identity())) {

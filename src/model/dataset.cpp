@@ -21,7 +21,7 @@ Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows
   }
   std::vector<bool> wanted = encoding.needed_columns(model.coefficients);
   for (Index j = 0; j < encoding.columns(); ++j) wanted[j] = wanted[j] || readable.contains(encoding.inputs[j].name);
-  Matcher matcher(encoding, wanted, model.conventions.missing);
+  Matcher matcher(encoding, wanted, model.conventions);
   std::vector<Cells> cells = matcher.read(table, rows);
   notices = matcher.notices();
   Indices filled = filled_rows(cells, table.rows());
@@ -52,6 +52,7 @@ Dataset Model::dataset(Table table, const Roles& roles) const {
     if (target().empty()) fail("the model was fitted to arrays, so the target's column must be named");
     own.target = target();
   }
+  table.options = with_conventions(std::move(table.options), conventions);
   Observations observations = observe_roles(table, own, checked_encoding(*this));
   const Index rows = table.rows();
   require_rows(rows, observations.rows(), observations.rows_without_target, observations.target);

@@ -74,7 +74,7 @@ IntervalPredictor::State::State(const Model& fitted, const IntervalOptions& opti
       kind(options.kind),
       encoding(checked_encoding(fitted).spelled_out()),
       terms(joined(precision_of(fitted).basis, precision_of(fitted).dependent)),
-      matcher(encoding, needed_columns(encoding, model, terms), fitted.conventions.missing),
+      matcher(encoding, needed_columns(encoding, model, terms), fitted.conventions),
       centre(as_vector(model.fills) * (model.fit_intercept ? 1 : 0)) {
   check_confidence(options.confidence);
   const Precision& precision = *model.precision;

@@ -9,6 +9,7 @@
 #include "linalg/types.hpp"
 #include "model/model.hpp"
 #include "table/cells.hpp"
+#include "table/frame.hpp"
 #include "table/levels.hpp"
 
 namespace riata {
@@ -265,6 +266,7 @@ Model Model::from_json(std::string_view text) {
               .fills = values_from_json(root, "fills", finder, encoding->terms()),
               .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object)),
               .conventions = conventions_from_json(root)};
+  protect_levels(*model.encoding, model.conventions);
   if (root.contains("weights_column")) model.weights_column = text_of(root, "weights_column");
   for (const auto& [name, value] : root["coefficients"].items()) {
     if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));

@@ -9,12 +9,15 @@
 
 namespace riata {
 
+/// The options for new rows: those given, and what a model knows of its training rows.
+CellOptions with_conventions(CellOptions given, const Conventions& training);
+
 /// Reads tables by the columns of a model, and keeps count of the cells that the model has no term for.
 class Matcher {
  public:
   /// Only the `wanted` columns are read, and only they must be present. The encoding has named columns.
-  /// A cell that is one of the `missing` spellings counts as empty.
-  Matcher(const Encoding& encoding, const std::vector<bool>& wanted, std::vector<std::string> missing);
+  /// Cells are read by the conventions, where the table and its options leave that open.
+  Matcher(const Encoding& encoding, const std::vector<bool>& wanted, const Conventions& conventions);
 
   /// The position in `names` of each wanted column.
   [[nodiscard]] std::vector<std::size_t> locate(std::span<const std::string> names) const;
@@ -32,9 +35,15 @@ class Matcher {
     std::string first_unseen;
   };
 
+  /// Copies of those wanted columns whose cells have to be read.
+  std::vector<std::optional<Column>> read_stored(const Table& table, std::span<const std::size_t> positions,
+                                                 const RowNumbers& rows);
+  void check_notation(const std::string& name, const Column& values, const Notation& notation, bool were_strings);
+
   const Encoding* encoding_;
   std::vector<Wanted> wanted_;
-  std::vector<std::string> missing_;
+  Conventions conventions_;
+  Notices unit_notices_;
 };
 
 }  // namespace riata

@@ -80,7 +80,7 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
   if (path.terms != encoding->terms())
     fail("the path has {} terms, but the data has {}", path.terms, encoding->terms());
   const Solution& solution = path.solutions[position];
-  return {.encoding = std::move(encoding),
+  return {.encoding = encoding,
           .lambda = solution.lambda,
           .l1_ratio = path.l1_ratio,
           .fit_intercept = options.fit_intercept,
@@ -92,7 +92,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
           .coefficients = solution.dense(path.terms),
           .fills = path.means,
           .certificate = solution.certificate,
-          .precision = solution.lambda == 0 ? path.precision : nullptr};
+          .precision = solution.lambda == 0 ? path.precision : nullptr,
+          .conventions = encoding->conventions};
 }
 
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -47,6 +48,22 @@ std::vector<double> linear_predictions(const Design& x, std::span<const double> 
   return values;
 }
 
+/// The columns of an array, under the model's names for them.
+Table table_of(const DenseMatrix& x, const Encoding& encoding) {
+  Table table;
+  const auto add_columns = [&]<class T>(const T* values) {
+    for (Index j = 0; j < x.cols; ++j) {
+      Column column{.name = encoding.column_name(j),
+                    .numbers = std::vector<double>(x.rows),
+                    .precision = std::numeric_limits<T>::digits};
+      for (Index i = 0; i < x.rows; ++i) column.numbers[i] = values[i * x.row_stride + j * x.col_stride];
+      table.columns.push_back(std::move(column));
+    }
+  };
+  std::visit(add_columns, x.values);
+  return table;
+}
+
 }  // namespace
 
 struct Predictor::State {
@@ -61,7 +78,7 @@ struct Predictor::State {
   explicit State(const Model& fitted)
       : model(fitted),
         encoding(checked_encoding(fitted).spelled_out()),
-        matcher(encoding, encoding.needed_columns(fitted.coefficients), fitted.conventions.missing),
+        matcher(encoding, encoding.needed_columns(fitted.coefficients), fitted.conventions),
         extrapolation(encoding, fitted.coefficients),
         effects(encoding.inputs.size()) {
     for (std::size_t column = 0; column < effects.size(); ++column) {
@@ -142,6 +159,10 @@ Predictions Model::predict(const Table& table, const RunOptions& run) const {
 Predictions Model::predict(const MatrixView& x, const RunOptions& options) const {
   const Run run(options);
   const std::shared_ptr<const Design> terms = array_design(checked_encoding(*this), x);
+  const auto* dense = std::get_if<DenseMatrix>(&x);
+  if (dense != nullptr &&
+      std::ranges::any_of(conventions.missing, [](auto& code) { return read_number(code).has_value(); }))
+    return predict(table_of(*dense, *encoding), options);  // A code such as -999 gets the fill.
   check_stored_values(x);
   Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
   finish(predictions.values, *encoding);

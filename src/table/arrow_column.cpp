@@ -97,7 +97,7 @@ std::string_view type_name(std::string_view format) {
 }  // namespace
 
 Column import_column(const ArrowSchema& field, std::span<const ArrowSlice> slices) {
-  Column column{.name = field.name == nullptr ? "" : field.name, .unread = true};
+  Column column{.name = std::string(trimmed(field.name == nullptr ? "" : field.name)), .unread = true};
   std::size_t rows = 0;
   for (const ArrowSlice& slice : slices) rows += slice.size;
   const ArrowSchema& values = field.dictionary == nullptr ? field : *field.dictionary;

@@ -132,7 +132,11 @@ Column to_text(const Column& values) {
 }
 
 void respell_levels(Column& text, const std::function<std::optional<std::string_view>(std::string_view)>& spelling) {
-  if (std::ranges::all_of(text.levels, [&](std::string_view level) { return spelling(level) == level; })) return;
+  const auto stands = [&](std::string_view level) {
+    // Past ASCII, levels may be alike already: a door may have composed their accents.
+    return spelling(level) == level && std::ranges::all_of(level, [](unsigned char byte) { return byte < 0x80; });
+  };
+  if (std::ranges::all_of(text.levels, stands)) return;
   LevelIndex united;
   std::vector<std::int32_t> recode;
   recode.reserve(text.levels.size());

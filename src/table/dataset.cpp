@@ -6,6 +6,7 @@
 #include "base/run.hpp"
 #include "table/arrays.hpp"
 #include "table/encode.hpp"
+#include "table/frame.hpp"
 #include "table/plan.hpp"
 
 namespace riata {
@@ -15,9 +16,12 @@ const RunOptions default_run;
 
 Dataset::Contents contents_of(Table table, const Roles& roles, const Transforms& transforms) {
   const Run run(default_run);
+  StoredReader reader;
+  read_frame(table, roles, reader);
   Observations observations = observe(std::move(table), roles, transforms);
   require_rows(observations.table_rows, observations.rows(), observations.rows_without_target, observations.target);
   Plan plan = final_plan(profiles(observations), Screening::of(observations), observations.target, transforms);
+  record_reading(reader, plan);
   plan.encoding.classes = observations.classes;
   const std::vector<InputReader> readers(plan.encoding.inputs.begin(), plan.encoding.inputs.end());
   std::vector<Cells> cells = take_cells(readers, plan.sources, observations);

@@ -44,6 +44,7 @@ struct Encoding {
   Input classes;                        ///< Its levels are the target's classes. It has none for a target of numbers.
   Extent target_range;         ///< Over the training rows, in the target's own units. Empty if unknown, or of classes.
   std::vector<Extent> ranges;  ///< The same for each input. There are none for arrays.
+  Conventions conventions;     ///< By which a frame's cells were read. A model starts with them.
 
   [[nodiscard]] Index columns() const { return inputs.empty() ? unnamed : std::ssize(inputs); }
   [[nodiscard]] Index first_product() const {

@@ -11,6 +11,7 @@
 #include "base/hash.hpp"
 #include "base/names.hpp"
 #include "linalg/types.hpp"
+#include "table/cell/stored.hpp"
 #include "table/reader.hpp"
 
 namespace riata {
@@ -36,9 +37,7 @@ void keep_only(std::vector<T>& values, IndexSpan rows) {
 Column spelt_out_if_long(Column column) {
   if (column.kind != Kind::number || !has_long_numbers(column.numbers)) return column;
   count_missing(column.numbers, column.name, {});  // It refuses an infinite cell.
-  Column text = to_text(column);
-  text.name = std::move(column.name);
-  return text;
+  return to_text(column);
 }
 
 /// A label that spells a number as a column of numbers would is that number, since another batch may hold it so.
@@ -115,9 +114,14 @@ std::vector<double> ranks_in_time(const Column& text, const RowNumbers& rows) {
 
 }  // namespace
 
-Column used(Column column, Index rows, const CellOptions& /*options*/) {
+Column used(Column column, Index rows, const CellOptions& options, std::optional<Kind> kind) {
   check_column(column, rows);
-  return column;
+  return read_column(std::move(column), kind, options);
+}
+
+Column used_groups(Column column, Index rows, CellOptions options) {
+  options.usual_missing = false;
+  return used(std::move(column), rows, options, Kind::text);
 }
 
 bool is_missing(const Column& column, Index row) {
@@ -146,12 +150,17 @@ void sort_levels(std::vector<std::string>& levels) {
 
 std::vector<double> group_codes(Column labels) {
   const Index rows = labels.size();
-  labels = spelt_out_if_long(used(std::move(labels), rows));
+  labels = spelt_out_if_long(used_groups(std::move(labels), rows));
   if (labels.kind != Kind::text) return std::move(labels.numbers);
   return by_code(labels, labels.levels | std::views::transform(group_of) | std::ranges::to<std::vector>());
 }
 
 std::vector<double> time_order(Column labels, const RowNumbers& rows) {
+  if (labels.categorical && !labels.ordered) {  // Their order in time is that of the dates which they may spell.
+    labels.categorical = false;
+    labels.unread = true;
+    labels = read_column(std::move(labels));
+  }
   labels = spelt_out_if_long(std::move(labels));
   if (labels.kind != Kind::text) return std::move(labels.numbers);
   if (!labels.ordered) return by_code(labels, ranks_in_time(labels, rows));

@@ -13,7 +13,9 @@ namespace riata {
 
 /// Throws unless the column can be used in a table of this many rows, and reads its cells if they are `unread`.
 /// Every column that has a role or is a predictor comes through here, and no other.
-Column used(Column column, Index rows, const CellOptions& options = {});
+Column used(Column column, Index rows, const CellOptions& options = {}, std::optional<Column::Kind> kind = {});
+/// The same for groups, whose text stays as it is spelt: NA is a group like any other.
+Column used_groups(Column column, Index rows, CellOptions options = {});
 
 [[nodiscard]] bool is_missing(const Column& column, Index row);
 

@@ -33,6 +33,7 @@ RoleCells role_cells(const Table& table, const Roles& roles) {
     if (!position && !values) return std::nullopt;
     Column column = position ? table.columns[*position] : *values;
     if (!position && column.name.empty()) column.name = unnamed;
+    if (&values == &roles.group_values) return used_groups(std::move(column), table.rows(), table.options);
     return used(std::move(column), table.rows(), table.options);
   };
   return {.target = cells(named.target, roles.target_values, "y").value_or(Column()),

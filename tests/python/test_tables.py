@@ -119,7 +119,7 @@ def test_a_categorical_of_numbers_has_levels():
 def test_numbers_that_a_missing_word_made_into_strings():
     assert_array_equal(as_numbers(pa.array(["1.5", "?", "2"])), [1.5, FILL, 2])
     codes = pd.DataFrame({"x": ["02", "NA", "02", "10"], "y": [1, 2, 3, 5]})
-    assert riata.path(codes, "y").names == ["x=02", "x=10", "x=NA"]
+    assert riata.path(codes, "y").names == ["x=02", "x=10", "x=(missing)"]
 
 
 def test_a_nested_column_is_refused_only_if_it_is_used():
@@ -141,8 +141,8 @@ def test_the_error_of_a_stream_is_passed_on():
 @pytest.mark.parametrize(
     ("cells", "noticed"),
     [
-        (["2024-01-01", "2024-01-02", "2024-01-03"], True),
-        ([f"{day}/01/2024" for day in range(1, 13)], True),
+        (["2024-01-01", "2024-01-02", "2024-01-03", "soon"], True),
+        ([f"2024-01-{day} 12:00 EST" for day in range(1, 13)], True),
         (["1.5", "2.5", "4", "n.d."], True),
         ([str(number) for number in range(30)], True),
         (["1", "2", "3"], False),

@@ -32,7 +32,6 @@ double rounded(double value, int precision) {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view no_break_space = "\u00A0";
   const auto is_padding = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\0'; };
   while (!text.empty() && (is_padding(text.front()) || text.starts_with(no_break_space))) {
     text.remove_prefix(is_padding(text.front()) ? 1 : no_break_space.size());

@@ -49,6 +49,8 @@ struct Cell {
   [[nodiscard]] bool is_zero() const { return is_number(shape) && value == 0 && other == 0 && unit.empty(); }
 };
 
+inline constexpr std::string_view no_break_space = "\u00A0";
+
 /// Without spaces, no-break spaces, tabs and NULs at either end.
 std::string_view trimmed(std::string_view text);
 

@@ -1,5 +1,8 @@
 #include "table/cell/notation.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "table/cell/date.hpp"
@@ -17,8 +20,7 @@ std::optional<Notice> compare_units(const std::string& column, const std::string
   if (!unit.empty() && !other.empty()) fail("{}; convert the numbers to one unit", difference);
   if (unit == "%" || other == "%")
     fail("{}, and 10% may be written as 10 or as 0.1; write the column in the same way in both", difference);
-  return Notice("assumed_unit", fmt::format("{}; all are taken to be in {}", difference, in_quotes(unit + other)),
-                {{"columns", std::vector{column}}, {"unit", unit + other}});
+  return assumed_unit_notice(difference, column, unit + other);
 }
 
 Zone compare_zones(const std::string& column, Zone zone, std::string_view file, Zone other,
@@ -31,6 +33,10 @@ Zone compare_zones(const std::string& column, Zone zone, std::string_view file, 
 }
 
 }  // namespace
+
+bool shows_notation(const Notation& notation, std::span<const double> values) {
+  return !notation.unit.empty() || std::ranges::any_of(values, [](double value) { return std::abs(value) > 0; });
+}
 
 std::optional<Notice> NotationRecord::add(const Notation& notation, const std::string& column, std::string_view file) {
   std::optional<Notice> notice;
@@ -65,6 +71,12 @@ Notation NotationRecord::agreed() const {
           .decimal = marks_differ_ ? std::nullopt : seen_.decimal,
           .date_order = orders_differ_ ? DateOrder::automatic : seen_.date_order,
           .zone = seen_.zone};
+}
+
+Notice assumed_unit_notice(std::string_view difference, const std::string& column, const std::string& unit) {
+  return {"assumed_unit",
+          fmt::format("{}; all are taken to be in {}", difference, in_quotes(unit)),
+          {{"columns", std::vector{column}}, {"unit", unit}}};
 }
 
 Notice units_notice(const std::vector<std::string>& columns) {

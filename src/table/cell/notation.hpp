@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "riata/notice.hpp"
 
 namespace riata {
+
+/// Missing cells show nothing, and zeros do not show that their column has no unit, since they need none.
+bool shows_notation(const Notation& notation, std::span<const double> values);
 
 /// Follows how one column is written from file to file, and holds each to the unit and the time zone of the model or of
 /// the first file.
@@ -33,6 +37,8 @@ class NotationRecord {
   bool orders_differ_ = false;
 };
 
+/// `difference` says where the column has the unit, and where it has none.
+Notice assumed_unit_notice(std::string_view difference, const std::string& column, const std::string& unit);
 Notice units_notice(const std::vector<std::string>& columns);
 
 }  // namespace riata

@@ -136,7 +136,7 @@ void StoredReader::survey(std::span<const Piece> pieces, const RowNumbers& numbe
 }
 
 void StoredReader::merge(const StoredReader& later) {
-  if (rows == 0) options = later.options;
+  if (rows == 0 || later.rows > 0) options = later.options;
   for (const auto& [name, other] : later.columns) {
     StoredColumn& own = columns[name];
     if (own.reading && other.reading) {
@@ -212,16 +212,21 @@ void StoredReader::tidy(std::span<const Piece> pieces) const {
   for_each(pieces, [&](Column& column) {
     if (column.kind != Kind::text) return;
     const std::vector<std::string> labels = notation(column.name).labels;
+    std::string spaced;
     respell_levels(column, [&](std::string_view level) -> std::optional<std::string_view> {
       const std::string_view text = trimmed(level);
       if (cells.is_named_missing(text)) return std::nullopt;
       if (std::ranges::contains(labels, level)) return level;
-      return cells.is_missing(text) && !std::ranges::contains(labels, text) ? std::nullopt : std::optional(text);
+      if (cells.is_missing(text) && !std::ranges::contains(labels, text)) return std::nullopt;
+      if (!text.contains(no_break_space)) return text;
+      spaced = text | std::views::split(no_break_space) | std::views::join_with(' ') | std::ranges::to<std::string>();
+      return spaced;
     });
   });
 }
 
 void StoredReader::read(std::span<const Piece> pieces, const RowNumbers& numbers) {
+  if (pieces.empty()) return;
   survey(pieces, numbers);
   decide();
   convert(pieces);
