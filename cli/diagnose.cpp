@@ -42,12 +42,10 @@ class DiagnoseCommand : public Command {
   Input input_;
   Transforms transforms_;
   Options options_;
-  DiagnoseOptions checks_{.first_row = 1};
+  DiagnoseOptions checks_{.dfbetas = false, .first_row = 1};
   std::string model_file_;
   std::string rows_file_;
   std::string report_;
-  bool white_ = false;
-  bool dfbetas_ = false;
   bool json_ = false;
 };
 
@@ -65,8 +63,7 @@ DiagnoseCommand::DiagnoseCommand() {
   add_own_flags();
   add_json_flag(flags, json_);
   add_term_flags(flags, transforms_, options_);
-  flags.group("Running");
-  flags.value("--threads", "N", options_.run.threads, "Most threads to use (default: all cores).");
+  add_option(flags, options_, "threads");
   options_.run.progress = show_progress;
   add_reading_flags(flags, input_);
 }
@@ -74,20 +71,11 @@ DiagnoseCommand::DiagnoseCommand() {
 void DiagnoseCommand::add_own_flags() {
   flags.group("Checks");
   flags.input("--from", model_file_, "Check this saved model and do not fit OLS. Only OLS has p-values.");
-  flags.choice("--covariance", checks_.covariance,
-               {{"classical", Covariance::classical},
-                {"hc0", Covariance::hc0},
-                {"hc1", Covariance::hc1},
-                {"hc2", Covariance::hc2},
-                {"hc3", Covariance::hc3},
-                {"clustered", Covariance::clustered}},
-               "The kind of standard errors. The default is clustered with --groups, else classical.");
-  flags.value("--confidence", "P", checks_.confidence, "Of the coefficients' intervals (default 0.95).");
-  flags.toggle("--white", white_, "Run White's test also where it is costly.");
+  add_options(flags, checks_);
   flags.group("Output");
   add_report_flag(flags, report_);
-  flags.output("--rows", rows_file_, "Write each row's residuals, leverage, Cook's distance and DFFITS as CSV.");
-  flags.toggle("--dfbetas", dfbetas_, "Add DFBETAS to --rows, a column for each term.");
+  flags.output("--rows", rows_file_,
+               "Write each row's residuals, leverage, Cook's distance, DFFITS and any DFBETAS as CSV.");
 }
 
 Diagnosis DiagnoseCommand::diagnose_files() {
@@ -95,7 +83,7 @@ Diagnosis DiagnoseCommand::diagnose_files() {
   for (const char* flag : {"--log-target", "--squares", "--interactions", "--no-intercept"}) {
     flags.refuse(flag, "with --from, since the model has its own terms");
   }
-  const Model model = Model::load(model_file_);
+  const Model model = load_model(model_file_);
   return diagnose(read_data(input_, model, options_.run).dataset, model, options_, checks_);
 }
 
@@ -104,8 +92,6 @@ Exit DiagnoseCommand::run() {
   if (checks_.covariance == Covariance::clustered && input_.roles.groups.empty()) {
     throw UsageError("--covariance clustered needs --groups, the column that names each row's cluster");
   }
-  if (white_) checks_.white = true;
-  checks_.dfbetas = dfbetas_;
   const Diagnosis diagnosis = diagnose_files();
   show_notices(diagnosis.notices);
   if (!rows_file_.empty()) replace_file(rows_file_, [&](const Write& write) { write_row_measures(diagnosis, write); });

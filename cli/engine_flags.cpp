@@ -77,4 +77,10 @@ Exit convergence_status(const Convergence& convergence) {
   return convergence.failed() ? Exit::not_converged : Exit::success;
 }
 
+Model load_model(const std::string& file) {
+  Model model = Model::load(file == "-" ? "/dev/stdin" : file);
+  convergence_status(Convergence::of(model.certificate));
+  return model;
+}
+
 }  // namespace riata::cli

@@ -7,6 +7,7 @@
 #include "command.hpp"
 #include "option_flags.hpp"
 #include "riata/convergence.hpp"
+#include "riata/model.hpp"
 
 namespace riata::cli {
 
@@ -39,5 +40,8 @@ void add_json_flag(Flags& flags, bool& json);
 
 /// Warns of the fits that have not converged, and gives the exit status to match.
 Exit convergence_status(const Convergence& convergence);
+
+/// Warns if the model's fit had not converged.
+Model load_model(const std::string& file);
 
 }  // namespace riata::cli

@@ -1,7 +1,7 @@
 #include "riata/export.hpp"
 
 #include "base/files.hpp"
-#include "command.hpp"
+#include "engine_flags.hpp"
 
 namespace riata::cli {
 namespace {
@@ -38,7 +38,7 @@ class ExportCommand : public Command {
       for (const char* flag : {"--table", "--dialect", "--keys"}) flags.refuse(flag, "with --to c");
     }
     if (language_ == Language::sql) flags.refuse("--name", "with --to sql");
-    const Model model = Model::load(model_ == "-" ? "/dev/stdin" : model_);
+    const Model model = load_model(model_);
     const std::string code = language_ == Language::c ? export_c(model, name_) : export_sql(model, table_, sql_);
     if (output_.empty()) {
       print(code);

@@ -56,6 +56,8 @@ void parse_value(const Option& option, const std::string& text, OptionValue& val
       return parse_term_values(text, so_far<TermValues>(value));
     case Type::names:
       return parse(text, so_far<std::vector<std::string>>(value));
+    case Type::texts:
+      return so_far<std::vector<std::string>>(value).push_back(text);
     case Type::choice:
       value = option.choices[choose(text, option.choices)];
       return;
@@ -84,7 +86,8 @@ void add_flag(Flags& flags, const Option& option, const std::function<void(const
   };
   flags.group(option.group);
   flags.custom(option.flag, option.value_name, set, help_of(option)).repeats =
-      option.type == Type::numbers || option.type == Type::term_values || option.type == Type::names;
+      option.type == Type::numbers || option.type == Type::term_values || option.type == Type::names ||
+      option.type == Type::texts;
 }
 
 }  // namespace riata::cli

@@ -46,6 +46,7 @@ WORDS = {
     Type.term_values: "by term",
     Type.text: "name",
     Type.names: "names",
+    Type.texts: "strings",
     Type.own: "",
 }
 ANNOTATIONS = {

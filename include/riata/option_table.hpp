@@ -40,6 +40,7 @@ struct Option {
     term_values,  ///< One number for all terms, one for each, or `TermValues`.
     text,
     names,
+    texts,  ///< As `names`, but the command takes each whole, with any commas.
     choice,
     own,  ///< Each door reads it in its own way.
   };
@@ -89,7 +90,7 @@ struct OptionOf : Option {
   }
 };
 
-/// The rows of `Options`, `Transforms`, `Roles`, `LarsOptions` or `DiagnoseOptions`.
+/// The rows of `Options`, `Transforms`, `Roles`, `ReadOptions`, `LarsOptions` or `DiagnoseOptions`.
 template <class Owner>
 const std::vector<OptionOf<Owner>>& options_of();
 

@@ -5,6 +5,7 @@
 #include "binding.hpp"
 #include "riata/accumulator.hpp"
 #include "riata/diagnose.hpp"
+#include "riata/io.hpp"
 #include "riata/option_table.hpp"
 
 namespace riata::python {
@@ -63,6 +64,7 @@ void bind_table(nb::module_& module) {
       .value("term_values", Option::Type::term_values)
       .value("text", Option::Type::text)
       .value("names", Option::Type::names)
+      .value("texts", Option::Type::texts)
       .value("choice", Option::Type::choice)
       .value("own", Option::Type::own);
 
@@ -87,6 +89,7 @@ void bind_table(nb::module_& module) {
   module.def("all_options", &all_options, nb::rv_policy::reference);
   bind_owner<Options>(module);
   bind_owner<Transforms>(module);
+  bind_owner<ReadOptions>(module);
   bind_owner<LarsOptions>(module);
   bind_owner<DiagnoseOptions>(module);
 }
@@ -106,6 +109,7 @@ const Feature feature([](nb::module_& module) {
             {.train = from_start(std::move(train), rows), .test = from_start(std::move(test), rows)});
       });
 
+  nb::class_<ReadOptions>(module, "ReadOptions").def(nb::init<>()).def("cells", &ReadOptions::cells);
   record<Split>(module, "Split").def_rw("train", &Split::train).def_rw("test", &Split::test);
   bind_table(module);
 });

@@ -8,6 +8,7 @@ from riata._accumulator import Accumulator, Digest, digest
 from riata._comparison import Comparison, compare
 from riata._diagnose import diagnose
 from riata._diagnosis import Diagnosis
+from riata._evaluation import Evaluation, evaluate
 from riata._functions import cross_validate, lars_path, leave_one_out, path, paths
 from riata._intervals import Intervals
 from riata._messages import Note, Notice
@@ -59,6 +60,7 @@ __all__ = [
     "Digest",
     "ElasticNet",
     "ElasticNetCV",
+    "Evaluation",
     "Fit",
     "Intervals",
     "Lars",
@@ -78,6 +80,7 @@ __all__ = [
     "cross_validate",
     "diagnose",
     "digest",
+    "evaluate",
     "lars_path",
     "leave_one_out",
     "path",

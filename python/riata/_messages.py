@@ -74,11 +74,11 @@ def warn_unless_converged(*results: Any) -> None:
     fits = _core.Convergence()
     for result in results:
         fits.add(result.convergence)
-    if fits.converged:
+    if not (reasons := notes(fits.notices())):
         return
     try:
         from sklearn.exceptions import ConvergenceWarning as category
     except ImportError:
         category = UserWarning
-    for note in notes(fits.notices()):
+    for note in reasons:
         warn(note, category)

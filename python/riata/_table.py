@@ -9,7 +9,7 @@ import numpy as np
 from riata import _core
 from riata._parameters import InvalidParameterError
 
-Owner = TypeVar("Owner", _core.Options, _core.Transforms, _core.LarsOptions, _core.DiagnoseOptions)
+Owner = TypeVar("Owner", _core.Options, _core.Transforms, _core.ReadOptions, _core.LarsOptions, _core.DiagnoseOptions)
 Terms = _core.Dataset | _core.Digest | None
 
 _ROWS: dict[type, dict[str, list[_core.Option]]] = {}

@@ -100,6 +100,7 @@ bool Option::accepts(const OptionValue& value) const {
     case Type::choice:
       return holds<std::string>(value);
     case Type::names:
+    case Type::texts:
       return holds<std::string, std::vector<std::string>>(value);
     default:
       return false;
@@ -122,6 +123,8 @@ std::string Option::wanted() const {
       return "a name";
     case Type::names:
       return "one or more names";
+    case Type::texts:
+      return "one or more strings";
     case Type::choice:
       return fmt::format("one of '{}'", fmt::join(choices, "', '"));
     default:
@@ -156,7 +159,7 @@ OptionValue Option::checked(OptionValue value, const TermNames* terms) const {
   } else if (const auto* word = std::get_if<std::string>(&value)) {
     if (type == Type::choice && !std::ranges::contains(choices, *word))
       fail("{} is {}; it must be {}", option_name(name), in_quotes(*word), wanted());
-    if (type == Type::names) value = std::vector{*word};
+    if (type == Type::names || type == Type::texts) value = std::vector{*word};
   }
   if (type == Type::numbers && std::get<std::vector<double>>(value).empty()) fail("{} is empty", option_name(name));
   // A value for each term waits for `check_limits`, which can name the term.
@@ -198,6 +201,7 @@ const OptionOf<Owner>& option_of(std::string_view name) {
 RIATA_OWNER(Roles);
 RIATA_OWNER(Transforms);
 RIATA_OWNER(Options);
+RIATA_OWNER(ReadOptions);
 RIATA_OWNER(LarsOptions);
 RIATA_OWNER(DiagnoseOptions);
 
@@ -208,8 +212,8 @@ const std::vector<const Option*>& all_options() {
     return rows;
   };
   static const std::vector<const Option*> rows =
-      gather(options_of<Roles>(), options_of<Transforms>(), options_of<Options>(), options_of<LarsOptions>(),
-             options_of<DiagnoseOptions>());
+      gather(options_of<Roles>(), options_of<Transforms>(), options_of<Options>(), options_of<ReadOptions>(),
+             options_of<LarsOptions>(), options_of<DiagnoseOptions>());
   return rows;
 }
 

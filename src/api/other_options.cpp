@@ -17,7 +17,7 @@ std::vector<OptionOf<Roles>> make_table() {
   table.add(RIATA_FIELD(categorical),
             {.name = "categorical", .help = "Columns of digits or dates to treat as categories."});
   table.add(RIATA_FIELD(weights),
-            {.name = "weights", .keyword = "sample_weight", .help = "Row weights. A row of weight 0 is absent."});
+            {.name = "sample_weight", .flag = "--weights", .help = "Row weights. A row of weight 0 is absent."});
   table.add(RIATA_FIELD(groups),
             {.name = "groups", .need = on_folds, .help = "Rows with the same value here stay in one fold."});
   table.add(RIATA_FIELD(time), {.name = "time",
@@ -36,6 +36,54 @@ std::vector<OptionOf<Transforms>> make_table() {
   table.add(RIATA_FIELD(squares), {.name = "squares", .help = "Add the square of each numeric column."});
   table.add(RIATA_FIELD(interactions),
             {.name = "interactions", .help = "Add the product of each pair of numeric columns."});
+  return table.finish();
+}
+
+/// Python reads no files, so it has only the keywords for the cells of a table.
+template <>
+std::vector<OptionOf<ReadOptions>> make_table() {
+  using Owner = ReadOptions;
+  TableBuilder<Owner> table("ReadOptions");
+  table.group("Reading (each is found from the data unless given)");
+  table.add(RIATA_FIELD(format),
+            {.name = "format", .keyword = absent, .help = "The kind of file; csv covers any separator."},
+            {{"auto", FileFormat::automatic},
+             {"csv", FileFormat::csv},
+             {"svmlight", FileFormat::svmlight},
+             {"parquet", FileFormat::parquet},
+             {"feather", FileFormat::feather}});
+  table.add(RIATA_FIELD(encoding), {.name = "encoding",
+                                    .keyword = absent,
+                                    .value_name = "NAME",
+                                    .help = "Such as UTF-8, UTF-16LE or windows-1252."});
+  table.describe(RIATA_FIELD(separator),
+                 {.name = "separator",
+                  .keyword = absent,
+                  .value_name = "CHAR",
+                  .help = "A character, or comma, semicolon, tab, bar, or space for any run of blanks."});
+  table.add(
+      RIATA_FIELD(decimal),
+      {.name = "decimal", .value_name = "point|comma", .help = "The decimal mark; the other one may group thousands."},
+      {{"auto", std::nullopt}, {"point", '.'}, {"comma", ','}, {".", '.'}, {",", ','}});
+  table.add(RIATA_FIELD(date_order), {.name = "date_order", .help = "How to read dates such as 01/02/2024."},
+            {{"auto", DateOrder::automatic},
+             {"dmy", DateOrder::day_month_year},
+             {"mdy", DateOrder::month_day_year},
+             {"ymd", DateOrder::year_month_day}});
+  table.add(RIATA_FIELD(missing), {.name = "missing",
+                                   .value_name = "TEXT",
+                                   .help = "Another spelling of a missing cell, such as -999. There may be several.",
+                                   .type = Option::Type::texts});
+  table.add(RIATA_FIELD(usual_missing), {.name = "usual_missing", .help = "Read NA, null, ? and the like as missing."});
+  table.add(RIATA_FIELD(skip_lines),
+            {.name = "skip_lines", .keyword = absent, .limits = {0}, .help = "Lines above the header."});
+  table.add(RIATA_FIELD(header_rows),
+            {.name = "header_rows",
+             .keyword = absent,
+             .limits = {0},
+             .help = "Rows of the header, names first; with 0 the columns are V1, V2 and so on."});
+  table.add(RIATA_FIELD(skip_footer),
+            {.name = "skip_footer", .keyword = absent, .limits = {0}, .help = "Lines below the data, such as totals."});
   return table.finish();
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "riata/diagnose.hpp"
+#include "riata/io.hpp"
 #include "riata/option_table.hpp"
 
 namespace riata {
@@ -16,6 +17,8 @@ template <>
 std::vector<OptionOf<Transforms>> make_table();
 template <>
 std::vector<OptionOf<Options>> make_table();
+template <>
+std::vector<OptionOf<ReadOptions>> make_table();
 template <>
 std::vector<OptionOf<LarsOptions>> make_table();
 template <>

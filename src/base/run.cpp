@@ -74,7 +74,8 @@ class FirstFailure {
 
 Run::Run(const RunOptions& options) {
   if (options.threads < 0 || options.threads > most_threads) {
-    fail("threads is {}; it must be from 1 to {}, or 0 for all cores", options.threads, most_threads);
+    fail("{} is {}; it must be from 1 to {}, or unset for all cores", option_name("threads"), options.threads,
+         most_threads);
   }
   if (current != nullptr) return;
   current = owned_ = new State{.options = &options, .threads = options.threads > 0 ? options.threads : thread_count()};

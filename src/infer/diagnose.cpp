@@ -67,7 +67,7 @@ void check_request(const Dataset& data, const DiagnoseOptions& checks) {
   if (data.targets() != 1) fail("the data has {} targets; diagnose takes one", data.targets());
   check_confidence(checks.confidence);
   if (checks.covariance == Covariance::clustered && data.contents().groups.size() == 0) {
-    fail("clustered standard errors need groups, and the data has none");
+    fail("clustered standard errors need groups, and the data has none; give {}", option_name("groups"));
   }
 }
 

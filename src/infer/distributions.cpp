@@ -54,7 +54,7 @@ Diagnosis::Test f_test(double statistic, double df, double df_denominator) {
 
 void check_confidence(double confidence) {
   if (std::isnan(confidence) || confidence <= 0 || confidence >= 1) {
-    fail("confidence is {}; it must be between 0 and 1, such as 0.95", confidence);
+    fail("{} is {}; it must be between 0 and 1, such as 0.95", option_name("confidence"), confidence);
   }
 }
 

@@ -62,8 +62,8 @@ Indices without_redundant_levels(Indices terms, MemoryRows& view) {
 
 Diagnosis diagnose_given(const Dataset& data, Regression fit, const Model& model, const DiagnoseOptions& checks) {
   if (checks.covariance != Covariance::automatic && checks.covariance != Covariance::classical) {
-    fail(
-        "covariance has no effect: only the exact OLS fit of these rows has standard errors, and this model is not it");
+    fail("{} has no effect: only the exact OLS fit of these rows has standard errors, and this model is not it",
+         option_name("covariance"));
   }
   if (checks.dfbetas.value_or(false))
     fail("DFBETAS need standard errors, which only the exact OLS fit of these rows has");

@@ -37,7 +37,7 @@ std::pair<std::vector<int>, Indices> rank_values(const Vector& values, const Sam
 int usable_folds(int asked, Index available, const char* what) {
   if (available < 2) fail("cross-validation needs at least 2 {}, and there is only {}", what, available);
   const auto folds = std::min<Index>(asked, available);
-  if (folds > most_folds) fail("folds is {}; the limit is {}", asked, most_folds);
+  if (folds > most_folds) fail("{} is {}; the limit is {}", option_name("folds"), asked, most_folds);
   return static_cast<int>(folds);
 }
 
@@ -60,7 +60,8 @@ std::vector<int> runs(const Indices& unit_sizes, int count) {
 
 FoldScheme scheme_for(const Dataset::Contents& data, const ValidationOptions& options) {
   const bool groups = data.groups.size() > 0;
-  if (options.scheme == FoldScheme::grouped && !groups) fail("grouped folds need a group for each row");
+  if (options.scheme == FoldScheme::grouped && !groups)
+    fail("grouped folds need a group for each row, which {} gives", option_name("groups"));
   if (options.scheme != FoldScheme::automatic) return options.scheme;
   if (groups && data.times.size() > 0) fail("the rows have both groups and times; choose one for the folds");
   if (groups) return FoldScheme::grouped;
@@ -71,7 +72,8 @@ Partition scheme_partition(const Dataset::Contents& data, const Sample& used, co
   const FoldScheme scheme = scheme_for(data, options.validation);
   const int asked = options.validation.folds;
   if (repeat > 0 && (scheme == FoldScheme::contiguous || scheme == FoldScheme::time_ordered)) {
-    fail("repeats is {}; contiguous and time-ordered folds would be the same each time", options.validation.repeats);
+    fail("{} is {}; contiguous and time-ordered folds would be the same each time", option_name("repeats"),
+         options.validation.repeats);
   }
   Partition result;
   std::vector<int> parts;
@@ -118,7 +120,7 @@ std::vector<Partition> make_partitions(const Dataset::Contents& data, const Opti
   const Sample used = Sample::of(data.design->rows(), data.weights);
   if (!options.validation.splits.empty()) return partitions_of_splits(data, used, options.validation.splits);
   if (options.validation.folds < 2)
-    fail("folds is {}; it must be at least 2 to choose lambda", options.validation.folds);
+    fail("{} is {}; it must be at least 2 to choose lambda", option_name("folds"), options.validation.folds);
   std::vector<Partition> partitions;
   for (int repeat = 0; repeat < options.validation.repeats; ++repeat) {
     partitions.push_back(scheme_partition(data, used, options, repeat));

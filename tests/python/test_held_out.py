@@ -1,9 +1,14 @@
 """Held-out scores against those of the held-out predictions themselves."""
 
+import json
+import pickle
+import subprocess
+
 import numpy as np
+import pandas as pd
 import pytest
 import riata
-from sklearn.metrics import r2_score
+from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 
 
 def noisy_line(rows, offset=0.0):
@@ -52,3 +57,35 @@ def test_repeats_do_not_shrink_the_standard_error_of_a_comparison():
     X, y, _ = noisy_line(40)
     found = riata.compare(X, y, folds=5, repeats=4, n_lambdas=3)["ols"]
     assert found.standard_error == pytest.approx(found.fold_mse.std(ddof=1) / np.sqrt(5))
+
+
+@pytest.mark.parametrize("log_target", [False, True])
+def test_a_test_set_is_scored_as_by_the_command(log_target, command, tmp_path):
+    X, y, weights = noisy_line(60, offset=20)
+    weights[45] = 0
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": list("uvw") * 20, "w": weights, "y": y})
+    frame.loc[50, "y"] = np.nan
+    train, test = frame[:40], frame[40:]
+    fit = riata.cross_validate(train, "y", sample_weight="w", lambdas=0.001, log_target=log_target, folds=0)
+    found = riata.evaluate(fit, test, "y", sample_weight="w")
+
+    known = test.dropna()
+    outcomes, weighted = (known.y, fit.predict(known)), {"sample_weight": known.w}
+    expected = [metric(*outcomes, **weighted) for metric in (mean_squared_error, mean_absolute_error, r2_score)]
+    assert [found.rows, found.mse, found.mae, found.r2] == pytest.approx([18, *expected])
+    assert found.log_mse == (pytest.approx(mean_squared_error(*np.log(outcomes), **weighted)) if log_target else None)
+    assert pickle.loads(pickle.dumps(found)).to_dict() == found.to_dict()
+
+    train.to_csv(tmp_path / "train.csv", index=False)
+    test.to_csv(tmp_path / "test.csv", index=False)
+    flags = "train.csv --target y --weights w --lambda 0.001 --test test.csv --json" + " --log-target" * log_target
+    by_command = json.loads(subprocess.check_output([command, "fit", *flags.split()], cwd=tmp_path))
+    assert {key: by_command[key] for key in found.to_dict()} == pytest.approx(found.to_dict())
+
+
+@pytest.mark.parametrize("derived", [{}, {"squares": True}, {"lambdas": 1e6}], ids=str)
+def test_arrays_are_scored_in_any_storage(derived, store):
+    X, y, _ = noisy_line(30)
+    fit = riata.cross_validate(X, y, **{"lambdas": 0.01} | derived)
+    assert riata.evaluate(fit, store(X), y).mse == pytest.approx(mean_squared_error(y, fit.predict(X)))
+    assert np.isnan(riata.evaluate(fit, X, np.full(30, 0.1)).r2)

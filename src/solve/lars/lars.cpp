@@ -110,9 +110,9 @@ void certify_knots(const PreciseLoss& loss, const ElasticNet& penalty, const Lar
 
 std::vector<Path> lars_knots(Rows& rows, const ElasticNet& penalty, const LarsOptions& lars, double tolerance) {
   if (!(lars.min_lambda >= 0 && std::isfinite(lars.min_lambda))) {
-    fail("min_lambda is {}; it must be finite and not negative", lars.min_lambda);
+    fail("{} is {}; it must be finite and at least 0", option_name("min_lambda"), lars.min_lambda);
   }
-  if (penalty.l1_ratio() == 0) fail("l1_ratio is 0; ridge has no knots, so use another solver");
+  if (penalty.l1_ratio() == 0) fail("{} is 0; ridge has no knots, so use another solver", option_name("l1_ratio"));
   const bool lasso = lars.method == LarsMethod::lasso;
   const bool drops = lasso || penalty.bounded();
   std::vector<Path> paths(rows.shape().targets);
