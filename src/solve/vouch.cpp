@@ -45,7 +45,10 @@ class NewtonCertifier {
     for (Index d = 0; d < std::ssize(dependent); ++d) {
       const auto shares = factor_->combination.col(d);
       const double unexplained = at.gradient[dependent[d]] - shares.dot(at.gradient(basis));
-      const double error = at.error(dependent[d]) + at.rounding * shares.cwiseAbs().dot(at.deviations(basis));
+      // Only the gradient is left to show a near miss. Large coefficients would drown it, so they do not raise the bar.
+      constexpr double usual_size = 16;
+      const double error = std::min(at.rounding, usual_size * sum_rounding * at.y_deviation) *
+                           (at.deviations[dependent[d]] + shares.cwiseAbs().dot(at.deviations(basis)));
       if (rows_.unsummed() == nullptr && std::abs(unexplained) > error) return infinity;
       goal[dependent[d]] = shares.dot(goal(basis));
     }
@@ -108,10 +111,9 @@ class Review {
       if (free || term.smooth_at(at.beta[j])) support.push_back(j);
     }
     const Certificate plain = certify(at, penalty_, lambda, nearly_exact * tolerance_);
-    if (lambda == 0 && rows_.unsummed() == nullptr) {
-      // No gap is reported, and the excess does not depend on the digits of the loss itself.
-      at.loss = std::max(at.loss - std::exchange(at.loss_rounding, 0), 0.0);
-    }
+    // At λ = 0 no gap is reported, and the excess does not depend on digits of the loss that cannot be had.
+    const double unknown_loss = lambda == 0 && rows_.unsummed() == nullptr ? std::exchange(at.loss_rounding, 0) : 0;
+    at.loss += unknown_loss;
     Certificate found = plain;
     if (cost::can_factorise(rows_, std::ssize(unpenalised))) {
       found = on_unpenalised_(at, unpenalised, lambda, tolerance_);
@@ -122,6 +124,7 @@ class Review {
       }
     }
     if (found.kind == Certificate::Kind::duality_gap) {
+      found.objective = std::max(found.objective - 2 * unknown_loss, 0.0);
       found.gap += intercept_rounding_cost(rows_.statistics(), target_, solution);
       found.status = final_status(found, tolerance_, at.y_deviation);
     }

@@ -76,17 +76,21 @@ class Problem:
         return best
 
     def check(self, path, minima=None, must_converge=True):
-        assert path.converged or not must_converge, path.method
+        representable = True
         for k, (lam, beta) in enumerate(zip(path.lambdas, path.coefs.toarray()[:, : len(self.xy)], strict=True)):
             mse = self.mse(path.intercepts[k], beta)
             objective = mse / 2 + self.penalty(exact(beta), lam)
             excess = float(objective - (self.minimum(lam) if minima is None else minima[k]))
             allowed = TOLERANCE * float(objective) + 1e-15 * float(self.null)
+            # What rounding the best coefficients to doubles can cost. Beyond the tolerance, no answer could meet it.
+            rounding = (np.finfo(float).eps * np.abs(self.X.astype(float) * beta).sum(axis=1).max()) ** 2
+            representable &= rounding < allowed
             if path.certificates[k] == "duality_gap":
                 assert excess <= path.gaps[k], (path.method, lam)
             if path.converged:
-                assert excess <= allowed, (path.method, lam)
-                assert abs(path.training_mse[k] - float(mse)) <= 4 * allowed, (path.method, lam)
+                assert excess <= allowed + rounding, (path.method, lam)
+                assert abs(path.training_mse[k] - float(mse)) <= 4 * allowed + 100 * rounding, (path.method, lam)
+        assert path.converged or not (must_converge and representable), path.method
 
 
 def start_and_end(rng, n):

@@ -1,7 +1,7 @@
 #include "solve/precise/active_set.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <ranges>
 
 #include "base/run.hpp"
 #include "solve/certificate.hpp"
@@ -47,7 +47,6 @@ void PreciseActiveSet::minimise(const Solution& start) {
     refined = optimal;
   }
   gradient_ = loss_.gradient(beta_);
-  redundant_.assign(penalty_.size(), false);
 }
 
 DoubledVector PreciseActiveSet::gradient_of_members() const {
@@ -98,15 +97,13 @@ bool PreciseActiveSet::release_one() {
   }
   std::ranges::sort(wanting);
 
-  const double residual_deviation = std::sqrt(2 * std::max(loss_.value(beta_, gradient_).high, 0.0));
-  redundant_.assign(beta.size(), false);
   for (const auto& [scaled, j] : wanting) {
+    const auto dependence = factor_.append(j);
+    if (dependence) violations[j] = penalty_.at(j, lambda_).kkt_violation(beta[j], implied_gradient(j, factor_, *dependence));
+    if (violations[j] == 0) continue;
     const double way = violations[j] < 0 ? 1 : -1;
     signs_[j] = beta[j] != 0 ? std::copysign(1.0, beta[j]) : way;
-    const auto dependence = factor_.append(j);
     if (!dependence) return true;
-    redundant_[j] = std::abs(violations[j]) <= dependence->noise * residual_deviation;
-    if (redundant_[j]) continue;
     // It takes the members' place without changing the fit, until one of them leaves in exchange.
     Indices terms = factor_.members();
     terms.push_back(j);
@@ -119,75 +116,102 @@ bool PreciseActiveSet::release_one() {
   return false;
 }
 
-Doubled PreciseActiveSet::objective(const DoubledVector& beta, Doubled loss) const {
-  for (Index j = 0; j < beta.size(); ++j) {
-    const TermPenalty term = penalty_.at(j, lambda_);
-    loss += (beta[j] < 0 ? -beta[j] : beta[j]) * term.l1 + beta[j] * beta[j] * (term.l2 / 2);
-  }
-  return loss;
+double PreciseActiveSet::optimal_gradient(Index term) const {
+  if (penalty_.is_unpenalised(term, lambda_)) return 0;
+  return penalty_.at(term, lambda_).optimal_gradient(beta_[term].high, gradient_[term].high);
 }
 
-/// The dual point is the residual after one more Newton step, where the members meet their conditions exactly.
+double PreciseActiveSet::implied_gradient(Index term, const PreciseFactor& factor,
+                                          const PreciseFactor::Dependence& dependence) const {
+  double sum = 0;
+  double steepest = 0;
+  for (const auto& [k, member] : std::views::enumerate(factor.members())) {
+    sum += dependence.combination[k].high * optimal_gradient(member);
+    steepest = std::max(steepest, std::abs(optimal_gradient(member)) / loss_.deviations()[member]);
+  }
+  // The combination is no more exact than the dependence.
+  const double optimal = penalty_.at(term, lambda_).optimal_gradient(beta_[term].high, sum);
+  return std::abs(sum - optimal) <= dependence.noise * steepest ? optimal : sum;
+}
+
+double PreciseActiveSet::excess(const DoubledVector& beta, const DoubledVector& gradient) const {
+  Doubled sum;
+  for (Index j = 0; j < beta.size(); ++j) {
+    const TermPenalty term = penalty_.at(j, lambda_);
+    const auto size = [](Doubled value) { return value < 0 ? -value : value; };
+    sum += (beta[j] - beta_[j]) * (gradient[j] + gradient_[j] + (beta[j] + beta_[j]) * term.l2) * 0.5 +
+           (size(beta[j]) - size(beta_[j])) * term.l1;
+  }
+  const double error = (loss_.rounding(rounded(beta)) + loss_.rounding(rounded(beta_))) *
+                       rounded(beta - beta_).cwiseAbs().dot(loss_.deviations());
+  return std::max(sum.high, 0.0) + error;
+}
+
+/// The dual point is the residual after one more Newton step, which makes some terms meet their conditions exactly: the
+/// members, and any other that the step's own length would leave in doubt.
 double PreciseActiveSet::duality_gap() const {
   const Vector beta = rounded(beta_);
   const double rounding = loss_.rounding(beta);
-  const auto members = static_cast<double>(factor_.members().size());
-  const double decrement = rounded(factor_.cholesky().forward(gradient_of_members())).norm() +
-                           2 * factor_.cholesky().condition() * std::sqrt(members) * rounding;
   Vector gradient = rounded(gradient_);
   Vector deviations = loss_.deviations();
-  for (Index j = 0; j < beta.size(); ++j) {
-    const TermPenalty term = penalty_.at(j, lambda_);
-    // With 32 digits, a gradient that is all rounding belongs to a term that depends on the members, or gains nothing.
-    const bool idle =
-        penalty_.is_unpenalised(j, lambda_) && std::abs(gradient[j]) <= (rounding + decrement) * deviations[j];
-    if (!redundant_[j] && !idle && !std::ranges::contains(factor_.members(), j)) continue;
-    gradient[j] = idle ? 0 : term.optimal_gradient(beta[j], gradient[j]);
+  Iterate at{beta, gradient, std::max(loss_.value(beta_, gradient_).high, 0.0), deviations, loss_.y_deviation(), rounding, 0};
+  PreciseFactor factor = factor_;
+  DoubledVector change = gradient_of_members();
+  for (const Index j : factor.members()) {
+    gradient[j] = optimal_gradient(j);
     deviations[j] = 0;
   }
-  const Iterate at{.beta = beta,
-                   .gradient = gradient,
-                   .loss = std::max(loss_.value(beta_, gradient_).high, 0.0),
-                   .deviations = deviations,
-                   .y_deviation = loss_.y_deviation(),
-                   .rounding = rounding + decrement,
-                   .loss_rounding = epsilon * gram_loss_rounding(loss_.y_deviation(), beta, loss_.deviations()),
-                   .newton_decrement = decrement};
-  return certify(at, penalty_, lambda_, 0).gap;
+  for (Index size = -1; size != change.size();) {
+    size = change.size();
+    constexpr double margin = 2;  // The condition number is an estimate.
+    at.newton_decrement = rounded(factor.cholesky().forward(change)).norm() +
+                          margin * factor.cholesky().condition() * std::sqrt(static_cast<double>(size)) * rounding;
+    at.rounding = rounding + *at.newton_decrement;
+    for (Index j = 0; j < beta.size(); ++j) {
+      if (deviations[j] == 0 || penalty_.dual_term(j, lambda_, at, 1) == 0) continue;
+      const auto dependence = factor.append(j);
+      gradient[j] = dependence ? implied_gradient(j, factor, *dependence) : optimal_gradient(j);
+      deviations[j] = 0;
+      if (dependence) continue;
+      change.conservativeResize(change.size() + 1);
+      change[change.size() - 1] = gradient_[j] - gradient[j];
+    }
+  }
+  // The gap is cut to the objective, whose own rounding then counts.
+  const Certificate found = certify(at, penalty_, lambda_, 0);
+  const double loss_rounding = epsilon * gram_loss_rounding(at.y_deviation, beta, loss_.deviations());
+  return found.gap < found.objective ? found.gap : found.gap + loss_rounding;
 }
 
 Solution PreciseActiveSet::certified(const Vector& beta, double tolerance) const {
   const DoubledVector given = doubled(beta);
   const DoubledVector gradient = loss_.gradient(given);
   const Doubled intercept = loss_.intercept(given);
-  const Doubled loss = std::max(loss_.value(given, gradient), Doubled(0));
-  const Doubled reached = objective(given, loss);
-  const double excess = (reached - objective(beta_, loss_.value(beta_, gradient_))).high;
-  const double error = 2 * epsilon * gram_loss_rounding(loss_.y_deviation(), beta, loss_.deviations());
-
+  const double loss = std::max(loss_.value(given, gradient).high, 0.0);
   Solution solution{.lambda = lambda_,
                     .intercept = intercept.high,
-                    .training_mse = 2 * loss.high,
-                    .deviance = 2 * loss.high,
+                    .training_mse = 2 * loss,
+                    .deviance = 2 * loss,
+                    .certificate = {.gap = excess(given, gradient) + duality_gap(), .objective = loss},
                     .iterations = steps_};
+  Certificate& certificate = solution.certificate;
   for (Index j = 0; j < beta.size(); ++j) {
     if (beta[j] == 0) continue;
     solution.support.push_back(loss_.terms()[j]);
     solution.coefficients.push_back(beta[j]);
+    certificate.objective += penalty_.value(j, lambda_, beta);
   }
-  Certificate& certificate = solution.certificate;
-  certificate.objective = reached.high;
-  certificate.gap = std::fmin(std::max(excess, 0.0) + duality_gap(), reached.high) + error;
-  certificate.status = final_status(certificate, tolerance, loss_.y_deviation());
-  // No other intercept could be nearer, so its rounding counts in the gap but not against the tolerance.
   const double off_centre = intercept.low * intercept.low / 2;
   certificate.objective += off_centre;
   certificate.gap += off_centre * (1 + sum_rounding);
   solution.deviance = solution.training_mse += 2 * off_centre;
+  // A constant target leaves no scale to judge by, and no other intercept could be nearer.
+  const double excused = loss_.y_deviation() == 0 ? off_centre * (1 + sum_rounding) : 0;
+  certificate.status = final_status({.gap = certificate.gap - excused, .objective = certificate.objective}, tolerance, loss_.y_deviation());
   if (lambda_ == 0) {
     certificate.kind = Certificate::Kind::optimality_residual;
     certificate.gap =
-        optimality_residual({beta, rounded(gradient), loss.high, loss_.deviations(), loss_.y_deviation()}, penalty_, 0);
+        optimality_residual({beta, rounded(gradient), loss, loss_.deviations(), loss_.y_deviation()}, penalty_, 0);
   }
   return solution;
 }

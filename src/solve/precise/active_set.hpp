@@ -28,7 +28,11 @@ class PreciseActiveSet {
   bool advance(const Indices& terms, const DoubledVector& direction, double length);
   /// Lets the term that most wants to move do so. False if there is none.
   bool release_one();
-  [[nodiscard]] Doubled objective(const DoubledVector& beta, Doubled loss) const;
+  /// The gradient of a term that depends on the members, without what its noise adds. Theirs are taken as optimal.
+  [[nodiscard]] double implied_gradient(Index term, const PreciseFactor& factor, const PreciseFactor::Dependence& dependence) const;
+  [[nodiscard]] double optimal_gradient(Index term) const;
+  /// Of the objective at other coefficients, over that at the optimum.
+  [[nodiscard]] double excess(const DoubledVector& beta, const DoubledVector& gradient) const;
   /// Of the optimum itself.
   [[nodiscard]] double duality_gap() const;
 
@@ -39,7 +43,6 @@ class PreciseActiveSet {
   DoubledVector beta_;
   DoubledVector gradient_;  ///< Of the loss.
   Vector signs_;
-  std::vector<bool> redundant_;  ///< The term depends on the members, and only its noise wants to move.
   Index steps_ = 0;
 };
 
