@@ -44,6 +44,7 @@ FitCommand::FitCommand() {
               "riata fit houses.csv --target price --model enet --l1-ratio 0.2,0.8 --select 1se",
               "riata fit train.csv --target price --log-target --drop notes --test test.csv",
               "riata fit houses.csv --target price --lower area=0 --penalty-factor district=0",
+              "riata fit mail.csv --target spam --family binomial",
               "riata fit words.svm.gz --lambda 0.001 --json"};
   add_data_flags(flags, input_);
   model_.add_flag(flags);
@@ -70,15 +71,18 @@ void FitCommand::add_own_flags() {
 void FitCommand::settle_options() {
   model_.apply(flags, fit_.options);
   fit_.settle(flags);
+  fit_.transforms.classes = classes_for(fit_.options.family);
   if (report_.empty()) flags.refuse("--cost-columns", "without --report");
   if (!report_.empty() && streaming_ == Streaming::automatic) streaming_ = Streaming::last_resort;
   if (streaming_ == Streaming::always && needs_rows()) {
-    throw UsageError("--stream always cannot serve --path, --criterion or values by column, which need the rows");
+    throw UsageError(
+        "--stream always cannot serve --family binomial, --path, --criterion or values by column, which need the rows");
   }
 }
 
 bool FitCommand::needs_rows() const {
-  return fit_.names_terms() || path_ || fit_.options.validation.criterion != Criterion::cross_validation;
+  return fit_.options.family != Family::gaussian || fit_.names_terms() || path_ ||
+         fit_.options.validation.criterion != Criterion::cross_validation;
 }
 
 FileFit FitCommand::fit_data() {
@@ -91,7 +95,8 @@ FileFit FitCommand::fit_data() {
 Summary::Section FitCommand::path_section(const FileFit& result) const {
   const Fit& fit = result.fit;
   std::vector<Criteria> criteria;
-  if (!fit.choice) criteria = information_criteria(result.data->dataset, fit.validation.path, fit_.options);
+  if (!fit.choice && fit.model.family == Family::gaussian)
+    criteria = information_criteria(result.data->dataset, fit.validation.path, fit_.options);
   return summarize_path(fit, criteria).sections.back();
 }
 

@@ -7,6 +7,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "model/extrapolation.hpp"
+#include "riata/evaluate.hpp"
 
 namespace riata::cli {
 namespace {
@@ -183,17 +184,18 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
   const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
   if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});
   Outcomes outcomes;
+  Index rows = 0;
   if (!weighted && !input.roles.weights.empty())
     tell("note",
          fmt::format("the test set has no column {}, so its rows are not weighted", in_quotes(input.roles.weights)));
   const auto visit = [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
     for (const Column& column : std::span(batch.columns).first(extra.size())) {
       if (!column.unreadable.empty()) throw Error(column.unreadable);
-      if (column.kind == Column::Kind::text)
-        fail("column {} of the test set holds text, where numbers are needed", in_quotes(column.name));
     }
+    const std::vector<double> targets =
+        coded_targets(model, batch.columns[0], std::exchange(rows, rows + batch.rows()));
     for (std::size_t row = 0; row < predictions.size(); ++row) {
-      const double actual = batch.columns[0].numbers[row];
+      const double actual = targets[row];
       if (std::isnan(actual)) continue;
       outcomes.actual.push_back(actual);
       outcomes.predicted.push_back(predictions[row]);

@@ -36,6 +36,9 @@ struct Fit {
   std::optional<Choice> choice;
 };
 
+/// The `Transforms::classes` with which to make a Dataset for this family.
+Classes classes_for(Family family);
+
 /// Chooses λ and the mix by cross-validation, or by another `Criterion`, and fits all rows. A grid of one λ is scored,
 /// not chosen.
 Fit fit(const Dataset& data, const Options& options = {});

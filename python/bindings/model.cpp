@@ -34,6 +34,8 @@ const Feature feature([](nb::module_& module) {
       .def_ro("intercept", &Model::intercept)
       .def_ro("coefficients", &Model::coefficients)
       .def_ro("certificate", &Model::certificate)
+      .def_ro("family", &Model::family)
+      .def("classes", &Model::classes)
       .def("term_names", &term_names)
       .def("along_path", &along_path)
       .def(

@@ -4,6 +4,7 @@
 
 #include "binding.hpp"
 #include "riata/convergence.hpp"
+#include "riata/fit.hpp"
 
 namespace riata::python {
 namespace {
@@ -71,6 +72,9 @@ void bind_solution(nb::module_& module) {
 }
 
 void bind_path(nb::module_& module) {
+  nb::enum_<Family>(module, "Family").value("gaussian", Family::gaussian).value("binomial", Family::binomial);
+  module.def("classes_for", &classes_for);
+
   record<Path>(module, "Path")
       .def_rw("l1_ratio", &Path::l1_ratio)
       .def_rw("terms", &Path::terms)
@@ -80,6 +84,8 @@ void bind_path(nb::module_& module) {
       .def_rw("means", &Path::means)
       .def_rw("deviations", &Path::deviations)
       .def_rw("target_variance", &Path::target_variance)
+      .def_rw("family", &Path::family)
+      .def_rw("null_deviance", &Path::null_deviance)
       .def_rw("rank", &Path::rank)
       .def_rw("dependent_terms", &Path::dependent_terms)
       .def_prop_ro("convergence", [](const Path& path) { return Convergence::of(path); })
@@ -95,6 +101,7 @@ void bind_path(nb::module_& module) {
       .def("lambdas", along_path(&Solution::lambda))
       .def("intercepts", along_path(&Solution::intercept))
       .def("training_mse", along_path(&Solution::training_mse))
+      .def("deviance", along_path(&Solution::deviance))
       .def("iterations", along_path(&Solution::iterations))
       .def("gaps", along_path([](const Solution& solution) { return solution.certificate.gap; }))
       .def("objectives", along_path([](const Solution& solution) { return solution.certificate.objective; }));

@@ -22,7 +22,6 @@ Data = Any
 
 _ABSENT = np.empty(0)
 _EXACT_INTEGERS = 2**53
-_CLASSES = {"binomial": _core.Classes.unless_proportions}  # By family.
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -252,7 +251,7 @@ def roles(rows: int, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
 
 def transforms(**keywords: Unpack[DataKeywords]) -> _core.Transforms:
     found = assign_all(_core.Transforms(), keywords)
-    found.classes = _CLASSES.get(str(keywords.get("family")), _core.Classes.never)
+    found.classes = _core.classes_for(_core.Family.__members__.get(str(keywords.get("family")), _core.Family.gaussian))
     return found
 
 

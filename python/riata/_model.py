@@ -125,6 +125,15 @@ class Model(Summarized):
         return self._native.l1_ratio
 
     @property
+    def family(self) -> str:
+        return self._native.family.name
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels of a binomial target. `predict` gives the probability of the last. Empty for numbers."""
+        return self._native.classes()
+
+    @property
     def gap(self) -> float:
         """The duality gap or, where there is none to be had, the scaled optimality residual."""
         return self._native.certificate.gap

@@ -49,7 +49,7 @@ class Path(Summarized, PathPlots):
     """A fit for each λ.
 
     Attributes:
-        lambdas, intercepts, objectives, training_mse, iterations: A value for each fit.
+        lambdas, intercepts, objectives, training_mse, deviance, iterations: A value for each fit.
         gaps: The duality gap of each fit or, where `certificates` says so, its scaled optimality residual.
         converged, status: Whether every fit reached the tolerance: "converged", or else why not, "iteration_limit" or
             "precision_limit". `statuses` has that of each fit.
@@ -63,6 +63,7 @@ class Path(Summarized, PathPlots):
         self.gaps: Floats = native.gaps()
         self.objectives: Floats = native.objectives()
         self.training_mse: Floats = native.training_mse()
+        self.deviance: Floats = native.deviance()
         self.iterations: Integers = native.iterations()
         self.l1_ratio: float = native.l1_ratio
         convergence = native.convergence
@@ -160,8 +161,8 @@ class Fit(Model, FitPlots):
     """The model that cross-validation chose, refitted on all rows, with the evidence for it.
 
     Attributes:
-        mse, standard_error, r2: Held out, at the chosen λ. They are a little optimistic, because λ was chosen on the
-            same folds; `compare` gives unbiased ones. NaN if nothing was validated.
+        deviance, standard_error, mse, r2: Held out, at the chosen λ. They are a little optimistic, because λ was chosen
+            on the same folds; `compare` gives unbiased ones. NaN if nothing was validated.
         lambda_min, lambda_1se: The choice of each rule.
         curves: The scores of each mix.
         path: The best mix on all rows, along the whole grid.
@@ -179,9 +180,10 @@ class Fit(Model, FitPlots):
         self.path = Path(validation.path, problem, native.model)
         self.lambda_min = float(self.path.lambdas[validation.minimum])
         self.lambda_1se = float(self.path.lambdas[validation.one_standard_error])
-        self.mse = self.standard_error = self.r2 = np.nan
+        self.mse = self.deviance = self.standard_error = self.r2 = np.nan
         if self.curves:
             self.mse = float(self.curve.mse[validation.chosen])
+            self.deviance = float(self.curve.deviance[validation.chosen])
             self.standard_error = float(self.curve.standard_error[validation.chosen])
             self.r2 = float(self.curve.r2[validation.chosen])
         self.converged: bool = validation.converged

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "infer/distributions.hpp"
 #include "infer/regression.hpp"
 #include "penalty/elastic_net.hpp"
@@ -158,6 +159,7 @@ Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, con
 
 Diagnosis diagnose(const Dataset& data, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
+  require_least_squares(options.family, "the diagnosis");
   check_request(data, checks);
   Sample complete = complete_rows(data.contents());
   if (complete.size == 0) {

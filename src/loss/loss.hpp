@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string_view>
+#include <utility>
 
 #include "linalg/types.hpp"
 #include "riata/options.hpp"
@@ -45,5 +47,9 @@ class Loss {
 };
 
 const Loss& loss_of(Family family);
+
+/// As in options and model files, in the order of `Family`.
+inline constexpr std::array<std::string_view, 2> family_names{"gaussian", "binomial"};
+inline std::string_view family_name(Family family) { return family_names[std::to_underlying(family)]; }
 
 }  // namespace riata

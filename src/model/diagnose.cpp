@@ -111,6 +111,7 @@ Diagnosis::Finding filled_finding(Index rows) {
 
 Diagnosis diagnose(const Dataset& data, const Model& model, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
+  require_least_squares(model.family, "the diagnosis");
   check_request(data, checks);
   const Dataset::Contents& contents = data.contents();
   check_terms(*contents.encoding, checked_encoding(model));

@@ -5,7 +5,10 @@
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "design/design.hpp"
+#include "loss/loss.hpp"
+#include "model/model.hpp"
 #include "table/dataset.hpp"
+#include "table/labels.hpp"
 
 namespace riata {
 namespace {
@@ -39,6 +42,10 @@ struct Outcomes {
 
 }  // namespace
 
+std::vector<double> coded_targets(const Model& model, Column targets, Index rows_before) {
+  return target_values(std::move(targets), checked_encoding(model).classes, {.before = rows_before});
+}
+
 /// Every metric of a test set is made here.
 Evaluation evaluate(const Model& model, std::span<const double> actual, std::span<const double> predicted,
                     std::span<const double> weights) {
@@ -50,6 +57,18 @@ Evaluation evaluate(const Model& model, std::span<const double> actual, std::spa
   const double variance = test.mean((shifted - test.mean(shifted)).square());
   result.r2 = variance > 0 ? 1 - result.mse / variance : undefined;
   if (model.transforms().log_target) result.log_mse = test.mean((test.actual.log() - test.predicted.log()).square());
+  if (model.family == Family::binomial) {
+    const Loss& loss = loss_of(model.family);
+    Vector eta(test.actual.size());
+    for (Index i = 0; i < eta.size(); ++i) {
+      if (const std::string_view rule = loss.broken_rule(test.actual[i]); !rule.empty()) {
+        fail("the test set has the target {}; it must be {}", test.actual[i], rule);
+      }
+      eta[i] = loss.link(Vector::Constant(1, test.predicted[i]))[0];
+    }
+    result.deviance = 2 * loss.evaluate({test.actual.matrix(), test.shares.matrix()}, eta).value;
+    result.error_rate = test.mean((test.predicted > 0.5).select(1 - test.actual, test.actual));
+  }
   return result;
 }
 
@@ -68,10 +87,8 @@ Evaluation evaluate(const Model& model, const Dataset& data, const RunOptions& r
       rows.design->multiply(all, Vector::Zero(rows.design->cols()), used, as_vector(model.coefficients)(used));
   if (!predicted.allFinite()) reject_values(*rows.design, all);
   predicted.array() += model.intercept;
-  if (model.transforms().log_target) {
-    actual = actual.array().exp();
-    predicted = predicted.array().exp();
-  }
+  apply_inverse_link(model, {predicted.data(), predicted.data() + predicted.size()});
+  if (model.transforms().log_target) actual = actual.array().exp();
   return evaluate(model, to_std(actual), to_std(predicted), to_std(rows.weights));
 }
 

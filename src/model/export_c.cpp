@@ -179,7 +179,17 @@ class HeaderWriter {
     for (const Formula::Lookup& lookup : formula_.lookups) {
       text += fmt::format("  sum += {}_effect_of_{}({});\n", name_, fields_[lookup.column], cell(lookup.column));
     }
-    return text + (model_.transforms().log_target ? "  return exp(sum);\n}\n" : "  return sum;\n}\n");
+    return text + fmt::format("  return {};\n}}\n", inverse_link());
+  }
+
+  [[nodiscard]] const char* inverse_link() const {
+    switch (model_.family) {
+      case Family::binomial:
+        return "1 / (1 + exp(-sum))";
+      case Family::gaussian:
+        break;
+    }
+    return model_.transforms().log_target ? "exp(sum)" : "sum";
   }
 
   const Model& model_;

@@ -102,6 +102,12 @@ class QueryWriter {
  private:
   /// The inverse link. Some databases stop the query where EXP leaves the range of a double.
   [[nodiscard]] std::string mean_of(const std::string& eta) const {
+    switch (model_.family) {
+      case Family::binomial:
+        return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} > 708 THEN 1 ELSE 1 / (1 + EXP(-{0})) END", eta);
+      case Family::gaussian:
+        break;
+    }
     if (!model_.transforms().log_target) return eta;
     return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} < 709 THEN EXP({0}) END", eta);
   }

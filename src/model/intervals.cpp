@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "infer/basis.hpp"
 #include "infer/distributions.hpp"
 #include "model/matching.hpp"
@@ -15,6 +16,7 @@ namespace riata {
 namespace {
 
 const Precision& precision_of(const Model& model) {
+  require_least_squares(model.family, "an interval");
   if (model.lambda > 0) {
     fail("intervals need an OLS model; a penalty biases the coefficients, so that the classical formulas do not hold");
   }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "linalg/types.hpp"
+#include "loss/loss.hpp"
 #include "model/model.hpp"
 #include "table/cells.hpp"
 #include "table/frame.hpp"
@@ -191,6 +192,13 @@ Certificate certificate_from_json(const Parsed& object) {
           .status = flag(object, "converged") ? Status::converged : Status::iteration_limit};
 }
 
+Family family_named(const std::string& name) {
+  const auto* found = std::ranges::find(family_names, name);
+  if (found == family_names.end())
+    fail("the model has the family {}, which this riata lacks; use a newer riata", in_quotes(name));
+  return static_cast<Family>(found - family_names.begin());
+}
+
 Parsed parse(std::string_view text) {
   try {
     return Parsed::parse(text);
@@ -211,6 +219,7 @@ std::string Model::to_json() const {
   for (const Product& product : own.products) products.push_back(Json::array({product.left, product.right}));
   Json root = {{"format_version", format_version},
                {"target", own.target},
+               {"family", family_name(family)},
                {"log_target", own.transforms.log_target},
                {"intercept", intercept},
                {"coefficients", by_term(own, coefficients, in_use)},
@@ -267,6 +276,7 @@ Model Model::from_json(std::string_view text) {
               .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object)),
               .conventions = conventions_from_json(root)};
   protect_levels(*model.encoding, model.conventions);
+  if (version > 1) model.family = family_named(text_of(root, "family"));
   if (root.contains("weights_column")) model.weights_column = text_of(root, "weights_column");
   for (const auto& [name, value] : root["coefficients"].items()) {
     if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));

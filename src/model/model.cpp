@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/names.hpp"
+#include "loss/loss.hpp"
 #include "table/dataset.hpp"
 
 namespace riata {
@@ -28,6 +29,13 @@ const Encoding& checked_encoding(const Model& model) {
     fail("the model holds a number that is not finite");
   }
   return encoding;
+}
+
+void apply_inverse_link(const Model& model, std::span<double> values) {
+  Eigen::Map<Vector> eta(values.data(), std::ssize(values));
+  if (model.family != Family::gaussian) eta = loss_of(model.family).inverse_link(eta);
+  if (!model.transforms().log_target) return;
+  for (double& value : values) value = std::exp(value);
 }
 
 double unknown_level_effect(const Model& model, const Input& input) {
@@ -93,7 +101,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
           .fills = path.means,
           .certificate = solution.certificate,
           .precision = solution.lambda == 0 ? path.precision : nullptr,
-          .conventions = encoding->conventions};
+          .conventions = encoding->conventions,
+          .family = path.family};
 }
 
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options) {

@@ -19,4 +19,7 @@ std::shared_ptr<const Design> array_design(const Encoding& encoding, const Matri
 /// The terms of a table, a row for each of its rows, with the model's fills for missing cells and unseen levels.
 std::shared_ptr<const Design> table_design(const Model& model, const Table& table);
 
+/// Turns b + x·β into predictions in the target's own units.
+void apply_inverse_link(const Model& model, std::span<double> values);
+
 }  // namespace riata

@@ -16,12 +16,6 @@ namespace {
 
 constexpr Index rows_per_block = 4096;  // Their sums stay in the first-level cache while the columns pass.
 
-/// Turns b + x·β into the target's own units.
-void finish(std::span<double> values, const Encoding& encoding) {
-  if (!encoding.transforms.log_target) return;
-  for (double& value : values) value = std::exp(value);
-}
-
 /// A sparse product skips the columns whose coefficient is zero, so it would not show what they hold.
 void check_stored_values(const MatrixView& x) {
   const auto* sparse = std::get_if<SparseMatrix>(&x);
@@ -136,7 +130,7 @@ std::vector<double> Predictor::predict(const Table& batch, const RunOptions& opt
     for (Index first = begin; first < end; first += rows_per_block) {
       const std::span<double> sums = std::span(values).subspan(first, std::min(rows_per_block, end - first));
       state_->add_terms(cells, first, sums);
-      finish(sums, state_->encoding);
+      apply_inverse_link(state_->model, sums);
       checkpoint();
     }
   });
@@ -165,7 +159,7 @@ Predictions Model::predict(const MatrixView& x, const RunOptions& options) const
     return predict(table_of(*dense, *encoding), options);  // A code such as -999 gets the fill.
   check_stored_values(x);
   Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
-  finish(predictions.values, *encoding);
+  apply_inverse_link(*this, predictions.values);
   Extrapolation extrapolation(*encoding);
   extrapolation.see(predictions.values);
   predictions.notices = extrapolation.notices();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/names.hpp"
+#include "loss/loss.hpp"
 #include "report/convergence_facts.hpp"
 #include "report/descent_section.hpp"
 #include "report/text.hpp"
@@ -23,8 +24,22 @@ constexpr int gap_digits = 2;  // Only its order of magnitude matters.
 
 Index count(const auto& items) { return std::ssize(items); }
 
+std::string name_of(const Model& model) {
+  const std::string penalty = model_name(model.lambda, model.l1_ratio);
+  if (model.family == Family::gaussian) return penalty;
+  return model.lambda == 0 ? "logistic" : "logistic " + penalty;
+}
+
+/// The deviance of least squares goes by its usual name.
+const char* error_key(Family family) { return family == Family::gaussian ? "mse" : "deviance"; }
+const char* error_label(Family family) { return family == Family::gaussian ? "MSE" : "deviance"; }
+
+Summary::Heading error_heading(Family family, const char* key, const char* label) {
+  return {fmt::format("{}_{}", key, error_key(family)), fmt::format("{} {}", label, error_label(family))};
+}
+
 std::string heading(const Model& model) {
-  std::string title = model_name(model.lambda, model.l1_ratio) + " model";
+  std::string title = name_of(model) + " model";
   title[0] = static_cast<char>(std::toupper(title[0]));
   if (model.target().empty()) return title;
   return model.transforms().log_target ? fmt::format("{} of log({})", title, model.target())
@@ -32,9 +47,15 @@ std::string heading(const Model& model) {
 }
 
 /// People see only what the title leaves open.
-void add_penalty(Section& section, double lambda, double l1_ratio, const std::string& how_chosen) {
+void add_model(Section& section, const Model& model, const std::string& how_chosen) {
+  const double lambda = model.lambda;
+  const double l1_ratio = model.l1_ratio;
   const bool mixed = lambda > 0 && l1_ratio > 0 && l1_ratio < 1;
-  section.facts.push_back({"model", "", model_name(lambda, l1_ratio)});
+  section.facts.push_back({"family", "", std::string(family_name(model.family))});
+  if (const std::vector<std::string>& classes = model.classes(); classes.size() == 2) {
+    section.facts.push_back({"event", "Probability of", classes[1], fmt::format("(against {})", classes[0])});
+  }
+  section.facts.push_back({"model", "", name_of(model)});
   section.facts.push_back({"lambda", lambda > 0 || !how_chosen.empty() ? "λ" : "", lambda, how_chosen});
   section.facts.push_back({"l1_ratio", mixed ? "L1 ratio" : "", l1_ratio});
 }
@@ -64,19 +85,30 @@ void add_held_out_error(Section& section, const CrossValidation& validation) {
     spread = fmt::format("± {} (standard error, {} folds)", format_number(score.standard_error, 3), folds);
   }
   if (tuned) spread += "; tuning score, a little optimistic";
-  section.facts.push_back({"cv_mse", "Held-out MSE", score.mse, spread});
+  const Family family = validation.path.family;
+  const Summary::Heading error = error_heading(family, "cv", "Held-out");
+  section.facts.push_back({error.key, error.label, score.deviance, spread});
   section.facts.push_back({"cv_standard_error", "", score.standard_error});
   section.facts.push_back({"cv_is_tuning_score", "", tuned});
-  section.facts.push_back({"cv_rmse", "Held-out RMSE", std::sqrt(score.mse)});
-  section.facts.push_back({"cv_r2", "Held-out R²", score.r2});
-  section.table = {.key = "folds", .columns = {{"mse"}, {"r2"}}, .rows_shown = 0};
+  if (family == Family::gaussian) {
+    section.facts.push_back({"cv_rmse", "Held-out RMSE", std::sqrt(score.mse)});
+    section.facts.push_back({"cv_r2", "Held-out R²", score.r2});
+  } else {
+    section.facts.push_back({"cv_mse", "Held-out Brier score", score.mse});
+  }
+  section.table = {.key = "folds", .columns = {{error_key(family)}, {"r2"}}, .rows_shown = 0};
   for (std::size_t fold = 0; fold < score.fold_mse.size(); ++fold) {
-    section.table.rows.push_back({score.fold_mse[fold], score.fold_r2[fold]});
+    section.table.rows.push_back({score.fold_deviance[fold], score.fold_r2[fold]});
   }
 }
 
-double training_r2(const Path& path, const Solution& solution) {
-  return path.target_variance > 0 ? 1 - solution.training_mse / path.target_variance : std::nan("");
+void add_training_error(Section& section, const Path& path, const Solution& solution) {
+  const Summary::Heading error = error_heading(path.family, "training", "Training");
+  section.facts.push_back({error.key, error.label, solution.deviance});
+  const double explained = path.null_deviance > 0 ? 1 - solution.deviance / path.null_deviance : std::nan("");
+  section.facts.push_back(path.family == Family::gaussian
+                              ? Summary::Fact{"training_r2", "Training R²", explained}
+                              : Summary::Fact{"deviance_explained", "Deviance explained", explained});
 }
 
 Section coefficient_section(std::string title, const Model& model) {
@@ -109,11 +141,14 @@ Section choice_section(const Choice& choice, std::size_t chosen) {
 Section mix_section(const CrossValidation& validation) {
   Section section = {.title = "Best λ of each mix"};
   section.table = {.key = "mixes",
-                   .columns = {{"l1_ratio", "L1 ratio"}, {"lambda", "λ"}, {"cv_mse", "Held-out MSE"}, {"", "Best"}}};
+                   .columns = {{"l1_ratio", "L1 ratio"},
+                               {"lambda", "λ"},
+                               error_heading(validation.path.family, "cv", "Held-out"),
+                               {"", "Best"}}};
   for (std::size_t k = 0; k < validation.curves.size(); ++k) {
-    const Score& best = *std::ranges::min_element(validation.curves[k].scores, {}, &Score::mse);
+    const Score& best = *std::ranges::min_element(validation.curves[k].scores, {}, &Score::deviance);
     section.table.rows.push_back(
-        {validation.curves[k].l1_ratio, best.lambda, best.mse, k == validation.best_curve ? "*" : ""});
+        {validation.curves[k].l1_ratio, best.lambda, best.deviance, k == validation.best_curve ? "*" : ""});
   }
   return section;
 }
@@ -129,7 +164,7 @@ Summary path_summary(const Path& path, std::span<const Criteria> criteria, const
   Summary::Table table = {.key = "path", .rows_shown = path.solutions.size()};
   add_column(table, {"lambda", "λ"}, path.solutions, &Solution::lambda);
   add_column(table, {"nonzero", "Non-zero"}, path.solutions, [](const Solution& s) { return count(s.support); });
-  add_column(table, {"training_mse", "Training MSE"}, path.solutions, &Solution::training_mse);
+  add_column(table, error_heading(path.family, "training", "Training"), path.solutions, &Solution::deviance);
   add_column(table, {"gap", "Gap", gap_digits}, path.solutions, [](const Solution& s) { return s.certificate.gap; });
   if (!criteria.empty()) {
     add_column(table, {"degrees_of_freedom", "df"}, criteria, &Criteria::degrees_of_freedom);
@@ -169,11 +204,10 @@ Summary summarize(const Fit& fit) {
                                 {"log_target", "", fit.model.transforms().log_target},
                                 {"rows", "Rows used", fit.rows, fit.rows_without_target > 0 ? left_out : ""},
                                 {"rows_without_target", "", fit.rows_without_target}}};
-  add_penalty(overview, fit.model.lambda, fit.model.l1_ratio, how_chosen(validation));
+  add_model(overview, fit.model, how_chosen(validation));
   add_held_out_error(overview, validation);
   const Solution& solution = validation.solution();
-  overview.facts.push_back({"training_mse", "Training MSE", solution.training_mse});
-  overview.facts.push_back({"training_r2", "Training R²", training_r2(validation.path, solution)});
+  add_training_error(overview, validation.path, solution);
 
   Section effects = coefficient_section("Coefficients, by effect over one standard deviation", fit.model);
   effects.table.columns.push_back({"importance", "Effect"});
@@ -215,7 +249,7 @@ Summary summarize(const CrossValidation& validation, std::span<const Criteria> c
 
   Summary::Table& table = summary.sections.back().table;
   const std::vector<Score>& scores = validation.curves[validation.best_curve].scores;
-  add_column(table, {"cv_mse", "Held-out MSE"}, scores, &Score::mse);
+  add_column(table, error_heading(validation.path.family, "cv", "Held-out"), scores, &Score::deviance);
   add_column(table, {"cv_standard_error", "±", 3}, scores, &Score::standard_error);
   add_column(table, {"rule", "Rule"}, scores, [&](const Score& score) -> Value {
     const bool minimum = &score == &scores[validation.minimum];
@@ -229,7 +263,7 @@ Summary summarize(const LeaveOneOut& validation) { return leave_one_out_summary(
 
 Summary summarize(const Model& model) {
   Section overview = {.facts = {{"target", "", model.target()}}};
-  add_penalty(overview, model.lambda, model.l1_ratio, "");
+  add_model(overview, model, "");
   add_certificate(overview, model.certificate);
   add_convergence(overview, Convergence::of(model.certificate));
   Section coefficients = coefficient_section("Coefficients", model);

@@ -183,6 +183,7 @@ Comparison compare(const Dataset& data, const Options& options) {
   const Run run(options.run);
   if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
   validate(options, data.contents().terms);
+  require_least_squares(options.family, "the comparison of models");
   require_folds(options, "compare");
   const ByFamily<Options> families = family_options(options);
   const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);

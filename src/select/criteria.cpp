@@ -66,6 +66,7 @@ class Freedom {
 std::vector<Criteria> information_criteria(const Dataset& data, const Path& path, const Options& options) {
   const Run run(options.run);
   validate(options, data.contents().terms);
+  require_least_squares(path.family, "AIC or BIC");
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
   MemoryRows rows(data.contents(), options.fit_intercept);
   if (path.l1_ratio < 1) prepare(rows, options, 1);

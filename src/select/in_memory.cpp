@@ -20,7 +20,7 @@ void check_one_target(const Dataset& data, const char* job) {
 
 std::vector<Path> fit_paths(const Dataset& data, const Options& options) {
   const Run run(options.run);
-  validate(options, data.contents().terms);
+  validate(options, data);
   MemoryRows rows(data.contents(), options.fit_intercept);
   return fit_paths(rows, options);
 }
@@ -32,7 +32,8 @@ Path fit_path(const Dataset& data, const Options& options) {
 
 std::vector<Path> lars_paths(const Dataset& data, const Options& options, const LarsOptions& lars) {
   const Run run(options.run);
-  validate(options, data.contents().terms);
+  require_least_squares(options.family, "LARS");
+  validate(options, data);
   MemoryRows rows(data.contents(), options.fit_intercept);
   const bool ends_early = lars.min_lambda != 0 || lars.max_terms >= 0 || lars.max_steps >= 0;
   if (cost::lars_begins_with_gram(rows, ends_early)) rows.gram();
@@ -47,7 +48,7 @@ Path lars_path(const Dataset& data, const Options& options, const LarsOptions& l
 CrossValidation cross_validate(const Dataset& data, const Options& options) {
   const Run run(options.run);
   check_one_target(data, "cross-validation");
-  validate(options, data.contents().terms);
+  validate(options, data);
   const Folds folds(data.contents(), options);
   return cross_validate(*folds.all(), folds.count(), std::cref(folds), options);
 }
@@ -63,7 +64,7 @@ Fit fit(const Dataset& data, const Options& options) {
     choice = choose_by_criterion(data, options, result);
   } else if (nothing_to_choose && validation.splits.empty() && (validation.folds == 0 || data.rows() < 2)) {
     check_one_target(data, "fit");
-    validate(options, data.contents().terms);
+    validate(options, data);
     MemoryRows rows(data.contents(), options.fit_intercept);
     result = cross_validate(rows, 0, nullptr, options);
   } else {

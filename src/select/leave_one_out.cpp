@@ -255,6 +255,7 @@ std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options&
                                              const LambdaChooser& choose) {
   const Run run(options.run);
   validate(options, data.contents().terms);
+  require_least_squares(options.family, "closed-form leave-one-out");
   if (options.grid.per_target) fail("leave-one-out scores every target on one grid, so per_target must be off");
   MemoryRows rows(data.contents(), options.fit_intercept);
   if (rows.sample().size < 2) fail("leave-one-out needs at least 2 rows, but the data has 1 sample");

@@ -119,6 +119,7 @@ std::vector<double> by_row(const RowScores& all, Index lambdas, bool predictions
 Tuning tune_on_folds(const Dataset& data, const Options& options, const FoldScoring& scoring) {
   const Run run(options.run);
   validate(options, data.contents().terms);
+  require_least_squares(options.family, "this search");
   require_grid(options);
   const Folds folds(data.contents(), options);
   // The last entry of each is the fit to all rows, which runs beside the folds.

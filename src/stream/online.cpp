@@ -1,4 +1,5 @@
 #include "base/run.hpp"
+#include "fit/solve.hpp"
 #include "rows/memory_rows.hpp"
 #include "solve/stochastic/divergence.hpp"
 #include "solve/stochastic/start.hpp"
@@ -35,6 +36,7 @@ class PastRows final : public Rows {
 
 void check_batch(const State& state, const Dataset& batch, const Options& options) {
   validate(options, batch.terms());
+  require_least_squares(options.family, "online descent");
   if (state.rows > 0 && batch.terms() != state.coefficients.size()) {
     fail("the batch has {} terms, but those before it had {}", batch.terms(), state.coefficients.size());
   }

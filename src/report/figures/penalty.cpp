@@ -101,7 +101,7 @@ Series spread_band(const std::vector<Score>& scores) {
     std::ranges::reverse(band.y);
     for (const Score& score : ordered) {
       band.x.push_back(score.lambda);
-      band.y.push_back(score.mse + side * score.standard_error);
+      band.y.push_back(score.deviance + side * score.standard_error);
     }
   }
   return band;
@@ -176,14 +176,19 @@ Figure validation_figure(const CrossValidation& validation) {
   for (const Curve& curve : validation.curves) {
     if (&curve == &best || series.size() > most_other_mixes) continue;
     series.push_back(error_line(fmt::format("Held out, L1 ratio {:g}", curve.l1_ratio),
-                                field(curve.scores, &Score::lambda), field(curve.scores, &Score::mse), colour::faint));
+                                field(curve.scores, &Score::lambda), field(curve.scores, &Score::deviance),
+                                colour::faint));
     series.back().in_legend = false;
   }
-  series.push_back(error_line("Training", lambdas, field(best.scores, &Score::training_mse), colour::red));
-  series.push_back(error_line("Held out", lambdas, field(best.scores, &Score::mse), colour::blue));
+  const bool gaussian = validation.path.family == Family::gaussian;
+  const std::vector<double> training =
+      gaussian ? field(best.scores, &Score::training_mse) : field(validation.path.solutions, &Solution::deviance);
+  series.push_back(error_line("Training", lambdas, training, colour::red));
+  series.push_back(error_line("Held out", lambdas, field(best.scores, &Score::deviance), colour::blue));
 
   Chart chart = error_chart(std::move(series));
   chart.title = "Cross-validation error against λ";
+  if (!gaussian) chart.y.title = "Mean deviance";
   chart.caption = fmt::format(
       "Where both errors are high, the model underfits; where they part, it overfits. The band is ± 1 standard error. "
       "The least error is at λ = {}, and the largest λ within one standard error of it is {}.",

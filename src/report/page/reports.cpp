@@ -145,7 +145,12 @@ Report make_report(const Fit& fit, const Dataset* data, const Options& options, 
   std::vector<Part>& parts = report.parts;
   parts = {part("The model", std::move(model.sections)), part("Coefficients", coefficients, {effects_figure(fit)}),
            penalty_part(fit, data, options), descent_part(fit, data, options)};
-  if (data == nullptr) {
+  if (fit.model.family != Family::gaussian) {
+    const Diagnosis::Finding unchecked{
+        .problem = "The residuals and influential rows are checked only for least squares.",
+        .remedy = "Judge the model by its held-out deviance, and on a test set."};
+    parts.insert(parts.begin(), findings_part({unchecked}, {}, fit.notices));
+  } else if (data == nullptr) {
     const Diagnosis::Finding unchecked{
         .problem = "The residuals and influential rows were not checked, because the rows were not held in memory.",
         .remedy = "Diagnose the model on a sample of the rows."};
