@@ -12,6 +12,15 @@ const Feature feature([](nb::module_& module) {
       .value("ols", Start::ols)
       .value("auto", Start::automatic);
 
+  nb::enum_<StopReason>(module, "StopReason")
+      .value("none", StopReason::none)
+      .value("tolerance", StopReason::tolerance)
+      .value("no_progress", StopReason::no_progress)
+      .value("early_stopping", StopReason::early_stopping)
+      .value("epochs", StopReason::epochs)
+      .value("iteration_limit", StopReason::iteration_limit)
+      .value("end_of_batch", StopReason::end_of_batch);
+
   record<RateTrial>(module, "RateTrial")
       .def_rw("learning_rate", &RateTrial::learning_rate)
       .def_rw("diverged", &RateTrial::diverged)
@@ -27,6 +36,7 @@ const Feature feature([](nb::module_& module) {
       .def_rw("trials", &DescentHistory::trials)
       .def_rw("best_epoch", &DescentHistory::best_epoch)
       .def_rw("start", &DescentHistory::start)
+      .def_rw("stop", &DescentHistory::stop)
       .def_rw("advice", &DescentHistory::advice);
 
   nb::class_<OnlineDescent>(module, "OnlineDescent")

@@ -58,14 +58,15 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
         batch_size: Rows in a step. By default 256 or, since `eta0` is a rate for one row in scikit-learn, 1 with it.
         optimizer, momentum: "plain", "momentum", "nesterov" or "adam"; "auto" is plain, or FISTA for a full batch.
         max_iter, tol, n_iter_no_change: The fit stops when that many epochs have not lowered the loss by `tol` times
-            its value. With ``tol=None`` it runs exactly `max_iter` epochs.
+            its value. With ``tol=None`` it runs exactly `max_iter` epochs; otherwise it warns if they come first.
         subgradient: Use the L1 term's subgradient, and not the proximal step that gives exact zeros.
         start: "zeros", "random", "ridge", "ols" or "auto". `coef_init` and `warm_start` override it.
         epsilon: Accepted; the squared loss has no use for it.
         standardize, penalty_factor, lower, upper, n_jobs: As in `ElasticNet`.
 
     Attributes:
-        history_: `training_loss`, `validation_loss`, `objective` and `learning_rate` by epoch, or by batch.
+        history_: `training_loss`, `validation_loss`, `objective` and `learning_rate` by epoch, or by batch, and
+            `stop`, the reason why the fit ended.
         advice_: One line on what went wrong, or "".
         dual_gap_: The duality gap or, without a penalty, the optimality residual. NaN after `partial_fit`.
     """
@@ -139,7 +140,8 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
                 )
             assign(options, "start", start)
         path = _core.fit_path(data, options)
-        warn_unless_converged(path)
+        if path.solution(0).history.stop == _core.StopReason.iteration_limit:
+            warn_unless_converged(path)
         weight = data.rows if sample_weight is None else np.broadcast_to(np.asarray(sample_weight), data.rows).sum()
         self._state = _core.OnlineDescent(path, bool(self.fit_intercept), data.rows, float(weight)).save()
         self._store_descent(path.solution(0), y)
@@ -208,7 +210,9 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
             given |= {"epochs": self.max_iter, "tol": 0}
             if self.early_stopping:
                 given["patience"] = self.max_iter
-        return self._options(data, lambdas=alpha, l1_ratio=mix, solver="minibatch", seed=self._seed, **given)
+        options = self._options(data, lambdas=alpha, l1_ratio=mix, solver="minibatch", seed=self._seed, **given)
+        _core.set_option(options, "until_certified", False, None)
+        return options
 
     def _store_descent(self, solution: _core.Solution, y: Floats) -> None:
         self._store([solution], y)

@@ -220,6 +220,11 @@ void add_starts_and_stops(Builder& table) {
                                                        .help = "Share of the training rows that is held out."});
   table.add(RIATA_FIELD(descent.patience),
             {.name = "patience", .limits = {1}, .help = "Epochs without progress before a stop."});
+  table.add(RIATA_FIELD(descent.until_certified),
+            {.name = "until_certified",
+             .flag = absent,
+             .keyword = absent,
+             .help = "Go on while the gap falls, though the objective has stalled."});
   table.add(RIATA_FIELD(descent.keep_coefficients),
             {.name = "keep_coefficients", .flag = absent, .help = "Keep every epoch's coefficients in the history."});
 }

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <string>
+
 #include "riata/summary.hpp"
 
 namespace riata {
 
-/// The epochs and the last rate. JSON also gets the losses of every epoch.
+/// The name of its enumerator, by which programs know it.
+std::string stop_name(StopReason stop);
+
+/// The epochs, why they ended, and the last rate. JSON also gets the losses of every epoch.
 Summary::Section descent_section(const DescentHistory& history);
 
 }  // namespace riata

@@ -166,6 +166,9 @@ Summary path_summary(const Path& path, std::span<const Criteria> criteria, const
   add_column(table, {"nonzero", "Non-zero"}, path.solutions, [](const Solution& s) { return count(s.support); });
   add_column(table, error_heading(path.family, "training", "Training"), path.solutions, &Solution::deviance);
   add_column(table, {"gap", "Gap", gap_digits}, path.solutions, [](const Solution& s) { return s.certificate.gap; });
+  if (!path.solutions.empty() && path.solutions[0].history.stop != StopReason::none) {
+    add_column(table, {"stop", "Stop"}, path.solutions, [](const Solution& s) { return stop_name(s.history.stop); });
+  }
   if (!criteria.empty()) {
     add_column(table, {"degrees_of_freedom", "df"}, criteria, &Criteria::degrees_of_freedom);
     add_column(table, {"aic", "AIC", 5}, criteria, &Criteria::aic);
@@ -225,7 +228,7 @@ Summary summarize(const Fit& fit) {
   if (fit.choice) summary.sections.push_back(choice_section(*fit.choice, validation.chosen));
   if (validation.curves.size() > 1) summary.sections.push_back(mix_section(validation));
   summary.sections.push_back(std::move(effects));
-  if (!solution.history.objective.empty()) summary.sections.push_back(descent_section(solution.history));
+  if (solution.history.stop != StopReason::none) summary.sections.push_back(descent_section(solution.history));
   summary.sections.push_back(std::move(certificate));
   return summary;
 }

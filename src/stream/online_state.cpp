@@ -80,12 +80,14 @@ Path OnlineDescent::path() const {
   const Vector centre = s.fit_intercept ? s.mean : Vector::Zero(p + 1);
   const Vector variance = s.squares / s.weight + (s.mean - centre).cwiseAbs2();
   const bool learnt = !s.history.objective.empty();
-  Solution solution = make_solution({.centre = centre.head(p), .y_centre = centre.tail(1)}, 0, s.lambda, {},
-                                    s.coefficients, learnt ? s.history.training_loss.back() : undefined,
-                                    {.gap = undefined, .objective = learnt ? s.history.objective.back() : undefined});
+  Solution solution = make_solution(
+      {.centre = centre.head(p), .y_centre = centre.tail(1)}, 0, s.lambda, {}, s.coefficients,
+      learnt ? s.history.training_loss.back() : undefined,
+      {.gap = undefined, .objective = learnt ? s.history.objective.back() : undefined, .status = Status::stopped});
   solution.iterations = s.updates;
   solution.history = s.history;
   solution.history.best_epoch = std::ssize(s.history.objective);
+  solution.history.stop = StopReason::end_of_batch;
   if (s.cuts > 0) solution.history.advice = advice_on_cuts(s.cuts);
   return {.l1_ratio = s.l1_ratio,
           .terms = p,

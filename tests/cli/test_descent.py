@@ -38,3 +38,26 @@ def test_a_rate_that_diverges_is_an_error_and_saves_nothing(riata, tmp_path):
 @pytest.mark.parametrize("flags", ["--epochs 3", "--solver sgd --batch-size 8", "--solver gd --momentum 0.5"])
 def test_a_flag_without_effect_is_refused(riata, flags):
     assert "has no effect" in riata(*FIT, *flags.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "stop", "status", "exit_status"),
+    [
+        ("--solver minibatch", "tolerance", "converged", 0),
+        ("--solver gd --epochs 2", "epochs", "stopped", 0),
+        ("--solver gd --max-iter 2", "iteration_limit", "iteration_limit", 3),
+        ("--solver sgd --schedule constant", "no_progress", "stopped", 0),
+        ("--solver sgd --schedule constant --early-stopping", "early_stopping", "stopped", 0),
+    ],
+)
+def test_it_says_why_it_stopped_and_converges_only_with_a_certificate(riata, flags, stop, status, exit_status):
+    found = json.loads(riata(*FIT, *flags.split(), status=exit_status).stdout)
+    assert (found["stop"], found["status"]) == (stop, status)
+    assert found["converged"] == (found["gap"] <= 1e-6 * found["objective"])
+
+
+def test_a_result_worse_than_the_empty_model_is_a_failure(riata):
+    flags = "--solver gd --epochs 1 --learning-rate 1e-6 --init random --init-deviation 3"
+    found = json.loads(riata(*FIT, *flags.split(), status=3).stdout)
+    assert not found["converged"]
+    assert "worse than the model with no terms" in found["advice"]

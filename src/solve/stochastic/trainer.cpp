@@ -18,6 +18,8 @@ constexpr double retuning_ratio = 4;         // A ridge term that has fallen by 
 constexpr double cheap_pass = 1e6;
 constexpr Index many_rows = 50'000;
 
+constexpr double worse_margin = 1e-6;  // Of the empty model's objective: beyond any rounding.
+
 constexpr double adaptive_cut = 5;
 constexpr double least_slowing = 1e-4;  // Of the first rate; its noise is then below any useful tolerance.
 
@@ -134,38 +136,63 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation st
   restart(current);
 
   const double baseline = std::max(objective(current), null_loss_);
-  Progress progress(options_, training_.held_out, null_loss_, current, objective(current));
+  Monitor monitor(options_, training_.held_out, null_loss_, current, objective(current));
   // A subgradient does not vanish at the optimum, so it too needs a rate that falls.
   const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
                         (steered_ && stepper_->by_subgradient());
-  const auto certified = [&] { return certificate(current, penalty, lambda).status == Status::converged; };
-  bool finished = false;
+  // Such a descent can reach the tolerance, and has failed if it stalls. Any other is meant to end at a stall.
+  const bool seeks_optimum = steered_ && !adaptive && !descent_.early_stopping && descent_.until_certified;
+  StopReason stop = StopReason::none;
   bool diverged = false;
   while (!diverged) {
     checkpoint();
-    if (adaptive && progress.stalled() && slowing_ > least_slowing) {
+    if (adaptive && monitor.stalled() && slowing_ > least_slowing) {
       slowing_ /= steered_ ? 2 : adaptive_cut;
       if (steered_) restart(current);
-      progress.renew_patience();
+      monitor.renew_patience();
     }
-    finished = progress.finished() || (!descent_.epochs && certified());
-    if (finished || progress.epochs() >= descent_.epochs.value_or(options_.solver.max_iterations)) break;
+    if (!descent_.epochs) {
+      const Certificate now = certificate(current, penalty, lambda);
+      // Without a gap, only a far smaller residual lets the answer be vouched for.
+      const bool enough = !seeks_optimum || now.kind == Certificate::Kind::duality_gap ||
+                          now.gap <= std::max(nearly_exact * options_.solver.tolerance, sum_rounding);
+      if (now.status == Status::converged && enough)
+        stop = descent_.early_stopping ? StopReason::early_stopping : StopReason::tolerance;
+      if (seeks_optimum) monitor.record_gap(now.gap);
+    }
+    if (stop == StopReason::none) stop = monitor.stop();
+    if (stop != StopReason::none) break;
     const double slowing = slowing_;
     diverged = !advance(current, blown_up * baseline);
-    if (!diverged) progress.record(current, objective(current), pace_.current());
+    if (!diverged) monitor.record(current, objective(current), pace_.current());
     // An epoch that was undone for too high a rate does not show that nothing is left to gain.
-    if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) progress.renew_patience();
+    if (slowing_ < slowing && slowing_ > least_slowing && !descent_.early_stopping) monitor.renew_patience();
   }
 
-  Outcome outcome{.point = progress.chosen(), .history = progress.history()};
+  if (stop == StopReason::tolerance) monitor.choose_last();
+  Outcome outcome{.point = monitor.chosen(), .history = monitor.history()};
   if (descent_.learning_rate && (diverged || objective(current) > unfit * baseline)) {
     outcome.safe_rate = batcher_.safe_rate(*stepper_);
     return outcome;
   }
-  outcome.certificate = certificate(outcome.point, penalty, lambda);
-  outcome.certificate.status = finished ? Status::converged : Status::iteration_limit;
-  outcome.history.advice = progress.advice(examine(outcome.point, penalty, lambda));
+  outcome.certificate = final_certificate(outcome.point, penalty, lambda);
+  const Symptoms symptoms = examine(outcome.point, penalty, lambda);
+  const bool as_asked = stop != StopReason::iteration_limit && !(stop == StopReason::no_progress && seeks_optimum);
+  if (outcome.certificate.status != Status::converged && as_asked && !symptoms.worse_than_empty) {
+    outcome.certificate.status = Status::stopped;
+  }
+  outcome.history.stop = stop;
+  outcome.history.advice = monitor.advice(symptoms);
   return outcome;
+}
+
+/// A sparse row is centred after its sums, which cancels where a mean dwarfs its spread. The rows' own product does
+/// not.
+Certificate Trainer::final_certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
+  const Certificate found = certificate(point, penalty, lambda);
+  Rows& rows = training_.rows;
+  if (found.status != Status::converged || rows.shape().is_dense() || !rows.has_large_offsets()) return found;
+  return certified_solution(rows, training_.target, penalty, lambda, point.beta, options_.solver.tolerance).certificate;
 }
 
 Certificate Trainer::certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
@@ -188,6 +215,8 @@ Symptoms Trainer::examine(const Evaluation& point, const ElasticNet& penalty, do
   return {.terms = training_.rows.terms(),
           .cuts = cuts_,
           .within_reach = within_reach,
+          .worse_than_empty = objective(point) > (1 + worse_margin) * null_loss_ &&
+                              stepper_->feasible(Vector::Zero(penalty.size())).isZero(0),
           .rate = pace_.current(),
           .automatic_rate = batcher_.automatic_rate(*stepper_),
           .ridge = lambda * penalty.l2(),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solve/stochastic/batcher.hpp"
-#include "solve/stochastic/progress.hpp"
+#include "solve/stochastic/monitor.hpp"
 
 namespace riata::descent {
 
@@ -44,6 +44,7 @@ class Trainer {
   bool advance(Evaluation& current, double ceiling);
   [[nodiscard]] double objective(const Evaluation& point) const { return point.loss + stepper_->penalty(point.beta); }
   [[nodiscard]] Certificate certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const;
+  [[nodiscard]] Certificate final_certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const;
   [[nodiscard]] Symptoms examine(const Evaluation& point, const ElasticNet& penalty, double lambda);
 
   Training training_;

@@ -113,6 +113,11 @@ TEST(Stop, IsAfterTheEpochsAskedForOrAtTheLimit) {
     const Solution cut_short = problem.fit(options);
     EXPECT_EQ(cut_short.iterations, 2);
     EXPECT_EQ(cut_short.certificate.status, Status::iteration_limit);
+    EXPECT_EQ(cut_short.history.stop, StopReason::iteration_limit);
+    options.descent.epochs = 2;
+    const Solution brief = problem.fit(options);
+    EXPECT_EQ(brief.certificate.status, Status::stopped);
+    EXPECT_EQ(brief.history.stop, StopReason::epochs);
     options.descent.epochs = 400;
     const Solution counted = problem.fit(options);
     EXPECT_EQ(counted.history.training_loss.size(), 400);

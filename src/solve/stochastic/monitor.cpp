@@ -1,4 +1,4 @@
-#include "solve/stochastic/progress.hpp"
+#include "solve/stochastic/monitor.hpp"
 
 #include <fmt/core.h>
 
@@ -13,16 +13,20 @@ namespace {
 /// of the empty model's.
 constexpr double least_loss_share = 1e-8;
 
+/// A gap is of the first order in the gradient, so it falls on long after the objective seems to stand still. It also
+/// ripples, so it is given this many times the patience in which to halve.
+constexpr Index gap_patience = 10;
+
 constexpr double notable = 0.01;  // A share of the loss that is worth a word.
 /// Scaled curvature along the last movement below which the data hardly decide it: a variance inflation of 200.
 constexpr double flat_curvature = 5e-3;
 
 }  // namespace
 
-Progress::Progress(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start,
-                   double objective)
+Monitor::Monitor(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective)
     : descent_(options.descent),
       tolerance_(options.solver.tolerance),
+      most_epochs_(options.solver.max_iterations),
       held_out_(held_out),
       least_loss_(least_loss_share * null_loss),
       best_(start),
@@ -31,12 +35,12 @@ Progress::Progress(const Options& options, RowSums* held_out, double null_loss, 
   if (descent_.keep_coefficients) history_.coefficients = to_std(start.beta);
 }
 
-void Progress::watch(Watch& watch, double loss) const {
+void Monitor::watch(Watch& watch, double loss) const {
   const bool fell = watch.level - loss > tolerance_ * std::max(loss, least_loss_);
   watch = fell ? Watch{.level = loss} : Watch{.level = watch.level, .waited = watch.waited + 1};
 }
 
-void Progress::record(const Evaluation& point, double objective, double rate) {
+void Monitor::record(const Evaluation& point, double objective, double rate) {
   history_.training_loss.push_back(point.loss);
   history_.objective.push_back(objective);
   history_.learning_rate.push_back(rate);
@@ -61,27 +65,45 @@ void Progress::record(const Evaluation& point, double objective, double rate) {
   last_ = point;
 }
 
-bool Progress::stalled() const {
+bool Monitor::stalled() const {
   return (descent_.early_stopping ? validation_ : training_).waited >= descent_.patience;
 }
 
-void Progress::renew_patience() {
+void Monitor::renew_patience() {
   training_.waited = 0;
   validation_.waited = 0;
 }
 
-bool Progress::finished() const {
-  if (descent_.epochs && epochs() >= *descent_.epochs) return true;
-  return keeps_best() && stalled();
+void Monitor::record_gap(double gap) {
+  gap_ = !gap_ || gap < gap_->level / 2 ? Watch{.level = gap} : Watch{.level = gap_->level, .waited = gap_->waited + 1};
 }
 
-DescentHistory Progress::history() const {
+StopReason Monitor::stop() const {
+  if (descent_.early_stopping && stalled() && descent_.epochs != epochs()) return StopReason::early_stopping;
+  if (descent_.epochs) return epochs() >= *descent_.epochs ? StopReason::epochs : StopReason::none;
+  if (stalled() && (!gap_ || gap_->waited / gap_patience >= descent_.patience)) return StopReason::no_progress;
+  return epochs() >= most_epochs_ ? StopReason::iteration_limit : StopReason::none;
+}
+
+void Monitor::choose_last() {
+  best_ = last_;
+  history_.best_epoch = epochs();
+}
+
+DescentHistory Monitor::history() const {
   DescentHistory history = history_;
   if (!keeps_best()) history.best_epoch = epochs();
   return history;
 }
 
-std::string Progress::advice(const Symptoms& symptoms) const {
+std::string Monitor::advice(const Symptoms& symptoms) const {
+  const std::string found = diagnosis(symptoms);
+  if (!symptoms.worse_than_empty) return found;
+  return "The result is worse than the model with no terms. " +
+         (found.empty() ? "Run more epochs, or leave the rate and the start automatic." : found);
+}
+
+std::string Monitor::diagnosis(const Symptoms& symptoms) const {
   if (symptoms.cuts > 0) return advice_on_cuts(symptoms.cuts);
   if (epochs() == 0) return {};
   const std::vector<double>& objective = history_.objective;
@@ -110,7 +132,7 @@ std::string Progress::advice(const Symptoms& symptoms) const {
 }
 
 /// Descent settles the steep directions first, so its last movement lies along the flattest that matters.
-std::string Progress::collinearity(const Symptoms& symptoms) const {
+std::string Monitor::collinearity(const Symptoms& symptoms) const {
   const Vector& step = movement_.beta;
   if (step.size() < 2) return {};
   Vector lengths = (symptoms.scale.array() > 0).select(step.array().square() / symptoms.scale.array(), 0);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "design/row_sums.hpp"
 #include "riata/options.hpp"
 
@@ -10,6 +12,7 @@ struct Symptoms {
   const Terms& terms;
   int cuts = 0;             ///< Times that an automatic rate diverged.
   double within_reach = 0;  ///< A lower bound on the objective's excess over its minimum.
+  bool worse_than_empty = false;
   double rate = 0;
   double automatic_rate = 0;
   Vector ridge;  ///< The curvature of each term's penalty.
@@ -17,9 +20,9 @@ struct Symptoms {
 };
 
 /// Watches a descent from outside: it keeps the history and the best coefficients, says when to stop, and advises.
-class Progress {
+class Monitor {
  public:
-  Progress(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective);
+  Monitor(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective);
 
   void record(const Evaluation& point, double objective, double rate);
 
@@ -27,8 +30,12 @@ class Progress {
   /// The objective, or the held-out loss if that decides, has made no progress for as long as patience lasts.
   [[nodiscard]] bool stalled() const;
   void renew_patience();
-  /// A stopping rule is met.
-  [[nodiscard]] bool finished() const;
+  /// From now on a stall ends the descent only if the gap too has stopped falling. Call it after every epoch.
+  void record_gap(double gap);
+  /// The rule that ends the descent, other than the tolerance, or none.
+  [[nodiscard]] StopReason stop() const;
+  /// Makes the last coefficients the best: a certificate is finer than a comparison of objectives.
+  void choose_last();
 
   /// The best coefficients; or the last, where a number of epochs alone was asked for.
   [[nodiscard]] const Evaluation& chosen() const { return keeps_best() ? best_ : last_; }
@@ -44,15 +51,18 @@ class Progress {
 
   [[nodiscard]] bool keeps_best() const { return descent_.early_stopping || !descent_.epochs; }
   void watch(Watch& watch, double loss) const;
+  [[nodiscard]] std::string diagnosis(const Symptoms& symptoms) const;
   [[nodiscard]] std::string collinearity(const Symptoms& symptoms) const;
 
   const DescentOptions& descent_;
   double tolerance_;
+  Index most_epochs_;
   RowSums* held_out_;
   double least_loss_;
   DescentHistory history_;
   Watch training_;
   Watch validation_;
+  std::optional<Watch> gap_;
   Evaluation best_;
   double best_score_;
   Evaluation last_;
