@@ -1,4 +1,4 @@
-// The choice between fitting in memory and streaming. For a table, both give the same model.
+// The choice between fitting in memory and streaming. Both give the same model.
 
 #include "base/error.hpp"
 #include "base/run.hpp"
@@ -15,6 +15,7 @@ constexpr double least_streamed_bytes = 64e6;
 /// Why `can_stream` is false.
 std::string obstacle_to_streaming(const Roles& roles, const Options& options) {
   if (!roles.time.empty()) return "--time needs all rows in memory";
+  if (options.family != Family::gaussian) return "this --family needs all rows in memory";
   if (!can_stream({}, {.solver = options.solver})) return "this --solver needs all rows of a table in memory";
   if (!options.validation.splits.empty()) return "--splits needs all rows in memory";
   if (!can_stream({}, {.validation = {.scheme = options.validation.scheme}}))
@@ -49,24 +50,26 @@ FileFit fit_table(const DataFiles& files, const Roles& given, const Transforms& 
     throw UsageError(fmt::format("--stream always cannot be met: {}", obstacle_to_streaming(roles, options)));
   const Footprint rows = streaming == Streaming::always ? Footprint{} : footprint(files, table.reader);
   const bool pays = streaming == Streaming::automatic && streaming_pays(rows, options);
-  std::string obstacle =
-      can_stream(roles, options) ? "--stream auto would not hold them" : obstacle_to_streaming(roles, options);
-  if (possible && (streaming == Streaming::always || pays || !rows.fits())) {
-    try {
-      const TableSource source = [&] { return pass_over(table.reader); };
-      Fit result = until_settled([&] { return fit(digest(source, roles, options, transforms), options); });
-      result.model.conventions = table.reader.conventions();
-      return {.fit = std::move(result)};
-    } catch (const TooManyTerms& error) {
-      if (streaming == Streaming::always) throw;
-      obstacle = error.what();
+  const bool needed = streaming == Streaming::always || !rows.fits();
+  if (possible && (needed || pays)) {
+    const TableSource source = [&] { return pass_over(table.reader); };
+    std::optional<Fit> result = until_settled([&] {
+      // Too many terms for moments take many passes, which only a lack of memory is worth.
+      const std::optional<Digest> reduced =
+          needed ? digest(source, roles, options, transforms) : summed_digest(source, roles, options, transforms);
+      return reduced.transform([&](const Digest& each) { return fit(each, options); });
+    });
+    if (result) {
+      result->model.conventions = table.reader.conventions();
+      return {.fit = std::move(*result)};
     }
   }
-  rows.refuse_if_hopeless(obstacle);
+  rows.refuse_if_hopeless(can_stream(roles, options) ? "--stream auto would not hold them"
+                                                     : obstacle_to_streaming(roles, options));
   return fit_in_memory(read_data(table, roles, transforms), options);
 }
 
-/// Wide sparse rows are streamed by descent, which is less exact than the solvers in memory, so it is a last resort.
+/// Sparse rows take little room and at least two passes, so streaming them is a last resort.
 FileFit fit_sparse(const DataFiles& files, const Input& input, const Transforms& transforms, const Options& options,
                    Streaming streaming) {
   refuse_roles(input.roles);

@@ -52,6 +52,8 @@ riata_header_library(Boost::headers FIND Boost 1.74 GIT https://github.com/boost
                      INCLUDE include DEFINE BOOST_MATH_STANDALONE=1)
 riata_header_library(FastFloat::fast_float FIND FastFloat GIT https://github.com/fastfloat/fast_float.git TAG v8.1.0
                      INCLUDE include)
+riata_header_library(cereal::cereal FIND cereal 1.3.2 GIT https://github.com/USCiLab/cereal.git TAG v1.3.2
+                     INCLUDE include)
 # Header-only, fmt would add 4 s to the compiling of each file that can fail with a message.
 riata_compiled_library(fmt::fmt FIND fmt 9 GIT https://github.com/fmtlib/fmt.git TAG 12.2.0)
 riata_compiled_library(hwy::hwy FIND hwy 1.0.3 GIT https://github.com/google/highway.git TAG 1.4.0 BUILT_AS hwy

@@ -15,7 +15,7 @@
 /// Fits to rows that are never in memory together.
 namespace riata {
 
-/// The rows make more terms than can be summed into moments.
+/// An accumulator's rows make more terms than can be summed into moments.
 class TooManyTerms : public Error {
  public:
   using Error::Error;
@@ -70,7 +70,7 @@ class Accumulator {
   /// Of the rows so far. More may be added afterwards.
   [[nodiscard]] Digest digest(const RunOptions& run = {}) const;
 
-  /// Bytes that the same version of riata can read back.
+  /// Bytes that the same version of riata can read back, on any machine.
   [[nodiscard]] std::string serialize() const;
   static Accumulator deserialize(std::string_view bytes);
 
@@ -81,17 +81,24 @@ class Accumulator {
 /// A batch's memory must last until the next call. Sparse batches may differ in their number of columns.
 using ArrayBatches = std::function<std::optional<Arrays>()>;
 
-/// Each call starts again at the first row. A digest keeps its source, for the rare fit that needs a further pass.
+/// Each call starts again at the first row. A digest keeps its source, for fits that need further passes.
 using TableSource = std::function<Batches()>;
 using ArraySource = std::function<ArrayBatches()>;
 
-/// False where the folds or the solver need all rows at hand: time order, contiguous folds, splits, descent.
+/// False where the fit needs all rows at hand: time order, contiguous folds, splits, descent, another loss.
 bool can_stream(const Roles& roles, const Options& options);
 
+/// The moments of each fold or, where the terms are too many, only what a working set starts from. Such a digest is
+/// fitted by further passes, which all folds share.
 Digest digest(const TableSource& source, const Roles& roles, const Options& options = {},
               const Transforms& transforms = {});
+Digest digest(const ArraySource& source, const Options& options = {}, const Transforms& transforms = {});
 
-/// Exact from moments or, where the columns are too many or the options ask for it, by mini-batch descent.
+/// The same, but empty as soon as the terms are known to be too many for moments.
+std::optional<Digest> summed_digest(const TableSource& source, const Roles& roles, const Options& options = {},
+                                    const Transforms& transforms = {});
+
+/// Fits the source's digest. A descent solver needs the rows at hand, so it gives way to the exact one, with a notice.
 Fit fit(const ArraySource& source, const Options& options = {}, const Transforms& transforms = {});
 
 /// Rows in blocks on other machines. It has `answer` run on every block and returns all their answers, merged.

@@ -8,7 +8,9 @@
 #include "solve/lars/lars.hpp"
 #include "solve/newton/proximal_newton.hpp"
 #include "solve/path/continuation.hpp"
+#include "solve/path/matrix_free.hpp"
 #include "solve/stochastic/descend.hpp"
+#include "solve/streaming_cost.hpp"
 #include "solve/vouch.hpp"
 
 namespace riata {
@@ -27,6 +29,12 @@ std::vector<Path> solve_batch(Rows& rows, const ElasticNet& penalty, std::vector
       const Vector mse = rows.errors(path, task.target).mse;
       for (Index k = 0; k < mse.size(); ++k) path.solutions[k].training_mse = mse[k];
     }
+  } else if (direct && penalty.size() > cost::largest_gram_side(rows) &&
+             (batch.tasks[0].lambdas[0] == 0 || penalty.l1_ratio() == 0)) {
+    for (const auto& [task, path] : std::views::zip(batch.tasks, batch.paths)) {
+      solve_matrix_free(rows, task, penalty, solver, path);
+    }
+    batch.vouch(rows, solver);
   } else if (direct && batch.tasks[0].lambdas[0] == 0) {
     solve_least_squares(rows, solver, batch);
   } else if (direct && penalty.l1_ratio() == 0) {

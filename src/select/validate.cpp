@@ -30,14 +30,14 @@ Curve summarise(const Task& task, const FoldScores& folds, int repeats) {
 }
 
 CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index folds, const FoldMaker& make_fold,
-                               const Options& options) {
+                               const Options& options, const ForEach& for_each) {
   std::vector<FoldScores> scores;
   for (const Task& task : tasks) scores.emplace_back(folds, std::ssize(task.lambdas));
   CrossValidation result;
   // With one mix, the refit is known in advance and runs beside the folds.
   const Index early_refits = tasks.size() == 1 ? 1 : 0;
   const Stage stage("cross-validating", static_cast<double>(folds + 1));
-  parallel_for(folds + early_refits, [&](Index job) {
+  for_each(folds + early_refits, [&](Index job) {
     if (const Index f = job - early_refits; f < 0) {
       result.path = std::move(solve(all, tasks, options)[0]);
     } else {
@@ -102,7 +102,8 @@ void choose(CrossValidation& result, Rule rule) {
   result.chosen = rule == Rule::minimum ? result.minimum : result.one_standard_error;
 }
 
-CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options) {
+CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options,
+                               const ForEach& for_each) {
   const std::vector<double> mixes = mixes_of(options);
   prepare(all, options, std::ssize(mixes));
   const bool may_deepen = folds > 0 && options.grid.lambdas.empty() && !options.grid.min_ratio;
@@ -111,7 +112,7 @@ CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fol
   for (int deepenings = 0;; ++deepenings, depth /= 100) {
     std::vector<Task> tasks;
     for (const double mix : mixes) tasks.push_back({0, mix, make_grid(all, 0, mix, options, depth)});
-    CrossValidation result = validate_tasks(all, tasks, folds, make_fold, options);
+    CrossValidation result = validate_tasks(all, tasks, folds, make_fold, options, for_each);
     if (!may_deepen || deepenings == most_deepenings || !wants_smaller_lambda(result)) return result;
   }
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/run.hpp"
 #include "riata/fit.hpp"
 #include "rows/rows.hpp"
 #include "select/folds.hpp"
@@ -17,8 +18,12 @@ struct FoldRows {
 /// Makes the sources of one fold. It is called from any thread.
 using FoldMaker = std::function<FoldRows(Index fold)>;
 
+/// Calls fit(0) ... fit(count − 1), in any order and on any threads.
+using ForEach = std::function<void(Index count, const std::function<void(Index)>& fit)>;
+
 /// Cross-validation over any kind of Rows. With no folds, it gives the path alone.
-CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options);
+CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options,
+                               const ForEach& for_each = parallel_for);
 
 /// Sets the choices from the curves. Ties go to the larger λ, and then to the first mix.
 void choose(CrossValidation& result, Rule rule);

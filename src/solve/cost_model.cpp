@@ -1,10 +1,13 @@
 #include "solve/cost_model.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "base/run.hpp"
 #include "simd/vectors.hpp"
 #include "solve/direct/precision.hpp"
+#include "solve/streaming_cost.hpp"
 #include "solve/task.hpp"
 
 namespace riata::cost {
@@ -103,7 +106,8 @@ bool lars_turns_to_gram(const Rows& rows) {
 }
 
 bool can_factorise(const Rows& rows, Index side) {
-  return side <= most_gram_terms && (!may_iterate(rows) || factor_beats_iteration(real(side), rows.shape().stored));
+  return side <= std::min(most_gram_terms, largest_gram_side(rows)) &&
+         (!may_iterate(rows) || factor_beats_iteration(real(side), rows.shape().stored));
 }
 
 bool ridge_is_dual(const Rows& rows, const ElasticNet& penalty) {
@@ -167,8 +171,10 @@ Index least_candidates(const Rows& rows) {
   // Sparse columns are cheap to keep beside a pass, and many rows allow a large support.
   constexpr Index dense_candidates = 200;
   constexpr Index rows_per_sparse_candidate = 12;
+  constexpr Index streamed_candidates = 1000;  // A term that was left out costs two more passes.
   const bool sparse = is_sparser_than(1 / (2 * sparse_entry), rows.shape(), rows.terms().count);
-  return std::max(dense_candidates, sparse ? rows.shape().rows / rows_per_sparse_candidate : 0);
+  return std::max(rows.shape().streamed ? streamed_candidates : dense_candidates,
+                  sparse ? rows.shape().rows / rows_per_sparse_candidate : 0);
 }
 
 bool reads_all_columns(const Rows& rows, Index columns) {
@@ -186,6 +192,25 @@ bool leaps_down_the_path(const Rows& rows) {
 bool repeats_waypoint(Index missed, Index support) {
   constexpr double tolerable_share = 0.6;  // Iteration at the next λ is dear to repeat, and this one is rough.
   return real(missed) > tolerable_share * real(support);
+}
+
+LambdaBatch lambda_batch(const Rows& rows) {
+  // Foresight of the terms that will enter fades with the distance, but a pass over a file is dearer than spare terms.
+  return rows.shape().streamed ? LambdaBatch{.most = 32, .widest = 4.5} : LambdaBatch{.most = 16, .widest = 2.1};
+}
+
+Index summable_terms(Index parts) {
+  return std::min(most_summed_terms, static_cast<Index>(std::sqrt(most_streaming_cells / real(parts))));
+}
+
+Index largest_gram_side(const Rows& rows) {
+  return rows.shape().streamed && !rows.has_gram() ? most_summed_terms : std::numeric_limits<Index>::max();
+}
+
+Index matrix_free_lambdas(Index terms) {
+  constexpr double cells_per_term = 80;  // Eight vectors for each λ, in each of ten folds.
+  constexpr Index most = 32;             // Their products then take about as long as reading the text of a value.
+  return std::clamp<Index>(static_cast<Index>(most_streaming_cells / cells_per_term / real(terms)), 1, most);
 }
 
 Step dense_step(Index rows, Index support) {

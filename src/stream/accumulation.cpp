@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "stream/batch.hpp"
-#include "stream/fields.hpp"
 
 namespace riata {
 namespace {
@@ -31,7 +31,7 @@ void Accumulation::add(const Arrays& batch) {
   if (!rows) return;
   Survey next = joined(survey, Survey::of(*rows, transforms));
   Plan plan = next.provisional_plan(transforms);
-  require_summable(plan.encoding);
+  require_summable(plan.encoding, most_terms);
   const Index count = next.rows - survey.rows;
   if (count < rows_worth_summing(plan.encoding) && !rows->design->is_sparse()) {
     add(copy_rows(*rows), std::move(next));
@@ -56,7 +56,7 @@ void Accumulation::add(Observations piece, Survey next) {
   std::optional<Plan> plan;
   if (count > 0 && !next.undecided()) {
     plan = next.provisional_plan(transforms);
-    require_summable(plan->encoding);
+    require_summable(plan->encoding, most_terms);
   }
   Index rows = count;
   for (const Waiting& earlier : waiting) rows += earlier.rows.rows();
@@ -76,14 +76,14 @@ void Accumulation::add(Observations piece, Survey next) {
 }
 
 void Accumulation::merge(Accumulation other) {
-  if (dealer != other.dealer || transforms != other.transforms) {
+  if (assignment != other.assignment || transforms != other.transforms) {
     fail("accumulators can be merged only if they have the same folds, repeats, seed and transforms");
   }
   Survey next = joined(survey, other.survey);
   std::optional<Plan> plan;
   if (!other.sums.sets.empty()) {
     plan = next.provisional_plan(transforms);
-    require_summable(plan->encoding);
+    require_summable(plan->encoding, most_terms);
   }
   survey = std::move(next);
   next_position = std::max(next_position, other.next_position);
@@ -95,30 +95,30 @@ void Accumulation::merge(Accumulation other) {
 
 Digest::Contents Accumulation::finish() && {
   Plan plan = survey.plan(transforms);
-  require_summable(plan.encoding);
+  require_summable(plan.encoding, most_terms);
   take(waiting.empty() ? Sums() : sum(std::move(waiting), plan), plan.encoding);
   if (sums.key == Sums::Key::group) {
     GroupSizes groups;
     for (const auto& [group, moments] : sums.sets) groups.emplace(group, moments.rows);
-    dealer.balance(groups);
-    sums.deal_groups(dealer);
-  } else if (dealer.uses_groups(survey.grouped)) {
+    assignment.balance(groups);
+    sums.assign_groups(assignment);
+  } else if (assignment.uses_groups(survey.grouped)) {
     plan.notices.emplace_back("unbalanced_groups",
                               "The groups were too many to balance in one pass, so each was given a fold at random.");
   }
-  Digest::Contents contents(survey, std::move(plan), dealer);
+  Digest::Contents contents(survey, std::move(plan), assignment);
   contents.set_sums(std::move(sums));
   return contents;
 }
 
 Sums Accumulation::sum(const Dataset::Contents& batch, IndexSpan positions, const Encoding& next) const {
   const bool by_group = sums.sets.empty() || sums.key == Sums::Key::group;
-  if (by_group && dealer.uses_groups(batch.groups.size() > 0)) {
+  if (by_group && assignment.uses_groups(batch.groups.size() > 0)) {
     std::map<double, Indices> groups;
     for (const Index row : rows_in_use(batch)) groups[batch.groups[row]].push_back(row);
     if (!too_many_groups(groups.size(), next)) return Sums::of(batch, groups, Sums::Key::group);
   }
-  return Sums::of(batch, by_part(dealer.deal(batch, positions)));
+  return Sums::of(batch, by_part(assignment.rows_by_part(batch, positions)));
 }
 
 Sums Accumulation::sum(std::vector<Waiting> pieces, const Plan& plan) const {
@@ -132,20 +132,14 @@ Sums Accumulation::sum(std::vector<Waiting> pieces, const Plan& plan) const {
 }
 
 void Accumulation::take(Sums more, Encoding next) {
-  if (too_many_groups(sums.sets.size(), next)) sums.deal_groups(dealer);
+  if (too_many_groups(sums.sets.size(), next)) sums.assign_groups(assignment);
   if (!more.sets.empty() && !sums.sets.empty() && more.key != sums.key) {
-    more.deal_groups(dealer);
-    sums.deal_groups(dealer);
+    more.assign_groups(assignment);
+    sums.assign_groups(assignment);
   }
   sums.reencode(encoding, next);
   sums.add(std::move(more));
   encoding = std::move(next);
-}
-
-void fields(Archive& archive, Waiting& waiting) { archive(waiting.rows, waiting.first); }
-
-void fields(Archive& archive, Accumulation& a) {
-  archive(a.transforms, a.dealer, a.next_position, a.survey, a.encoding, a.sums, a.waiting);
 }
 
 }  // namespace riata

@@ -13,8 +13,9 @@ struct Waiting {
 /// The work of an `Accumulator`: a survey and sums in one pass, the sums following the survey as it learns.
 struct Accumulation {
   Transforms transforms;
-  Dealer dealer;
+  FoldAssignment assignment;
   Index next_position = 0;
+  Index most_terms = cost::most_summed_terms;
   Survey survey;
   Encoding encoding;  ///< That of the sums.
   Sums sums;          ///< By group while groups are few, so that their folds can be balanced at the end.
@@ -30,15 +31,12 @@ struct Accumulation {
  private:
   /// Fewer rows cost less to multiply than every fold's moments do to visit.
   [[nodiscard]] Index rows_worth_summing(const Encoding& next) const {
-    return next.terms() * dealer.folds() * dealer.repeats();
+    return next.terms() * assignment.folds() * assignment.repeats();
   }
   void add(Observations piece, Survey next);
   [[nodiscard]] Sums sum(const Dataset::Contents& batch, IndexSpan positions, const Encoding& next) const;
   [[nodiscard]] Sums sum(std::vector<Waiting> pieces, const Plan& plan) const;
   void take(Sums more, Encoding next);
 };
-
-void fields(Archive& archive, Waiting& waiting);
-void fields(Archive& archive, Accumulation& accumulation);
 
 }  // namespace riata

@@ -1,5 +1,6 @@
 #include "riata/accumulator.hpp"
 
+#include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/run.hpp"
 #include "stream/accumulation.hpp"
@@ -14,7 +15,7 @@ std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", sta
 
 Accumulator::Accumulator(const Options& options, const Transforms& transforms, Index first_row)
     : state_(std::make_unique<Accumulation>(
-          Accumulation{.transforms = transforms, .dealer = Dealer(options), .next_position = first_row})) {
+          Accumulation{.transforms = transforms, .assignment = FoldAssignment(options), .next_position = first_row})) {
   if (first_row < 0) fail("first_row is {}; it must be 0 or more", first_row);
 }
 

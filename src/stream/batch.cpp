@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "stream/dealer.hpp"
+#include "stream/fold_assignment.hpp"
 #include "table/encode.hpp"
 #include "table/products.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
@@ -14,37 +15,74 @@
 namespace riata {
 namespace {
 
-// An answer with ten folds of this many terms is 180 MB. With more, rounds of requests move less.
-constexpr Index most_shipped_terms = 1500;
-
-/// One pass at a time: the folds of a fit ask from several threads.
-template <class Rows, class AnswerBatch>
-Blocks read_in_turn(const Rows& source, const AnswerBatch& answer_batch) {
-  return [source, answer_batch, mutex = std::make_shared<std::mutex>()](const Request& request) {
+/// One pass at a time, since a digest may be fitted from several threads.
+template <class Source, class AddBatch>
+PassReader read_in_turn(const Source& source, const AddBatch& add_batch) {
+  return [source, add_batch, mutex = std::make_shared<std::mutex>()](const Pass& pass) {
     const std::scoped_lock lock(*mutex);
-    Answer all;
+    Answers all;
     Index rows_before = 0;
     Index first = 0;
     for (auto next = source(); auto batch = next();) {
-      all.add(answer_batch(request, std::move(*batch), rows_before, first));
-      first += all.block_rows.back();
+      add_batch(all, pass, std::move(*batch), rows_before, first);
+      first += all.batch_rows.back();
       checkpoint();
     }
     return all;
   };
 }
 
-Blocks blocks_of(const TableSource& source, const Roles& roles) {
-  return read_in_turn(source, [roles](const Request& request, Table batch, Index& rows_before, Index first) {
+PassReader reader_of(const TableSource& source, const Roles& roles) {
+  return read_in_turn(source, [roles](Answers& all, const Pass& pass, Table batch, Index& rows_before, Index first) {
     const Index before = std::exchange(rows_before, rows_before + batch.rows());
-    return answer(request, table_batch(std::move(batch), roles, request.agreement.encoding.transforms, before), first);
+    all.add(pass, table_batch(std::move(batch), roles, pass.agreement.encoding.transforms, before), first);
   });
 }
 
-/// The position of a block's first row in use. A survey needs none.
-Index start_of(const Request& request, Index block) {
-  if (request.kind == Request::Kind::survey) return 0;
-  const Indices& starts = request.agreement.starts;
+PassReader reader_of(const ArraySource& source) {
+  return read_in_turn(source, [](Answers& all, const Pass& pass, const Arrays& batch, Index& /*rows_before*/,
+                                 Index first) { all.add(pass, batch, first); });
+}
+
+/// One pass, or two if a column that looked like an identifier is none. The result is yet to be reduced.
+Digest::Contents survey(const PassReader& read, const Options& options, const Transforms& transforms) {
+  FoldAssignment assignment(options);
+  Pass pass{.agreement = {.encoding = {.transforms = transforms}}, .requests = {Request()}};
+  Answers answers = read(pass);
+  answers.each.resize(1);
+  const Indices& kept = pass.requests[0].left = answers.each[0].survey.wrongly_forgotten();
+  if (!kept.empty()) answers = read(pass);
+  answers.each.resize(1);
+
+  const Answer& found = answers.each[0];
+  Plan plan = found.survey.plan(transforms);
+  if (assignment.uses_groups(found.survey.grouped)) assignment.balance(found.groups);
+  Digest::Contents contents(found.survey, std::move(plan), assignment);
+  contents.read = read;
+  contents.passes = kept.empty() ? 1 : 2;
+  contents.agreement.starts = {0};
+  std::partial_sum(answers.batch_rows.begin(), answers.batch_rows.end(), std::back_inserter(contents.agreement.starts));
+  return contents;
+}
+
+/// The moments if there are no more terms than given, and than all the parts have room for.
+Digest survey_and_reduce(const PassReader& read, const Options& options, const Transforms& transforms,
+                         Index most_summed = cost::most_summed_terms) {
+  Digest::Contents contents = survey(read, options, transforms);
+  contents.reduce(std::min(most_summed, cost::summable_terms(contents.agreement.assignment.parts())));
+  return Digest(std::move(contents));
+}
+
+/// Balancing them takes their sizes, and so a pass of its own.
+bool balances_groups(const Roles& roles, const Options& options) {
+  return FoldAssignment(options).uses_groups(!roles.groups.empty() || roles.group_values);
+}
+
+/// The position of a batch's first row in use. A survey needs none.
+Index start_of(const Pass& pass, Index block) {
+  if (pass.requests.empty()) fail("the serialised data is damaged: it asks for nothing");
+  if (pass.is_survey()) return 0;
+  const Indices& starts = pass.agreement.starts;
   if (block < 0 || block + 1 >= std::ssize(starts))
     fail("there is no block {}; the survey saw {}", block, starts.size() - 1);
   return starts[block];
@@ -52,14 +90,8 @@ Index start_of(const Request& request, Index block) {
 
 }  // namespace
 
-Blocks blocks_of(const ArraySource& source) {
-  return read_in_turn(source, [](const Request& request, const Arrays& batch, Index& /*rows_before*/, Index first) {
-    return answer(request, batch, first);
-  });
-}
-
-Digest::Contents::Contents(const Survey& survey, Plan plan, const Dealer& dealer)
-    : agreement{.encoding = plan.encoding, .sources = std::move(plan.sources), .dealer = dealer},
+Digest::Contents::Contents(const Survey& survey, Plan plan, const FoldAssignment& assignment)
+    : agreement{.encoding = plan.encoding, .sources = std::move(plan.sources), .assignment = assignment},
       encoding(std::make_shared<const Encoding>(std::move(plan.encoding))),
       terms(terms_of(*encoding)),
       rows(survey.rows),
@@ -72,45 +104,41 @@ Digest::Contents::Contents(const Survey& survey, Plan plan, const Dealer& dealer
 }
 
 void Digest::Contents::set_sums(Sums parts) {
-  part_rows.assign(static_cast<std::size_t>(agreement.dealer.folds()) * agreement.dealer.repeats(), 0);
+  part_rows.assign(agreement.assignment.parts(), 0);
   for (const auto& [part, moments] : parts.sets) part_rows[static_cast<std::size_t>(part)] = moments.rows;
   sums = std::move(parts);
 }
 
-void Digest::Contents::count_parts() {
-  if (agreement.dealer.folds() == 1) {
-    part_rows = {rows};
-    return;
-  }
-  const Matrix sizes = ask({.kind = Request::Kind::sizes}).total;
-  for (const double size : sizes.reshaped()) part_rows.push_back(static_cast<Index>(size));
+void Digest::Contents::reduce(Index most_summed) {
+  ++passes;
+  if (terms.count <= most_summed) return set_sums(ask({.kind = Request::Kind::part_sums}).sums);
+  term_moments = ask({.kind = Request::Kind::part_terms}).term_moments;
+  for (const TermMoments& part : term_moments) part_rows.push_back(part.rows);
+}
+
+std::vector<Answer> Digest::Contents::ask(std::vector<Request> requests) const {
+  Answers found = read({.agreement = agreement, .requests = std::move(requests)});
+  const Index now = std::reduce(found.batch_rows.begin(), found.batch_rows.end());
+  if (now != rows)
+    fail("the data changed between two passes over it: it had {} rows in use, and now has {}", rows, now);
+  return std::move(found.each);
 }
 
 Answer Digest::Contents::ask(Request request) const {
-  request.agreement = agreement;
-  Answer found = blocks(request);
-  const Index now = std::reduce(found.block_rows.begin(), found.block_rows.end());
-  if (now != rows)
-    fail("the data changed between two passes over it: it had {} rows in use, and now has {}", rows, now);
-  return found;
+  std::vector<Request> alone;
+  alone.push_back(std::move(request));
+  return std::move(ask(std::move(alone)).front());
+}
+
+bool Digest::Contents::has_factors() const {
+  const std::scoped_lock lock(*factoring_);
+  return factors_ != nullptr;
 }
 
 const PartFactors& Digest::Contents::factors() const {
   const std::scoped_lock lock(*factoring_);
   if (!factors_) factors_ = std::make_shared<const PartFactors>(*this);
   return *factors_;
-}
-
-Digest::Contents survey_blocks(const Blocks& blocks, const Options& options, const Transforms& transforms) {
-  Dealer dealer(options);
-  const Answer found = blocks({.agreement = {.encoding = {.transforms = transforms}}});
-  Plan plan = found.survey.plan(transforms);
-  if (dealer.uses_groups(found.survey.grouped)) dealer.balance(found.groups);
-  Digest::Contents contents(found.survey, std::move(plan), dealer);
-  contents.blocks = blocks;
-  contents.agreement.starts = {0};
-  std::partial_sum(found.block_rows.begin(), found.block_rows.end(), std::back_inserter(contents.agreement.starts));
-  return contents;
 }
 
 Digest::Digest(Contents&& contents) : contents_(std::make_shared<const Contents>(std::move(contents))) {}
@@ -127,54 +155,68 @@ const Notices& Digest::notices() const { return contents_->notices; }
 
 std::shared_ptr<const Encoding> Digest::encoding() const { return contents_->encoding; }
 
-Digest digest(const TableSource& source, const Roles& roles, const Options& options, const Transforms& transforms) {
+std::optional<Digest> summed_digest(const TableSource& source, const Roles& roles, const Options& options,
+                                    const Transforms& transforms) {
   const Run run(options.run);
-  const Blocks blocks = blocks_of(source, roles);
-  if (Dealer(options).uses_groups(!roles.groups.empty() || roles.group_values)) {
-    // Balancing the groups takes their sizes, and so a pass of its own.
-    Digest::Contents contents = survey_blocks(blocks, options, transforms);
-    require_summable(*contents.encoding);
-    contents.set_sums(contents.ask({.kind = Request::Kind::sums}).sums);
+  Accumulation all{.transforms = transforms, .assignment = FoldAssignment(options)};
+  all.most_terms = cost::summable_terms(all.assignment.parts());
+  if (balances_groups(roles, options)) {
+    Digest::Contents contents = survey(reader_of(source, roles), options, transforms);
+    if (contents.terms.count > all.most_terms) return std::nullopt;
+    contents.reduce(all.most_terms);
     return Digest(std::move(contents));
   }
-  Accumulation all{.transforms = transforms, .dealer = Dealer(options)};
-  for (const Batches next = source(); std::optional<Table> batch = next();) {
-    all.add(std::move(*batch), roles);
-    checkpoint();
+  try {
+    for (const Batches next = source(); std::optional<Table> batch = next();) {
+      all.add(std::move(*batch), roles);
+      checkpoint();
+    }
+    Digest::Contents contents = std::move(all).finish();
+    contents.read = reader_of(source, roles);
+    return Digest(std::move(contents));
+  } catch (const TooManyTerms&) {
+    return std::nullopt;
   }
-  Digest::Contents contents = std::move(all).finish();
-  contents.blocks = blocks;
-  return Digest(std::move(contents));
+}
+
+Digest digest(const TableSource& source, const Roles& roles, const Options& options, const Transforms& transforms) {
+  const Run run(options.run);
+  if (!balances_groups(roles, options)) {
+    if (std::optional<Digest> summed = summed_digest(source, roles, options, transforms)) return std::move(*summed);
+  }
+  return survey_and_reduce(reader_of(source, roles), options, transforms);
+}
+
+Digest digest(const ArraySource& source, const Options& options, const Transforms& transforms) {
+  const Run run(options.run);
+  return survey_and_reduce(reader_of(source), options, transforms);
 }
 
 Digest digest(const Cluster& cluster, const Options& options, const Transforms& transforms) {
   const Run run(options.run);
-  const Blocks blocks = [cluster](const Request& request) { return from_bytes<Answer>(cluster(to_bytes(request))); };
-  Digest::Contents contents = survey_blocks(blocks, options, transforms);
-  if (contents.terms.count <= most_shipped_terms) {
-    contents.set_sums(contents.ask({.kind = Request::Kind::sums}).sums);
-  } else {
-    contents.count_parts();
-  }
-  return Digest(std::move(contents));
+  const PassReader read = [cluster](const Pass& pass) { return from_bytes<Answers>(cluster(to_bytes(pass))); };
+  return survey_and_reduce(read, options, transforms, cost::most_shipped_terms);
 }
 
 std::string answer(std::string_view request, Index block, const Arrays& rows, const RunOptions& options) {
   const Run run(options);
-  const auto asked = from_bytes<Request>(request);
-  return to_bytes(answer(asked, rows, start_of(asked, block)));
+  const auto pass = from_bytes<Pass>(request);
+  Answers found;
+  found.add(pass, rows, start_of(pass, block));
+  return to_bytes(found);
 }
 
 std::string answer(std::string_view request, Index block, Table rows, const Roles& roles, const RunOptions& options) {
   const Run run(options);
-  const auto asked = from_bytes<Request>(request);
-  Observations observations = table_batch(std::move(rows), roles, asked.agreement.encoding.transforms, 0);
-  return to_bytes(answer(asked, std::move(observations), start_of(asked, block)));
+  const auto pass = from_bytes<Pass>(request);
+  Answers found;
+  found.add(pass, table_batch(std::move(rows), roles, pass.agreement.encoding.transforms, 0), start_of(pass, block));
+  return to_bytes(found);
 }
 
 std::string merge_answers(std::span<const std::string_view> answers) {
-  Answer all;
-  for (const std::string_view bytes : answers) all.add(from_bytes<Answer>(bytes));
+  Answers all;
+  for (const std::string_view bytes : answers) all.add(from_bytes<Answers>(bytes));
   return to_bytes(all);
 }
 

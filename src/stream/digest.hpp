@@ -14,35 +14,34 @@ class PartFactors;
 struct Digest::Contents {
   Agreement agreement;
   std::shared_ptr<const Encoding> encoding;
-  Terms terms;               ///< With none incomplete.
-  std::optional<Sums> sums;  ///< A set for each part. Absent where the terms are too many.
+  Terms terms;                            ///< With none incomplete.
+  std::optional<Sums> sums;               ///< A set for each part. Absent where the terms are too many,
+  std::vector<TermMoments> term_moments;  ///< and then each part has these.
   Indices part_rows;
-  Blocks blocks;  ///< Null where the rows cannot be read again.
+  PassReader read;   ///< Null where the rows cannot be read again.
+  Index passes = 1;  ///< That it took to make.
   Index rows = 0;
   Index rows_without_target = 0;
   double stored = 0;
   bool has_missing_numbers = false;
   Notices notices;
 
-  Contents(const Survey& survey, Plan plan, const Dealer& dealer);
+  Contents(const Survey& survey, Plan plan, const FoldAssignment& assignment);
 
-  /// One of these two completes it.
+  /// One of these two completes it. The second makes a pass, for the moments if there are no more terms than given.
   void set_sums(Sums parts);
-  void count_parts();
+  void reduce(Index most_summed);
 
-  /// Fills in the agreement, and checks that the blocks still hold the rows that they did.
+  /// One pass, which also checks that the batches still hold the rows that they did.
+  [[nodiscard]] std::vector<Answer> ask(std::vector<Request> requests) const;
   [[nodiscard]] Answer ask(Request request) const;
   /// Found on first use, from any thread.
   [[nodiscard]] const PartFactors& factors() const;
+  [[nodiscard]] bool has_factors() const;
 
  private:
   std::unique_ptr<std::mutex> factoring_ = std::make_unique<std::mutex>();
   mutable std::shared_ptr<const PartFactors> factors_;
 };
-
-/// Surveys the blocks. The result has neither sums nor `part_rows` yet.
-Digest::Contents survey_blocks(const Blocks& blocks, const Options& options, const Transforms& transforms);
-
-Blocks blocks_of(const ArraySource& source);
 
 }  // namespace riata

@@ -1,14 +1,15 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "fit/solve.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
+#include "select/criterion.hpp"
 #include "select/validate.hpp"
-#include "stream/block_rows.hpp"
-#include "stream/descend.hpp"
+#include "stream/streamed_rows.hpp"
 
 namespace riata {
 namespace {
@@ -18,6 +19,8 @@ constexpr int promised_digits = 9;
 void check_options(const Digest& digest, const Options& options) {
   validate(options, digest.contents().terms);
   if (is_descent(options.solver.method)) fail("gradient descent needs the rows; summed rows are fitted exactly");
+  if (options.family != Family::gaussian)
+    fail("only the gaussian {} can be fitted to streamed rows", option_name("family"));
   if (!options.validation.splits.empty()) fail("splits need all the rows at hand, so they need a fit in memory");
 }
 
@@ -26,7 +29,7 @@ Parts held_out_parts(const Digest::Contents& digest, const Options& options) {
   const bool one_fit = options.grid.lambdas.size() == 1 && options.validation.l1_ratios.size() <= 1;
   if (one_fit && (options.validation.folds == 0 || digest.rows < 2)) return {};
   if (options.validation.folds == 0) fail("folds is 0; it must be at least 2 to choose lambda");
-  if (digest.agreement.dealer.folds() == 1)
+  if (digest.agreement.assignment.folds() == 1)
     fail("the rows were summed without folds, so they cannot be cross-validated");
   Parts parts;
   for (int part = 0; part < std::ssize(digest.part_rows); ++part) {
@@ -37,29 +40,29 @@ Parts held_out_parts(const Digest::Contents& digest, const Options& options) {
   return parts;
 }
 
-Fit finish_fit(const Digest& digest, CrossValidation validation, const Options& options) {
-  Model model = make_model(digest.encoding(), validation.path, validation.chosen, options);
-  Fit result = make_fit(std::move(model), std::move(validation));
-  result.rows = digest.rows();
-  result.rows_without_target = digest.contents().rows_without_target;
-  result.notices.insert(result.notices.begin(), digest.notices().begin(), digest.notices().end());
-  return result;
-}
-
 }  // namespace
 
 Fit fit(const Digest& digest, const Options& options) {
   const Run run(options.run);
   check_options(digest, options);
-  const Digest::Contents& contents = digest.contents();
-  const Dealer& dealer = contents.agreement.dealer;
-  const Parts held_out = held_out_parts(contents, options);
+  require_folds(options, "a fit of streamed rows");
+  const FoldAssignment& assignment = digest.contents().agreement.assignment;
+  const Parts held_out = held_out_parts(digest.contents(), options);
+  SharedPasses passes(digest.contents());
   const auto make_fold = [&](Index fold) {
-    return FoldRows{.train = make_source(contents, dealer.training_parts(held_out[fold]), options.fit_intercept),
-                    .test = make_source(contents, {held_out[fold]}, options.fit_intercept)};
+    return FoldRows{.train = rows_of(passes, assignment.training_parts(held_out[fold]), options.fit_intercept),
+                    .test = rows_of(passes, {held_out[fold]}, options.fit_intercept)};
   };
-  const std::unique_ptr<Rows> all = make_source(contents, dealer.all_parts(), options.fit_intercept);
-  Fit result = finish_fit(digest, cross_validate(*all, std::ssize(held_out), make_fold, options), options);
+  const std::unique_ptr<Rows> all = rows_of(passes, assignment.all_parts(), options.fit_intercept);
+  CrossValidation validation =
+      cross_validate(*all, std::ssize(held_out), make_fold, options, std::bind_front(&SharedPasses::for_each, &passes));
+  validation.path.passes = passes.count();
+
+  Model model = make_model(digest.encoding(), validation.path, validation.chosen, options);
+  Fit result = make_fit(std::move(model), std::move(validation));
+  result.rows = digest.rows();
+  result.rows_without_target = digest.contents().rows_without_target;
+  result.notices.insert(result.notices.begin(), digest.notices().begin(), digest.notices().end());
   if (auto notice = accuracy_notice(digest, result.validation.path, result.validation.chosen, options)) {
     result.notices.push_back(std::move(*notice));
   }
@@ -69,9 +72,11 @@ Fit fit(const Digest& digest, const Options& options) {
 Path fit_path(const Digest& digest, const Options& options) {
   const Run run(options.run);
   check_options(digest, options);
-  const Digest::Contents& contents = digest.contents();
-  return std::move(
-      fit_paths(*make_source(contents, contents.agreement.dealer.all_parts(), options.fit_intercept), options)[0]);
+  SharedPasses passes(digest.contents());
+  const Parts all = digest.contents().agreement.assignment.all_parts();
+  Path path = std::move(fit_paths(*rows_of(passes, all, options.fit_intercept), options)[0]);
+  path.passes = passes.count();
+  return path;
 }
 
 /// Rounding the moments moves the scaled coefficients by about ε times the condition number of their equations.
@@ -80,12 +85,12 @@ std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, st
   const Digest::Contents& contents = digest.contents();
   if (position >= path.solutions.size() || path.terms != digest.terms()) fail("that is no solution for these rows");
   const Solution& solution = path.solutions[position];
-  if (contents.blocks || solution.support.empty()) return std::nullopt;
+  if (contents.read || solution.support.empty()) return std::nullopt;
   const Run run(options.run);
-  const std::unique_ptr<Rows> source =
-      make_source(contents, contents.agreement.dealer.all_parts(), options.fit_intercept);
-  const Matrix& gram = source->gram();
-  const ElasticNet penalty(*source, options, path.l1_ratio);
+  SharedPasses passes(contents);
+  const std::unique_ptr<Rows> rows = rows_of(passes, contents.agreement.assignment.all_parts(), options.fit_intercept);
+  const Matrix& gram = rows->gram();
+  const ElasticNet penalty(*rows, options, path.l1_ratio);
   const Vector shifts = solution.lambda * penalty.l2()(IndexSpan(solution.support));
   Cholesky factor;
   const Indices dependent = factor.append_from(gram, solution.support, to_std(shifts));
@@ -111,21 +116,16 @@ std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, st
 
 Fit fit(const ArraySource& source, const Options& options, const Transforms& transforms) {
   const Run run(options.run);
-  Digest::Contents contents = survey_blocks(blocks_of(source), options, transforms);
-  if (contents.terms.count <= most_summed_terms && !is_descent(options.solver.method)) {
-    contents.set_sums(contents.ask({.kind = Request::Kind::sums}).sums);
-    return fit(Digest(std::move(contents)), options);
-  }
-  validate(options, contents.terms);
-  contents.count_parts();
-  const Parts held_out = held_out_parts(contents, options);
-  contents.notices.emplace_back(
-      "streamed_descent",
-      "The rows were streamed through mini-batch descent, so the fit is near the optimum, not at it.");
-  if (!held_out.empty()) contents.notices.emplace_back("one_fold", "Only one of the folds was held out.");
-  const Digest digest(std::move(contents));
-  const std::optional<int> tested = held_out.empty() ? std::nullopt : std::optional(held_out.front());
-  return finish_fit(digest, descend_in_batches(source, digest.contents(), tested, options), options);
+  const Digest rows = digest(source, options, transforms);
+  if (!is_descent(options.solver.method)) return fit(rows, options);
+  validate(options, rows.contents().terms);
+  Options exact = options;
+  exact.solver = {.tolerance = options.solver.tolerance};
+  exact.descent = {};
+  Fit result = fit(rows, exact);
+  result.notices.emplace_back("streamed_exactly",
+                              "Gradient descent needs the rows in memory, so the streamed rows were fitted exactly.");
+  return result;
 }
 
 }  // namespace riata

@@ -1,178 +1,155 @@
 #include "stream/request.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/run.hpp"
-#include "design/missing.hpp"
 #include "linalg/lapack.hpp"
 #include "rows/memory_rows.hpp"
+#include "simd/doubled.hpp"
 #include "stream/batch.hpp"
-#include "stream/fields.hpp"
 
 namespace riata {
 namespace {
 
 using Kind = Request::Kind;
 
-/// The pairwise update of `Moments`, on their diagonal and the target's column.
-void merge(Marginals& own, Marginals other) {
-  if (other.rows == 0) return;
-  if (own.rows == 0 || other.weight > own.weight) std::swap(own, other);
-  if (other.rows == 0) return;
-  const double share = other.weight / (own.weight + other.weight);
-  const Vector difference = other.mean - own.mean;
-  own.squares += other.squares + own.weight * share * difference.cwiseAbs2();
-  own.products += other.products + own.weight * share * difference.tail<1>()[0] * difference.head(own.products.rows());
-  own.mean += share * difference;
-  own.rows += other.rows;
-  own.weight += other.weight;
+/// The correlations, the mean and the mean square, as sums.
+Answer residual_sums(const Request& request, const Design& x, const Matrix& y, const Sample& sample) {
+  Vector rounding;
+  const Rows::Residual sums = precise_residual_sums(x, sample, request.centre.head(x.cols()), y.col(0),
+                                                    request.intercept, request.b, &rounding);
+  Answer found{.total = Matrix(x.cols() + 2, 1), .rounding = Matrix(x.cols() + 2, 1)};
+  found.total << sums.correlations, sums.mean, sums.mean_square;
+  found.rounding << rounding, 0;
+  return found;
 }
 
-void merge_observed(Answer& own, const Answer& other) {
-  if (own.observed_mean.size() == 0) own.observed_mean = own.observed_weight = Vector::Zero(other.observed_mean.size());
-  for (Index term = 0; term < other.observed_mean.size(); ++term) {
-    if (other.observed_weight[term] == 0) continue;
-    own.observed_weight[term] += other.observed_weight[term];
-    const double share = other.observed_weight[term] / own.observed_weight[term];
-    own.observed_mean[term] += share * (other.observed_mean[term] - own.observed_mean[term]);
-  }
-}
-
-Answer observed_cells(const Dataset::Contents& block, const Sample& sample) {
-  const ObservedCells cells = observed_cells(*block.design, block.terms, sample);
-  return {.observed_mean = filled_design(block, cells.mean)->marginals(sample, block.y).mean.head(block.terms.count),
-          .observed_weight = cells.weight};
-}
-
-Answer answer_for_sample(const Request& request, const Dataset::Contents& block, const Sample& sample) {
-  if (request.kind == Kind::fills) return observed_cells(block, sample);
+Answer answer_for_rows(const Request& request, const Dataset::Contents& batch, const Indices& rows) {
+  if (request.kind == Kind::sums) return {.sums = Sums::of(batch, {{0, rows}})};
+  const bool whole = std::ssize(rows) == batch.y.rows();
+  const Sample sample = Sample::of(batch.y.rows(), batch.weights, whole ? nullptr : &rows);
   if (request.kind == Kind::errors) {
-    const Vector mse = MemoryRows(block, sample, true).errors(request.path, 0).mse;
-    return {.marginals = sample.marginals_of_targets(0, block.y), .total = mse * sample.total_weight()};
+    return {.total = MemoryRows(batch, sample, true).errors(request.path, 0).mse * sample.total_weight()};
   }
-  const std::shared_ptr<const Design> x = filled_design(block, request.fill);
-  if (request.kind == Kind::marginals) {
-    Marginals marginals = x->marginals(sample, block.y);
-    if (!marginals.squares.allFinite()) reject_values(*x, sample);
-    return {.marginals = std::move(marginals)};
+  const std::shared_ptr<const Design> x = filled_design(batch, request.fill);
+  if (request.kind == Kind::factor) return {.factors = {triangular_factor(*x, sample, request.centre, batch.y)}};
+  if (request.kind == Kind::residual) return residual_sums(request, *x, batch.y, sample);
+  if (request.kind == Kind::products) {
+    const DoubledMatrix sums = precise_product_sums(*x, sample, request.centre, batch.y, 0, request.left);
+    return {.total = sums.unaryExpr([](Doubled sum) { return sum.high; }),
+            .rounding = sums.unaryExpr([](Doubled sum) { return sum.low; })};
   }
-  if (request.kind == Kind::factor) return {.factors = {triangular_factor(*x, sample, request.centre, block.y)}};
   const Vector centre = request.centre.head(x->cols());
   if (request.kind == Kind::cross) return {.total = x->cross(sample, centre, request.left, request.right)};
-  if (request.kind == Kind::correlations) {
-    Matrix residuals = x->multiply(sample, centre, request.left, -request.b);
-    residuals.colwise() += sample.shifted(block.y, request.centre.tail(1)).col(0);
-    return {.total = x->correlate(sample, centre, residuals)};
-  }
-  const Rows::Residual sums = precise_residual_sums(*x, sample, centre, block.y.col(0), request.intercept, request.b);
-  Vector total(x->cols() + 2);
-  total << sums.correlations, sums.mean, sums.mean_square;
-  return {.total = total};
+  Matrix residuals = x->multiply(sample, centre, request.left, request.b);
+  residuals.colwise() -= sample.shifted(batch.y, request.centre.tail(1)).col(0);
+  return {.total = x->correlate(sample, centre, residuals)};
 }
 
 /// Of the terms, the indicators of those in `request.left`, the target and a column of ones.
-Answer factor_parts(const Request& request, const Dataset::Contents& block, std::span<const Indices> parts) {
-  const Index rows = block.y.rows();
+Answer factor_parts(const Request& request, const Dataset::Contents& batch, std::span<const Indices> parts) {
+  const Index rows = batch.y.rows();
   Matrix others = Matrix::Zero(rows, std::ssize(request.left) + 2);
-  others.rightCols(2) << block.y, Vector::Ones(rows);
-  Index indicator = block.terms.count;
-  for (const Terms::Incomplete& incomplete : block.terms.incomplete) {
+  others.rightCols(2) << batch.y, Vector::Ones(rows);
+  Index indicator = batch.terms.count;
+  for (const Terms::Incomplete& incomplete : batch.terms.incomplete) {
     const Index place = std::ranges::lower_bound(request.left, incomplete.term) - request.left.begin();
-    block.design->read_columns({.size = rows}, Vector::Zero(block.design->cols()), {&indicator, 1}, others.col(place));
+    batch.design->read_columns({.size = rows}, Vector::Zero(batch.design->cols()), {&indicator, 1}, others.col(place));
     ++indicator;
   }
-  const std::shared_ptr<const Design> x = filled_design(block, request.fill);
   Answer found{.factors = std::vector<Matrix>(parts.size())};
   parallel_for(std::ssize(parts), [&](Index part) {
     if (parts[part].empty()) return;
-    found.factors[part] = triangular_factor(*x, Sample::of(rows, block.weights, &parts[part]), request.centre, others);
+    const Vector centre = request.b.col(part);
+    found.factors[part] = triangular_factor(*filled_design(batch, centre.head(batch.terms.count)),
+                                            Sample::of(rows, batch.weights, &parts[part]), centre, others);
   });
   return found;
 }
 
-Answer answer_encoded(const Request& request, const Dataset::Contents& block, Index first, Index rows) {
-  const Indices positions = index_range(first, first + rows);
-  std::vector<Indices> parts = request.agreement.dealer.deal(block, positions);
-  if (request.kind == Kind::sizes) {
-    Vector sizes(parts.size());
-    std::ranges::transform(parts, sizes.begin(), [](const Indices& part) { return static_cast<double>(part.size()); });
-    return {.total = sizes};
+/// Adds a batch's share to `total` itself where that is large.
+void answer(const Request& request, const Dataset::Contents& batch, const std::vector<Indices>& parts, Answer& total) {
+  if (request.kind == Kind::part_sums) return total.add({.sums = Sums::of(batch, by_part(parts))});
+  if (request.kind == Kind::part_factors) return total.add(factor_parts(request, batch, parts));
+  if (request.kind == Kind::part_terms) {
+    total.term_moments.resize(parts.size());
+    return parallel_for(std::ssize(parts), [&](Index part) {
+      if (parts[part].empty()) return;
+      total.term_moments[part] += TermMoments::of(batch, Sample::of(batch.y.rows(), batch.weights, &parts[part]));
+    });
   }
-  if (request.kind == Kind::sums && request.parts.empty()) return {.sums = Sums::of(block, by_part(std::move(parts)))};
-  if (request.kind == Kind::part_factors) return factor_parts(request, block, parts);
-  Indices chosen;
-  for (const int part : request.parts) chosen.insert(chosen.end(), parts[part].begin(), parts[part].end());
-  if (chosen.empty()) return {};
-  if (request.kind == Kind::sums) return {.sums = Sums::of(block, {{0, chosen}})};
-  const bool whole = std::ssize(chosen) == rows;
-  return answer_for_sample(request, block, Sample::of(block.y.rows(), block.weights, whole ? nullptr : &chosen));
+  Indices rows;
+  for (const int part : request.parts) rows.append_range(parts[part]);
+  if (!rows.empty()) total.add(answer_for_rows(request, batch, rows));
+}
+
+void answer_all(const Pass& pass, const Dataset::Contents& batch, Index first, Index rows, std::vector<Answer>& each) {
+  const std::vector<Indices> parts = pass.agreement.assignment.rows_by_part(batch, index_range(first, first + rows));
+  parallel_for(std::ssize(each), [&](Index k) { answer(pass.requests[k], batch, parts, each[k]); });
 }
 
 }  // namespace
 
 void Answer::add(Answer later) {
-  block_rows.insert(block_rows.end(), later.block_rows.begin(), later.block_rows.end());
   survey.check_like(later.survey, true);
   survey += later.survey;
   for (const auto& [group, rows] : later.groups) groups[group] += rows;
   sums.add(std::move(later.sums));
-  merge(marginals, std::move(later.marginals));
-  merge_observed(*this, later);
+  term_moments.resize(std::max(term_moments.size(), later.term_moments.size()));
+  for (std::size_t k = 0; k < later.term_moments.size(); ++k) term_moments[k] += later.term_moments[k];
+  factors.resize(std::max(factors.size(), later.factors.size()));
+  for (std::size_t k = 0; k < later.factors.size(); ++k) stack_triangular(factors[k], std::move(later.factors[k]));
+
   if (total.size() == 0) {
     total = std::move(later.total);
+    rounding = std::move(later.rounding);
+  } else if (later.rounding.size() > 0) {
+    for (Index j = 0; j < rounding.size(); ++j) {
+      const simd::Doubled sum = simd::Doubled{total(j), rounding(j)} + simd::Doubled{later.total(j), later.rounding(j)};
+      total(j) = sum.high;
+      rounding(j) = sum.low;
+    }
   } else if (later.total.size() > 0) {
     total += later.total;
   }
-  factors.resize(std::max(factors.size(), later.factors.size()));
-  for (std::size_t k = 0; k < later.factors.size(); ++k) stack_triangular(factors[k], std::move(later.factors[k]));
 }
 
-Answer answer(const Request& request, Observations block, Index first) {
-  const Agreement& agreed = request.agreement;
-  const Index rows = block.rows();
-  Answer found;
-  if (request.kind == Kind::survey) {
-    found.survey = Survey::of(block);
-    for (const double group : block.groups) ++found.groups[group];
+void Answers::add(Answers later) {
+  batch_rows.append_range(later.batch_rows);
+  each.resize(std::max(each.size(), later.each.size()));
+  for (std::size_t k = 0; k < later.each.size(); ++k) each[k].add(std::move(later.each[k]));
+}
+
+void Answers::add(const Pass& pass, Observations batch, Index first) {
+  each.resize(pass.requests.size());
+  const Index rows = batch_rows.emplace_back(batch.rows());
+  if (pass.is_survey()) {
+    each[0].add({.survey = Survey::of(batch, pass.requests[0].left)});
+    for (const double group : batch.groups) ++each[0].groups[group];
   } else if (rows > 0) {
     std::vector<Observations> pieces;
-    pieces.push_back(std::move(block));
-    found = answer_encoded(request, encode_batch(std::move(pieces), agreed.encoding, agreed.sources), first, rows);
+    pieces.push_back(std::move(batch));
+    answer_all(pass, encode_batch(std::move(pieces), pass.agreement.encoding, pass.agreement.sources), first, rows,
+               each);
   }
-  found.block_rows = {rows};
-  return found;
 }
 
-Answer answer(const Request& request, const Arrays& block, Index first) {
-  const Encoding& encoding = request.agreement.encoding;
-  std::optional<Dataset::Contents> batch =
-      array_batch(block, encoding.transforms, std::max<Index>(encoding.columns(), 1));
-  if (!batch) return {.block_rows = {0}};
-  const Indices rows = rows_in_use(*batch);
-  Answer found;
-  if (request.kind == Kind::survey) {
-    found.survey = Survey::of(*batch, encoding.transforms);
-    for (std::size_t i = 0; batch->groups.size() > 0 && i < rows.size(); ++i) ++found.groups[batch->groups[rows[i]]];
+void Answers::add(const Pass& pass, const Arrays& batch, Index first) {
+  each.resize(pass.requests.size());
+  const Encoding& encoding = pass.agreement.encoding;
+  std::optional<Dataset::Contents> data =
+      array_batch(batch, encoding.transforms, std::max<Index>(encoding.columns(), 1));
+  const Indices rows = data ? rows_in_use(*data) : Indices();
+  batch_rows.push_back(std::ssize(rows));
+  if (!data) return;
+  if (pass.is_survey()) {
+    each[0].add({.survey = Survey::of(*data, encoding.transforms)});
+    for (std::size_t i = 0; data->groups.size() > 0 && i < rows.size(); ++i) ++each[0].groups[data->groups[rows[i]]];
   } else {
-    encode_batch(*batch, encoding);
-    found = answer_encoded(request, *batch, first, std::ssize(rows));
+    encode_batch(*data, encoding);
+    answer_all(pass, *data, first, std::ssize(rows), each);
   }
-  found.block_rows = {std::ssize(rows)};
-  return found;
-}
-
-void fields(Archive& archive, Solution& solution) {
-  archive(solution.intercept, solution.support, solution.coefficients);
-}
-
-void fields(Archive& archive, Request& r) {
-  archive(r.kind, r.agreement.encoding, r.agreement.sources, r.agreement.dealer, r.agreement.starts);
-  archive(r.parts, r.fill, r.centre, r.left, r.right, r.b, r.intercept, r.path.terms, r.path.means, r.path.solutions);
-}
-
-void fields(Archive& archive, Answer& a) {
-  archive(a.block_rows, a.survey, a.groups, a.sums, a.marginals, a.observed_mean, a.observed_weight, a.total,
-          a.factors);
 }
 
 }  // namespace riata

@@ -6,36 +6,36 @@
 #include "riata/path.hpp"
 #include "stream/sums.hpp"
 #include "stream/survey.hpp"
+#include "stream/term_moments.hpp"
 
 namespace riata {
 
-/// What all blocks must agree on to be read as one dataset.
+/// What all batches must agree on to be read as one dataset.
 struct Agreement {
   Encoding encoding;
   std::vector<std::size_t> sources;  ///< A table's predictor behind each input.
-  Dealer dealer;
-  Indices starts;  ///< On a cluster: the position of each block's first row in use, then the number of all.
+  FoldAssignment assignment;
+  Indices starts;  ///< On a cluster: the position of each batch's first row in use, then the number of all.
 };
 
-/// One pass over rows in blocks. Each operation of a `Rows` is one.
+/// Something to be summed over all batches. Each operation of a `Rows` is one.
 struct Request {
   enum class Kind : std::uint8_t {
-    survey,
-    sizes,
+    survey,        ///< `left` are the columns whose levels must be kept, however many.
+    part_sums,     ///< The moments of each part,
+    part_terms,    ///< or only their `TermMoments`,
+    part_factors,  ///< or their factors: about a column of `b` each, with indicators for the terms in `left`.
     sums,
-    fills,
-    marginals,
     cross,
-    correlations,
+    gradients,
     errors,
     factor,
-    part_factors,
-    residual
+    residual,
+    products
   };
 
   Kind kind = Kind::survey;
-  Agreement agreement;  ///< For a survey, the transforms alone.
-  Parts parts;          ///< The rows concerned. Without them, sums are taken for each part.
+  Parts parts;  ///< The rows concerned, from `sums` on.
   Vector fill;
   Vector centre;  ///< Of the terms, then of the target.
   Indices left;
@@ -45,30 +45,40 @@ struct Request {
   Path path;
 };
 
-/// A block's share of the result. Each kind of request sets a few of the fields, and the others stay empty.
+/// One reading of the rows. A survey has a pass to itself, and of the agreement only the transforms.
+struct Pass {
+  Agreement agreement;
+  std::vector<Request> requests;
+
+  [[nodiscard]] bool is_survey() const { return requests.front().kind == Request::Kind::survey; }
+};
+
+/// Some batches' share of a request. Each kind sets one or two of the fields, and the others stay empty.
 struct Answer {
-  Indices block_rows;  ///< In use, for each block. Every answer has them.
   Survey survey;
   GroupSizes groups;
   Sums sums;
-  Marginals marginals;
-  Vector observed_mean;    ///< Of each term, over its cells that are not missing,
-  Vector observed_weight;  ///< which weigh this much.
+  std::vector<TermMoments> term_moments;
   Matrix total;
+  Matrix rounding;  ///< Of `total`, where that is summed in doubled precision.
   std::vector<Matrix> factors;
 
-  /// Takes in the answer of the blocks that follow.
+  /// Takes in the answer of the batches that follow.
   void add(Answer later);
 };
 
-/// Runs a request on every block and merges the answers. It may be called from several threads.
-using Blocks = std::function<Answer(const Request&)>;
+/// Some consecutive batches' share of a pass.
+struct Answers {
+  Indices batch_rows;        ///< In use, for each batch.
+  std::vector<Answer> each;  ///< For each request.
 
-/// `first` is the position of the block's first row in use, among all that are.
-Answer answer(const Request& request, Observations block, Index first);
-Answer answer(const Request& request, const Arrays& block, Index first);
+  void add(Answers later);
+  /// Answers the pass for the next batch. `first` is the position of its first row in use, among all that are.
+  void add(const Pass& pass, Observations batch, Index first);
+  void add(const Pass& pass, const Arrays& batch, Index first);
+};
 
-void fields(Archive& archive, Request& request);
-void fields(Archive& archive, Answer& answer);
+/// Makes a pass over all batches. It may be called from several threads.
+using PassReader = std::function<Answers(const Pass&)>;
 
 }  // namespace riata

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "rows/memory_rows.hpp"
-#include "stream/fields.hpp"
+#include "table/levels.hpp"
 
 namespace riata {
 namespace {
@@ -167,11 +167,11 @@ void Sums::reencode(const Encoding& from, const Encoding& to) {
   rearrange(*this, origins, std::move(next));
 }
 
-void Sums::deal_groups(const Dealer& dealer) {
+void Sums::assign_groups(const FoldAssignment& assignment) {
   if (std::exchange(key, Key::part) == Key::part) return;
   for (const auto& [group, moments] : std::exchange(sets, {})) {
-    for (int repeat = 0; repeat < dealer.repeats(); ++repeat) {
-      sets[repeat * dealer.folds() + dealer.fold_of_group(group, repeat)] += moments;
+    for (int repeat = 0; repeat < assignment.repeats(); ++repeat) {
+      sets[repeat * assignment.folds() + assignment.fold_of_group(group, repeat)] += moments;
     }
   }
 }
@@ -192,7 +192,5 @@ Terms terms_of(const Encoding& encoding) {
   }
   return terms;
 }
-
-void fields(Archive& archive, Sums& sums) { archive(sums.terms, sums.key, sums.sets); }
 
 }  // namespace riata

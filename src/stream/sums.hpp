@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "stream/dealer.hpp"
+#include "stream/fold_assignment.hpp"
 #include "table/dataset.hpp"
 #include "table/encoding.hpp"
 
@@ -27,7 +27,7 @@ struct Sums {
   void reencode(const Encoding& from, const Encoding& to);
 
   /// From a set for each group to one for each part, unless they are so already.
-  void deal_groups(const Dealer& dealer);
+  void assign_groups(const FoldAssignment& assignment);
 
   [[nodiscard]] Moments total(const Parts& parts) const;
 };
@@ -37,7 +37,5 @@ std::map<double, Indices> by_part(std::vector<Indices> parts);
 
 /// The terms of an encoding, with none incomplete.
 Terms terms_of(const Encoding& encoding);
-
-void fields(Archive& archive, Sums& sums);
 
 }  // namespace riata

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "base/names.hpp"
 #include "riata/accumulator.hpp"
-#include "stream/fields.hpp"
 #include "table/products.hpp"
 
 namespace riata {
@@ -14,12 +14,19 @@ namespace {
 
 using Kind = Column::Kind;
 
+constexpr std::string_view way_past_moments = "digest a source that can be read again";
+
 bool may_be_identifier(const Profile& profile) { return profile.distinct || profile.naming != Naming::ordinary; }
 
-Tally tally_of(Profile profile) {
-  Tally tally;
+/// An identifier has a level for every row, so keeping them would take memory that grows with the rows.
+bool should_forget(const Tally& tally, const Profile& profile, Index levels) {
+  return !tally.keeps_levels && may_be_identifier(profile) && levels > cost::most_summed_terms;
+}
+
+Tally tally_of(Profile profile, bool keeps_levels) {
+  Tally tally{.keeps_levels = keeps_levels};
   if (profile.distinct && profile.naming != Naming::key) profile.sample = sample_of(profile.levels);
-  tally.forgotten = may_be_identifier(profile) && std::ssize(profile.levels) > most_summed_terms;
+  tally.forgotten = should_forget(tally, profile, std::ssize(profile.levels));
   for (const std::string& level : std::exchange(profile.levels, {})) {
     if (!tally.forgotten) tally.levels.add(level);
   }
@@ -74,14 +81,17 @@ void merge(Tally& tally, const Tally& later, Index rows_before) {
   Profile other = after_rows(later.profile, rows_before);
   const Index missing = own.missing + other.missing;
   if (own.observed == 0) {
-    tally = {.profile = std::move(other), .levels = later.levels, .forgotten = later.forgotten};
+    tally = {.profile = std::move(other),
+             .levels = later.levels,
+             .keeps_levels = later.keeps_levels,
+             .forgotten = later.forgotten};
   } else if (other.observed > 0) {
     merge_observed(own, other);
     for (const std::string& level : later.levels.levels()) {
       if (!tally.forgotten) tally.levels.add(level);
     }
-    tally.forgotten = tally.forgotten || later.forgotten ||
-                      (may_be_identifier(own) && std::ssize(tally.levels.levels()) > most_summed_terms);
+    tally.forgotten =
+        tally.forgotten || later.forgotten || should_forget(tally, own, std::ssize(tally.levels.levels()));
     if (tally.forgotten) tally.levels = {};
   }
   own.missing = missing;
@@ -116,8 +126,8 @@ std::vector<Profile> profiles_of(std::span<const Tally> tallies) {
   std::vector<Profile> found;
   for (const Tally& tally : tallies) {
     if (tally.forgotten && !tally.profile.is_identifier()) {
-      throw TooManyTerms(fmt::format("column {} has over {} levels, too many to stream; drop it, or fit in memory",
-                                     in_quotes(tally.profile.name), most_summed_terms));
+      throw TooManyTerms(fmt::format("column {} has over {} levels, too many to be summed into moments; drop it, or {}",
+                                     in_quotes(tally.profile.name), cost::most_summed_terms, way_past_moments));
     }
     found.push_back(tally.profile);
     found.back().levels = tally.levels.levels();
@@ -146,7 +156,7 @@ Plan array_plan(const Survey& survey, const Transforms& transforms) {
 
 }  // namespace
 
-Survey Survey::of(const Observations& batch) {
+Survey Survey::of(const Observations& batch, IndexSpan kept) {
   Survey survey{.form = Form::table,
                 .grouped = !batch.groups.empty(),
                 .rows_seen = batch.table_rows,
@@ -157,7 +167,7 @@ Survey Survey::of(const Observations& batch) {
                 .screening = Screening::of(batch)};
   for (Profile& found : profiles(batch)) {
     found.first_stray_row -= batch.rows_before;
-    survey.tallies.push_back(tally_of(std::move(found)));
+    survey.tallies.push_back(tally_of(std::move(found), std::ranges::binary_search(kept, std::ssize(survey.tallies))));
   }
   return survey;
 }
@@ -223,6 +233,14 @@ bool Survey::undecided() const {
                              [](const Tally& t) { return t.profile.is_identifier() && !t.levels.levels().empty(); });
 }
 
+Indices Survey::wrongly_forgotten() const {
+  Indices found;
+  for (Index j = 0; j < std::ssize(tallies); ++j) {
+    if (tallies[j].forgotten && !tallies[j].profile.is_identifier()) found.push_back(j);
+  }
+  return found;
+}
+
 Plan Survey::provisional_plan(const Transforms& transforms) const {
   if (form != Form::table) return array_plan(*this, transforms);
   std::vector<Profile> found = profiles_of(tallies);
@@ -241,37 +259,15 @@ Plan Survey::plan(const Transforms& transforms) const {
                              : array_plan(*this, transforms);
 }
 
-void require_summable(const Encoding& encoding) {
-  if (encoding.terms() <= most_summed_terms) return;
+void require_summable(const Encoding& encoding, Index most_terms) {
+  if (encoding.terms() <= most_terms) return;
   std::string cause;
   const auto widest = std::ranges::max_element(encoding.inputs, {}, &Input::width);
   if (widest != encoding.inputs.end() && widest->categorical()) {
     cause = fmt::format(" (column {} makes {})", in_quotes(widest->name), widest->width());
   }
-  throw TooManyTerms(
-      fmt::format("there are {} terms{}, and at most {} can be summed into moments; drop columns, or fit in memory",
-                  encoding.terms(), cause, most_summed_terms));
-}
-
-inline void fields(Archive& archive, Extremes& e) {
-  archive(e.low.value, e.low.cells, e.low.next, e.high.value, e.high.cells, e.high.next, e.missing);
-}
-
-inline void fields(Archive& archive, Repeats::Entry& e) {
-  archive(e.hashes[0], e.hashes[1], e.hashes[2], e.hashes[3], e.copies);
-}
-
-inline void fields(Archive& archive, Screening& s) {
-  archive(s.target, s.sample.priorities, s.sample.cells, s.repeats.entries);
-}
-
-void fields(Archive& archive, Tally& t) {
-  archive(t.profile, t.profile.extremes, t.profile.kinship.namesake, t.profile.kinship.copy, t.levels, t.forgotten);
-}
-
-void fields(Archive& archive, Survey& s) {
-  archive(s.form, s.grouped, s.rows_seen, s.rows, s.rows_without_target, s.stored, s.target, s.tallies, s.columns,
-          s.names, s.first_index, s.varied, s.screening, s.leaks);
+  throw TooManyTerms(fmt::format("there are {} terms{}, and at most {} can be summed into moments; drop columns, or {}",
+                                 encoding.terms(), cause, most_terms, way_past_moments));
 }
 
 }  // namespace riata

@@ -4,22 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "solve/streaming_cost.hpp"
 #include "table/dataset.hpp"
 #include "table/levels.hpp"
 #include "table/plan.hpp"
 
 namespace riata {
 
-class Archive;
-
-/// The moments of ten folds of this many terms take 2 GB.
-inline constexpr Index most_summed_terms = 5000;
-
 /// What one column has held so far, in memory that does not grow with the rows.
 struct Tally {
   Profile profile;  ///< Without its levels, and with a sample also while it is distinct.
   LevelIndex levels;
-  /// The column might be an identifier when its levels passed `most_summed_terms`, and they were let go.
+  bool keeps_levels = false;  ///< An earlier survey has shown that it is no identifier.
+  /// The column might be an identifier when its levels passed `cost::most_summed_terms`, and they were let go.
   bool forgotten = false;
 };
 
@@ -44,7 +41,8 @@ struct Survey {
   std::vector<std::string> leaks;  ///< The columns that are the target in every batch.
   Indices varied;  ///< Ascending: the columns that hold more than 0 and 1. Known only where squares are wanted.
 
-  static Survey of(const Observations& batch);
+  /// The predictors in `kept`, which ascends, keep their levels however many they have.
+  static Survey of(const Observations& batch, IndexSpan kept = {});
   /// The batch has no products yet.
   static Survey of(const Dataset::Contents& batch, const Transforms& transforms);
 
@@ -54,16 +52,15 @@ struct Survey {
 
   /// A text column is an identifier so far, but too short to be sure of it.
   [[nodiscard]] bool undecided() const;
+  /// The predictors whose levels were let go, and that have turned out to be no identifiers.
+  [[nodiscard]] Indices wrongly_forgotten() const;
   /// Every term that the final encoding may yet have.
   [[nodiscard]] Plan provisional_plan(const Transforms& transforms) const;
   /// The encoding that all the rows together would get in memory.
   [[nodiscard]] Plan plan(const Transforms& transforms) const;
 };
 
-/// Throws `TooManyTerms` past `most_summed_terms`.
-void require_summable(const Encoding& encoding);
-
-void fields(Archive& archive, Tally& tally);
-void fields(Archive& archive, Survey& survey);
+/// Throws `TooManyTerms` past so many.
+void require_summable(const Encoding& encoding, Index most_terms);
 
 }  // namespace riata

@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 LAYERS = "base simd linalg design table loss rows penalty solve fit select stream infer model report io api".split()
 # What a solver would need in order to reach round Rows.
-BEHIND_ROWS = re.compile(r"\b(MemoryRows|MomentRows|BlockRows|\w*Design|Dataset|dynamic_cast)\b")
+BEHIND_ROWS = re.compile(r"\b(MemoryRows|MomentRows|StreamedRows|\w*Design|Dataset|dynamic_cast)\b")
 
 
 def sources(*folders):

@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "base/run.hpp"
 #include "solve/path/continuation.hpp"
+#include "solve/path/matrix_free.hpp"
 #include "solve/path/screen.hpp"
 #include "solve/quadratic/minimiser.hpp"
+#include "solve/streaming_cost.hpp"
 
 namespace riata {
 namespace {
 
-constexpr Index most_in_batch = 16;
-constexpr double widest_batch = 2.1;  ///< Its largest λ over its smallest. Foresight fades beyond that.
 constexpr double least_entry_score =
     0.7;  ///< A term that is foreseen further than this from entering is not worth a slot.
 
@@ -46,14 +47,15 @@ class ScreenedPath {
         set_(rows, task.target, penalty),
         screen_(rows, task.target, penalty),
         minimiser_(options),
-        least_candidates_(cost::least_candidates(rows)) {}
+        least_candidates_(cost::least_candidates(rows)),
+        largest_set_(cost::largest_gram_side(rows)) {}
 
   void run() {
-    admit_start();
+    if (!admit_start()) return finish_matrix_free();
     const Stage stage("fitting", static_cast<double>(stops_.size()));
     while (next_ < stops_.size() || !batch_.empty()) {
       extend_batch();
-      refresh_working_set();
+      if (!refresh_working_set()) return finish_matrix_free();
       const std::size_t attempted = batch_.size();
       check(solve_batch());
       stage.advance(static_cast<double>(attempted - batch_.size()));
@@ -68,8 +70,8 @@ class ScreenedPath {
     bool solved = false;
   };
 
-  /// Terms that have no L1 threshold, or do not start at zero, are in from the start.
-  void admit_start() {
+  /// Terms that have no L1 threshold, or do not start at zero, are in from the start. False if they are too many.
+  bool admit_start() {
     const Vector start = starting_point(penalty_, options_);
     const bool thresholds = stops_.back().lambda > 0;
     Indices terms;
@@ -80,22 +82,43 @@ class ScreenedPath {
         all_in_ = false;
       }
     }
+    if (std::ssize(terms) > largest_set_) return false;
     set_.admit(terms, {});
     set_.quadratic().assign(start(terms));
+    return true;
+  }
+
+  /// Solves the λ values that are left, from the last solution.
+  void finish_matrix_free() {
+    std::vector<Stop> left = batch_ | std::views::transform(&Attempt::stop) | std::ranges::to<std::vector>();
+    left.append_range(stops_ | std::views::drop(next_));
+    std::erase_if(left, std::mem_fn(&Stop::is_waypoint));
+    Task rest = task_;
+    rest.lambdas.assign_range(left | std::views::transform(&Stop::lambda));
+    SolverOptions options = options_;
+    if (!trail_.empty()) options.start = trail_.back().dense(penalty_.size());
+    Path found{.solutions = std::vector<Solution>(left.size())};
+    solve_matrix_free(rows_, rest, penalty_, options, found);
+    for (const auto& [stop, solution] : std::views::zip(left, found.solutions)) {
+      path_.solutions[*stop.position] = std::move(solution);
+    }
+    path_.method = trail_.empty() ? found.method : minimiser_.name() + " on a working set, then " + found.method;
   }
 
   void extend_batch() {
     if (!batch_.empty() && batch_.back().stop.is_waypoint()) return;
     const double top = batch_.empty() ? stops_[next_].lambda : batch_.front().stop.lambda;
-    while (next_ < stops_.size() && std::ssize(batch_) < most_in_batch && stops_[next_].lambda * widest_batch >= top) {
+    const auto [most, widest] = cost::lambda_batch(rows_);
+    while (next_ < stops_.size() && std::ssize(batch_) < most && stops_[next_].lambda * widest >= top) {
       batch_.push_back({stops_[next_++]});
       if (batch_.back().stop.is_waypoint()) break;  // A waypoint is there to inform the next working set.
     }
   }
 
   /// Fills the slots with the terms in use, the known violators, and the likeliest to enter by the batch's end.
-  void refresh_working_set() {
-    if (all_in_) return;
+  /// False if the set would be too large.
+  bool refresh_working_set() {
+    if (all_in_) return true;
     Vector scores = screen_.entry_scores(batch_.back().stop.lambda);
     const Indices& terms = set_.terms();
     const Vector& beta = set_.quadratic().beta();
@@ -111,8 +134,10 @@ class ScreenedPath {
     constexpr double precedence = 1e6;
     for (const Index term : violators_) scores[term] += precedence;
 
+    const Index candidates = std::min(least_candidates_ + 2 * in_use, (largest_set_ - in_use) / 2);
+    if (candidates < 1) return false;
     Indices newcomers;
-    for (const Index term : likeliest(scores, least_candidates_ + 2 * in_use)) {
+    for (const Index term : likeliest(scores, candidates)) {
       scores[term] = infinity;
       if (set_.slot(term) < 0) newcomers.push_back(term);
     }
@@ -123,7 +148,9 @@ class ScreenedPath {
     for (Index slot = 0; slot < std::ssize(terms) && !repeating; ++slot) {
       if (scores[terms[slot]] < infinity) spare.push_back(slot);
     }
+    if (std::ssize(terms) + std::ssize(newcomers) - std::ssize(spare) > largest_set_) return false;
     if (!newcomers.empty()) set_.admit(newcomers, spare);
+    return true;
   }
 
   Screen::Solved solve_batch() {
@@ -227,6 +254,7 @@ class ScreenedPath {
   Screen screen_;
   Minimiser minimiser_;
   Index least_candidates_;
+  Index largest_set_;
   bool all_in_ = true;
   std::vector<Attempt> batch_;
   std::vector<Solution> trail_;  ///< The last two solutions on the way down.

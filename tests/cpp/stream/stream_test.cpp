@@ -131,7 +131,10 @@ TEST(Streaming, AnIdentifierLongerThanTheLimitOnTermsIsLeftOut) {
   expect_same(fit(digest(source_of(table, 1500, &passes), {.target = "y"})), fit(Dataset(table, {.target = "y"})));
   EXPECT_EQ(passes, 1);
   for (int row = 0; row < 12'000; ++row) table.columns[2].codes[row] = row % 8000;
-  EXPECT_THROW(digest(source_of(table, 1500), {.target = "y"}), TooManyTerms);
+  EXPECT_FALSE(summed_digest(source_of(table, 1500), {.target = "y"}));
+  const Options options{.grid = {.lambdas = {0.5}}, .validation = {.folds = 2}};
+  expect_same(fit(digest(source_of(table, 1500), {.target = "y"}, options), options),
+              fit(Dataset(table, {.target = "y"}), options));
 }
 
 TEST(Streaming, JudgesAKeyWithRepeatsAsInMemory) {
@@ -287,17 +290,37 @@ TEST(Streaming, NarrowSparseRowsAreExact) {
   expect_same(fit(rows.source()), fit(Dataset(rows.all.arrays())));
 }
 
-TEST(Streaming, WideSparseRowsDescendToNearTheOptimum) {
-  const SparseBatches rows(20'000, 6000);
-  const Options options{.standardize = false, .grid = {.lambdas = {0.1, 0.002}}};
-  const Fit found = fit(rows.source(), options);
-  const Path exact = fit_path(Dataset(rows.all.arrays()), options);
-  EXPECT_THAT(found.validation.path.method, HasSubstr("descent"));
-  EXPECT_EQ(found.model.lambda, 0.002);
-  const Certificate& certificate = found.model.certificate;
-  const double least = exact.solutions[1].certificate.objective;
-  EXPECT_NEAR(certificate.objective, least, 0.01 * least);
-  EXPECT_LE(certificate.objective - least, certificate.gap);
+TEST(Streaming, WideSparseRowsAreExactAndTheirFoldsShareEachPass) {
+  const SparseBatches rows(2000, 6000);
+  Options options{.standardize = false,
+                  .grid = {.lambdas = {0.1, 0.03, 0.01, 0.003}},
+                  .validation = {.folds = 5, .rule = Rule::one_standard_error}};
+  const Fit expected = fit(Dataset(rows.all.arrays()), options);
+  Index passes = 0;
+  const ArraySource counted = [&] { return ++passes, rows.source()(); };
+  const Fit found = fit(counted, options);
+  expect_same(found, expected);
+  EXPECT_EQ(found.validation.path.passes, passes);
+  EXPECT_LE(passes, 14);
+
+  options.solver.method = Solver::minibatch;
+  const Fit instead = fit(counted, options);
+  EXPECT_EQ(instead.model.coefficients, found.model.coefficients);
+  EXPECT_THAT(instead.notices, Contains(HasSubstr("fitted exactly")));
+}
+
+TEST(Cluster, DamagedBytesAreRefusedWithoutRoomBeingMadeForThem) {
+  const Table table = awkward_table(20, 9);
+  std::string last;
+  const Cluster cluster = [&](const std::string& request) { return last = answer(request, 0, table, roles); };
+  static_cast<void>(digest(cluster, {.validation = {.folds = 0}}));
+  const auto merge = [](std::string_view bytes) { return merge_answers({&bytes, 1}); };
+  EXPECT_EQ(merge(last), last);
+  EXPECT_THAT(error_of([&] { return merge(last.substr(0, last.size() - 1)); }), HasSubstr("cut short"));
+  EXPECT_THAT(error_of([&] { return merge(last.substr(1)); }), HasSubstr("version"));
+  // After the first line comes a byte for the byte order, and then the number of batches.
+  last[last.find('\n') + 7] = 1;
+  EXPECT_THAT(error_of([&] { return merge(last); }), HasSubstr("damaged"));
 }
 
 }  // namespace

@@ -1,14 +1,14 @@
-#include "stream/dealer.hpp"
+#include "stream/fold_assignment.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "base/hash.hpp"
 #include "fit/solve.hpp"
 #include "riata/accumulator.hpp"
 #include "select/folds.hpp"
-#include "stream/archive.hpp"
 
 namespace riata {
 namespace {
@@ -24,10 +24,11 @@ bool has_streaming_folds(const ValidationOptions& validation) {
 }  // namespace
 
 bool can_stream(const Roles& roles, const Options& options) {
-  return roles.time.empty() && !is_descent(options.solver.method) && has_streaming_folds(options.validation);
+  return roles.time.empty() && options.family == Family::gaussian && !is_descent(options.solver.method) &&
+         has_streaming_folds(options.validation);
 }
 
-Dealer::Dealer(const Options& options)
+FoldAssignment::FoldAssignment(const Options& options)
     : folds_(std::max(options.validation.folds, 1)),
       repeats_(folds_ > 1 ? options.validation.repeats : 1),
       scheme_(options.validation.scheme),
@@ -41,7 +42,7 @@ Dealer::Dealer(const Options& options)
   }
 }
 
-void Dealer::balance(const GroupSizes& groups) {
+void FoldAssignment::balance(const GroupSizes& groups) {
   Indices sizes;
   for (const auto& [group, size] : groups) {
     groups_.push_back(group);
@@ -52,13 +53,13 @@ void Dealer::balance(const GroupSizes& groups) {
   for (int repeat = 0; repeat < repeats_; ++repeat) group_folds_.push_back(grouped_folds(sizes, folds, seed_, repeat));
 }
 
-bool Dealer::uses_groups(bool data_has_groups) const {
+bool FoldAssignment::uses_groups(bool data_has_groups) const {
   if (folds_ == 1 || scheme_ == FoldScheme::shuffled) return false;
   if (scheme_ == FoldScheme::grouped && !data_has_groups) fail("grouped folds need groups, and the data has none");
   return data_has_groups;
 }
 
-int Dealer::fold_of_group(double group, int repeat) const {
+int FoldAssignment::fold_of_group(double group, int repeat) const {
   if (groups_.empty()) {
     const std::uint64_t key = stable_hash(stable_hash(seed_) + repeat) ^ std::bit_cast<std::uint64_t>(group + 0.0);
     return static_cast<int>(stable_hash(key) % folds_);
@@ -69,7 +70,7 @@ int Dealer::fold_of_group(double group, int repeat) const {
   return group_folds_[repeat][found - groups_.begin()];
 }
 
-std::vector<Indices> Dealer::deal(const Dataset::Contents& batch, IndexSpan positions) const {
+std::vector<Indices> FoldAssignment::rows_by_part(const Dataset::Contents& batch, IndexSpan positions) const {
   const Indices rows = rows_in_use(batch);
   if (folds_ == 1) return {rows};
   std::vector<Indices> parts(static_cast<std::size_t>(folds_) * repeats_);
@@ -87,21 +88,17 @@ std::vector<Indices> Dealer::deal(const Dataset::Contents& batch, IndexSpan posi
   return parts;
 }
 
-Parts Dealer::all_parts() const {
+Parts FoldAssignment::all_parts() const {
   Parts parts(folds_);
   std::iota(parts.begin(), parts.end(), 0);
   return parts;
 }
 
-Parts Dealer::training_parts(int held_out) const {
+Parts FoldAssignment::training_parts(int held_out) const {
   Parts parts(folds_);
   std::iota(parts.begin(), parts.end(), held_out - held_out % folds_);
   std::erase(parts, held_out);
   return parts;
-}
-
-void fields(Archive& archive, Dealer& d) {
-  archive(d.folds_, d.repeats_, d.scheme_, d.seed_, d.groups_, d.group_folds_);
 }
 
 Indices rows_in_use(const Dataset::Contents& batch) {

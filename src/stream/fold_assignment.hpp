@@ -9,8 +9,6 @@
 
 namespace riata {
 
-class Archive;
-
 /// A row is in one part for each repeat: part `repeat × folds + fold`.
 using Parts = std::vector<int>;
 
@@ -18,31 +16,32 @@ using Parts = std::vector<int>;
 using GroupSizes = std::map<double, Index>;
 
 /// Gives each row the fold that it would get in memory, from its position or its group alone.
-class Dealer {
+class FoldAssignment {
  public:
   /// One part, for a fit without validation.
-  Dealer() = default;
+  FoldAssignment() = default;
   /// Throws for a scheme that needs all the rows at hand.
-  explicit Dealer(const Options& options);
+  explicit FoldAssignment(const Options& options);
 
   /// Once the groups are known they are balanced as in memory. Until then a hash of each gives its fold.
   void balance(const GroupSizes& groups);
 
   [[nodiscard]] int folds() const { return folds_; }
   [[nodiscard]] int repeats() const { return repeats_; }
+  [[nodiscard]] int parts() const { return folds_ * repeats_; }
   [[nodiscard]] bool uses_groups(bool data_has_groups) const;
   [[nodiscard]] int fold_of_group(double group, int repeat) const;
 
   /// For each part, the batch's rows in it. `positions` are those of its rows in use, among all that are.
-  [[nodiscard]] std::vector<Indices> deal(const Dataset::Contents& batch, IndexSpan positions) const;
+  [[nodiscard]] std::vector<Indices> rows_by_part(const Dataset::Contents& batch, IndexSpan positions) const;
 
   /// The parts that hold every row once.
   [[nodiscard]] Parts all_parts() const;
   /// The parts of the same repeat as this one, without it.
   [[nodiscard]] Parts training_parts(int held_out) const;
 
-  bool operator==(const Dealer&) const = default;
-  friend void fields(Archive& archive, Dealer& dealer);
+  bool operator==(const FoldAssignment&) const = default;
+  void serialize(auto& archive) { archive(folds_, repeats_, scheme_, seed_, groups_, group_folds_); }
 
  private:
   int folds_ = 1;
