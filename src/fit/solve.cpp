@@ -10,7 +10,6 @@
 #include "solve/path/continuation.hpp"
 #include "solve/path/matrix_free.hpp"
 #include "solve/stochastic/descend.hpp"
-#include "solve/streaming_cost.hpp"
 #include "solve/vouch.hpp"
 
 namespace riata {

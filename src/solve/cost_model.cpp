@@ -7,7 +7,6 @@
 #include "base/run.hpp"
 #include "simd/vectors.hpp"
 #include "solve/direct/precision.hpp"
-#include "solve/streaming_cost.hpp"
 #include "solve/task.hpp"
 
 namespace riata::cost {

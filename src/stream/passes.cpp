@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/run.hpp"
-#include "solve/streaming_cost.hpp"
+#include "solve/cost_model.hpp"
 #include "stream/lockstep.hpp"
 
 namespace riata {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "solve/streaming_cost.hpp"
+#include "solve/cost_model.hpp"
 #include "table/dataset.hpp"
 #include "table/levels.hpp"
 #include "table/plan.hpp"

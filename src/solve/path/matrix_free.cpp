@@ -10,8 +10,8 @@
 
 #include "base/run.hpp"
 #include "solve/certificate.hpp"
+#include "solve/cost_model.hpp"
 #include "solve/path/continuation.hpp"
-#include "solve/streaming_cost.hpp"
 
 namespace riata {
 namespace {

@@ -7,7 +7,6 @@
 #include "solve/path/matrix_free.hpp"
 #include "solve/path/screen.hpp"
 #include "solve/quadratic/minimiser.hpp"
-#include "solve/streaming_cost.hpp"
 
 namespace riata {
 namespace {
