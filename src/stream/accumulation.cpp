@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "stream/batch.hpp"
+#include "table/frame.hpp"
 
 namespace riata {
 namespace {
@@ -45,9 +46,12 @@ void Accumulation::add(const Arrays& batch) {
 }
 
 void Accumulation::add(Table batch, const Roles& roles) {
+  StoredReader reader = cells;
+  read_frame(batch, roles, reader);
   Observations piece = table_batch(std::move(batch), roles, transforms, survey.rows_seen);
   Survey next = joined(survey, Survey::of(piece));
   add(std::move(piece), std::move(next));
+  cells = std::move(reader);
 }
 
 void Accumulation::add(Observations piece, Survey next) {
@@ -79,6 +83,8 @@ void Accumulation::merge(Accumulation other) {
   if (assignment != other.assignment || transforms != other.transforms) {
     fail("accumulators can be merged only if they have the same folds, repeats, seed and transforms");
   }
+  StoredReader reader = cells;
+  reader.merge(other.cells);
   Survey next = joined(survey, other.survey);
   std::optional<Plan> plan;
   if (!other.sums.sets.empty()) {
@@ -86,6 +92,7 @@ void Accumulation::merge(Accumulation other) {
     require_summable(plan->encoding, most_terms);
   }
   survey = std::move(next);
+  cells = std::move(reader);
   next_position = std::max(next_position, other.next_position);
   std::ranges::move(other.waiting, std::back_inserter(waiting));
   if (!plan) return;
@@ -95,6 +102,7 @@ void Accumulation::merge(Accumulation other) {
 
 Digest::Contents Accumulation::finish() && {
   Plan plan = survey.plan(transforms);
+  record_reading(cells, plan);
   require_summable(plan.encoding, most_terms);
   take(waiting.empty() ? Sums() : sum(std::move(waiting), plan), plan.encoding);
   if (sums.key == Sums::Key::group) {
@@ -107,6 +115,7 @@ Digest::Contents Accumulation::finish() && {
                               "The groups were too many to balance in one pass, so each was given a fold at random.");
   }
   Digest::Contents contents(survey, std::move(plan), assignment);
+  contents.agreement.cells = std::move(cells);
   contents.set_sums(std::move(sums));
   return contents;
 }

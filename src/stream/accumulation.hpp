@@ -16,6 +16,7 @@ struct Accumulation {
   FoldAssignment assignment;
   Index next_position = 0;
   Index most_terms = cost::most_summed_terms;
+  StoredReader cells;
   Survey survey;
   Encoding encoding;  ///< That of the sums.
   Sums sums;          ///< By group while groups are few, so that their folds can be balanced at the end.

@@ -11,6 +11,7 @@
 #include "stream/archive.hpp"
 #include "stream/batch.hpp"
 #include "stream/factors.hpp"
+#include "table/frame.hpp"
 
 namespace riata {
 namespace {
@@ -35,7 +36,7 @@ PassReader read_in_turn(const Source& source, const AddBatch& add_batch) {
 PassReader reader_of(const TableSource& source, const Roles& roles) {
   return read_in_turn(source, [roles](Answers& all, const Pass& pass, Table batch, Index& rows_before, Index first) {
     const Index before = std::exchange(rows_before, rows_before + batch.rows());
-    all.add(pass, table_batch(std::move(batch), roles, pass.agreement.encoding.transforms, before), first);
+    all.add(pass, std::move(batch), roles, before, first);
   });
 }
 
@@ -44,11 +45,16 @@ PassReader reader_of(const ArraySource& source) {
                                  Index first) { all.add(pass, batch, first); });
 }
 
-/// One pass, or two if a column that looked like an identifier is none. The result is yet to be reduced.
+/// One pass, another if strings may be values, and another if a column that looked like an identifier is none.
+/// The result is yet to be reduced.
 Digest::Contents survey(const PassReader& read, const Options& options, const Transforms& transforms) {
   FoldAssignment assignment(options);
   Pass pass{.agreement = {.encoding = {.transforms = transforms}}, .requests = {Request()}};
   Answers answers = read(pass);
+  StoredReader& cells = pass.agreement.cells.emplace(std::move(answers.cells));
+  cells.decide();
+  const bool deferred = answers.deferred;
+  if (deferred) answers = read(pass);
   answers.each.resize(1);
   const Indices& kept = pass.requests[0].left = answers.each[0].survey.wrongly_forgotten();
   if (!kept.empty()) answers = read(pass);
@@ -56,10 +62,12 @@ Digest::Contents survey(const PassReader& read, const Options& options, const Tr
 
   const Answer& found = answers.each[0];
   Plan plan = found.survey.plan(transforms);
+  record_reading(cells, plan);
   if (assignment.uses_groups(found.survey.grouped)) assignment.balance(found.groups);
   Digest::Contents contents(found.survey, std::move(plan), assignment);
   contents.read = read;
-  contents.passes = kept.empty() ? 1 : 2;
+  contents.agreement.cells = std::move(cells);
+  contents.passes = 1 + (deferred ? 1 : 0) + (kept.empty() ? 0 : 1);
   contents.agreement.starts = {0};
   std::partial_sum(answers.batch_rows.begin(), answers.batch_rows.end(), std::back_inserter(contents.agreement.starts));
   return contents;
@@ -210,7 +218,7 @@ std::string answer(std::string_view request, Index block, Table rows, const Role
   const Run run(options);
   const auto pass = from_bytes<Pass>(request);
   Answers found;
-  found.add(pass, table_batch(std::move(rows), roles, pass.agreement.encoding.transforms, 0), start_of(pass, block));
+  found.add(pass, std::move(rows), roles, 0, start_of(pass, block));
   return to_bytes(found);
 }
 

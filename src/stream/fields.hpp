@@ -89,7 +89,22 @@ void serialize(auto& archive, Request& r) {
           r.path.solutions);
 }
 
-void serialize(auto& archive, Agreement& a) { archive(a.encoding, a.sources, a.assignment, a.starts); }
+void serialize(auto& archive, CellOptions& o) { archive(o.missing, o.usual_missing, o.decimal, o.date_order); }
+
+void serialize(auto& archive, CellGroup& g) {
+  archive(g.shape, g.unit, g.zone, g.zeros, g.count, g.first.line, g.example);
+}
+
+void serialize(auto& archive, Reading& r) { archive(r.kind, r.convention, r.unit, r.zone, r.ambiguous, r.inherited); }
+
+void serialize(auto& archive, StoredColumn& c) {
+  archive(c.kind, c.tally.groups, c.tally.values, c.tally.words, c.gaps.bare, c.gaps.stored, c.gaps.set_apart, c.bare,
+          c.zero_padded, c.reading, c.labels, c.blanked);
+}
+
+void serialize(auto& archive, StoredReader& r) { archive(r.options, r.columns, r.has_fractions, r.rows); }
+
+void serialize(auto& archive, Agreement& a) { archive(a.encoding, a.sources, a.assignment, a.cells, a.starts); }
 
 void serialize(auto& archive, Pass& pass) { archive(pass.agreement, pass.requests); }
 
@@ -97,12 +112,14 @@ void serialize(auto& archive, Answer& a) {
   archive(a.survey, a.groups, a.sums, a.term_moments, a.total, a.rounding, a.factors);
 }
 
-void serialize(auto& archive, Answers& answers) { archive(answers.batch_rows, answers.each); }
+void serialize(auto& archive, Answers& answers) {
+  archive(answers.batch_rows, answers.each, answers.cells, answers.deferred);
+}
 
 void serialize(auto& archive, Waiting& waiting) { archive(waiting.rows, waiting.first); }
 
 void serialize(auto& archive, Accumulation& a) {
-  archive(a.transforms, a.assignment, a.next_position, a.survey, a.encoding, a.sums, a.waiting);
+  archive(a.transforms, a.assignment, a.next_position, a.cells, a.survey, a.encoding, a.sums, a.waiting);
 }
 
 }  // namespace riata

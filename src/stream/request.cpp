@@ -8,6 +8,7 @@
 #include "rows/memory_rows.hpp"
 #include "simd/doubled.hpp"
 #include "stream/batch.hpp"
+#include "table/frame.hpp"
 
 namespace riata {
 namespace {
@@ -117,12 +118,20 @@ void Answer::add(Answer later) {
 
 void Answers::add(Answers later) {
   batch_rows.append_range(later.batch_rows);
+  cells.merge(later.cells);
+  deferred = deferred || later.deferred;
   each.resize(std::max(each.size(), later.each.size()));
   for (std::size_t k = 0; k < later.each.size(); ++k) each[k].add(std::move(later.each[k]));
 }
 
-void Answers::add(const Pass& pass, Observations batch, Index first) {
+void Answers::add(const Pass& pass, Table table, const Roles& roles, Index rows_before, Index first) {
   each.resize(pass.requests.size());
+  if (!read_block(table, roles, pass.agreement.cells, cells)) {
+    deferred = true;
+    batch_rows.push_back(0);
+    return;
+  }
+  Observations batch = table_batch(std::move(table), roles, pass.agreement.encoding.transforms, rows_before);
   const Index rows = batch_rows.emplace_back(batch.rows());
   if (pass.is_survey()) {
     each[0].add({.survey = Survey::of(batch, pass.requests[0].left)});

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "riata/path.hpp"
 #include "stream/sums.hpp"
 #include "stream/survey.hpp"
 #include "stream/term_moments.hpp"
+#include "table/cell/stored.hpp"
 
 namespace riata {
 
@@ -15,6 +17,7 @@ struct Agreement {
   Encoding encoding;
   std::vector<std::size_t> sources;  ///< A table's predictor behind each input.
   FoldAssignment assignment;
+  std::optional<StoredReader> cells;  ///< How a frame's strings are read. The first survey is to find out.
   Indices starts;  ///< On a cluster: the position of each batch's first row in use, then the number of all.
 };
 
@@ -71,10 +74,12 @@ struct Answer {
 struct Answers {
   Indices batch_rows;        ///< In use, for each batch.
   std::vector<Answer> each;  ///< For each request.
+  StoredReader cells;        ///< What the strings showed, until there is an agreement on them.
+  bool deferred = false;     ///< A batch has not answered, since its reading depends on the others.
 
   void add(Answers later);
   /// Answers the pass for the next batch. `first` is the position of its first row in use, among all that are.
-  void add(const Pass& pass, Observations batch, Index first);
+  void add(const Pass& pass, Table table, const Roles& roles, Index rows_before, Index first);
   void add(const Pass& pass, const Arrays& batch, Index first);
 };
 
