@@ -25,7 +25,7 @@ T load(const void* buffer, Index position) {
 }
 
 template <class Value>
-NumberType by_cell(Kind kind, Value value) {
+NumberType by_cell(Kind kind, const Value& value) {
   return {.kind = kind, .read = [value](const ArrowArray& array, Index start, std::span<double> out) {
             const void* cells = array.buffers[1];
             for (Index i = 0; i < std::ssize(out); ++i) out[i] = static_cast<double>(value(cells, start + i));
@@ -163,7 +163,7 @@ std::optional<NumberType> number_type(const ArrowSchema& field) {
   if (format.starts_with("d:")) return decimal(format);
   if (format == "_pli128") return decimal("d:39,0");  // polars reads integers past 64 bits as these.
   if (format.size() >= 3 && format.front() == 't') return temporal(format);
-  if (format == "b") return by_cell(Kind::boolean, bit);
+  if (format == "b") return by_cell(Kind::boolean, [](const void* cells, Index at) { return bit(cells, at); });
   if (format == "n") return NumberType{.read = [](auto&, Index, auto out) { std::ranges::fill(out, undefined); }};
   static constexpr std::string_view letters = "cCsSiIlLefg";
   static constexpr std::array types = {plain<std::int8_t>,   plain<std::uint8_t>,  plain<std::int16_t>,

@@ -162,7 +162,7 @@ std::optional<Cell> read_number(std::string_view text) {
             .other = comma ? comma->value : 0,
             .unit = point ? point->unit : comma->unit};
   if (point && comma) {
-    const bool has_point = text.find('.') != std::string_view::npos;
+    const bool has_point = text.contains('.');
     cell.shape = cell.value == cell.other ? Shape::whole : has_point ? Shape::point_or_group : Shape::comma_or_group;
   }
   if (std::isinf(cell.value) || std::isinf(cell.other)) cell.shape = Shape::infinite;
