@@ -81,8 +81,8 @@ Path OnlineDescent::path() const {
   const Vector variance = s.squares / s.weight + (s.mean - centre).cwiseAbs2();
   const bool learnt = !s.history.objective.empty();
   Solution solution = make_solution(
-      {.centre = centre.head(p), .y_centre = centre.tail(1)}, 0, s.lambda, {}, s.coefficients,
-      learnt ? s.history.training_loss.back() : undefined,
+      {.centre = centre.head(p), .y_centre = centre.tail(1), .y_squares = variance.tail(1)}, 0, s.lambda, {},
+      s.coefficients, learnt ? s.history.training_loss.back() : undefined,
       {.gap = undefined, .objective = learnt ? s.history.objective.back() : undefined, .status = Status::stopped});
   solution.iterations = s.updates;
   solution.history = s.history;
