@@ -2,12 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "linalg/cholesky.hpp"
 #include "linalg/product.hpp"
 #include "riata/cross_validation.hpp"
 #include "rows/memory_rows.hpp"
 #include "select/grid.hpp"
 #include "solve/direct/dual_ridge.hpp"
+#include "solve/direct/least_squares.hpp"
 #include "solve/direct/primal_ridge.hpp"
 
 namespace riata {
@@ -88,23 +88,23 @@ Spectrum spectrum_of(DualRidge& ridge, const Batch& batch) {
   return std::ranges::all_of(batch.tasks[0].lambdas, sound) || !ridge.lift_dependent_rows() ? spectrum : decompose();
 }
 
-Spectrum spectrum_of(PrimalRidge& ridge, const Batch& batch) {
+Spectrum spectrum_of(PrimalRidge& ridge, Rows& rows, const Batch& batch) {
   auto spectrum = Spectrum::of(ridge.matrix(), ridge.diagonal, middle_of(batch.shifts()));
   const auto sound = [&](double lambda) {
     return lambda == 0 || spectrum->condition(lambda) <= largest_sound_condition;
   };
   if (spectrum && std::ranges::all_of(batch.tasks[0].lambdas, sound)) return std::move(*spectrum);
   // A root needs a penalty on every term. One that is too faint to matter stands in for none.
-  constexpr double faint = 1e-24;
+  constexpr double faint = 1e-32;
   const double largest = std::ranges::max(batch.tasks[0].lambdas);
   Vector diagonal = ridge.diagonal;
   Indices unpenalised;
   for (Index k = 0; k < diagonal.size(); ++k) {
     if (diagonal[k] > 0) continue;
     diagonal[k] = faint * ridge.matrix()(k, k) / (largest > 0 ? largest : 1);
-    unpenalised.push_back(k);
+    unpenalised.push_back(ridge.terms[k]);
   }
-  if (!Cholesky().append_from(ridge.matrix(), unpenalised, std::vector<double>(unpenalised.size())).empty()) {
+  if (!unpenalised.empty() && !least_squares(rows, unpenalised).dependent.empty()) {
     fail("leave-one-out needs unpenalised terms that are independent; use folds instead");
   }
   return Spectrum::of_root(*ridge.root(), diagonal);
@@ -140,7 +140,7 @@ Vector refit_without(MemoryRows& rows, Index position, const Options& options, c
 ShiftedSolutions score(PrimalRidge& ridge, MemoryRows& rows, const Options& options, const Batch& batch,
                        const Tally& tally) {
   const std::vector<double>& lambdas = batch.tasks[0].lambdas;
-  const Spectrum spectrum = spectrum_of(ridge, batch);
+  const Spectrum spectrum = spectrum_of(ridge, rows, batch);
   ShiftedSolutions solved = solve_shifted(spectrum, ridge.right_sides, batch.shifts());
   ridge.improve(solved, batch);
   const Rows::Statistics& statistics = rows.statistics();

@@ -48,7 +48,7 @@ def test_every_door_gives_the_same_probabilities(riata, mail, tmp_path):
     database.close()
     (tmp_path / "main.c").write_text(
         model.to_c()
-        + '#include <stdio.h>\nint main(void) { model_row row = {2, 40}; printf("%.17g", model_predict(&row)); }'
+        + '#include <stdio.h>\nint main(void) { struct model_row row = {.links = 2, .size = 40}; printf("%.17g", model_predict(&row)); }'
     )
     subprocess.run(["cc", "main.c", "-lm"], cwd=tmp_path, check=True)
     printed = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, check=True).stdout

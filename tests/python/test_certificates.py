@@ -241,6 +241,21 @@ def test_wide_ridge_and_its_leave_one_out(make, seed):
     assert_allclose(found.mse[0], float(problem.w @ (alpha / inverse.diagonal()) ** 2), rtol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("make", COLUMNS)
+def test_tall_leave_one_out(make, seed):
+    X, y, settings, lambdas = draw(make, seed)
+    settings = {name: value for name, value in settings.items() if name not in ("lower", "l1_ratio")}
+    problem = Problem(X, y, l1_ratio=0, **settings)
+    found = riata.leave_one_out(X, y, lambdas=lambdas[:2], **settings)
+    problem.check(found.path)
+    for lam, mse in zip(lambdas, found.mse, strict=False):
+        solver = solve(problem.gram + np.diag(Decimal(lam) * problem.l2), problem.centred.T * problem.w)
+        leverage = (problem.centred * solver.T).sum(axis=1) + problem.w * settings["fit_intercept"]
+        errors = (problem.target - problem.centred @ (solver @ problem.target)) / (1 - leverage)
+        assert mse == pytest.approx(float(problem.w @ errors**2), rel=1e-3)
+
+
 @pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0}, {"penalty_factor": [0, 0, 1, 1]}])
 def test_folds_score_as_exact_refits_do_in_memory_and_streamed(rng, settings):
     X, signal = start_and_end(rng, 90)
