@@ -12,16 +12,7 @@ bool is_ascii(const std::string& text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-const Feature feature([](nb::module_& module) {
-  nb::enum_<DateOrder>(module, "DateOrder")
-      .value("automatic", DateOrder::automatic)
-      .value("day_month_year", DateOrder::day_month_year)
-      .value("month_day_year", DateOrder::month_day_year)
-      .value("year_month_day", DateOrder::year_month_day);
-  nb::class_<CellOptions>(module, "CellOptions")
-      .def(nb::init<std::vector<std::string>, bool, std::optional<char>, DateOrder>(), nb::arg("missing"),
-           nb::arg("usual_missing"), nb::arg("decimal").none(), nb::arg("date_order"));
-});
+const Feature feature([](nb::module_& module) { const nb::class_<CellOptions> opaque(module, "CellOptions"); });
 
 }  // namespace
 

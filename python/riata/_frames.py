@@ -7,14 +7,9 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 from riata import _core
+from riata._table import assign_all
 
 _MIXED = ("mixed", "mixed-integer")  # What pandas calls a column that holds both numbers and text.
-_MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
-_ORDERS = {
-    "dmy": _core.DateOrder.day_month_year,
-    "mdy": _core.DateOrder.month_day_year,
-    "ymd": _core.DateOrder.year_month_day,
-}
 
 
 class CellKeywords(TypedDict, total=False):
@@ -27,21 +22,11 @@ class CellKeywords(TypedDict, total=False):
 
 
 def cell_options(keywords: Mapping[str, Any]) -> _core.CellOptions:
-    def choice(name: str, choices: Mapping[str, Any], default: Any) -> Any:
-        if (value := keywords.get(name)) is None:
-            return default
-        if not isinstance(value, str) or value not in choices:
-            raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(map(repr, choices))}")
-        return choices[value]
-
-    missing, usual = keywords.get("missing"), keywords.get("usual_missing", True)
-    codes = [] if missing is None else [missing] if isinstance(missing, str) or not np.iterable(missing) else missing
-    if isinstance(missing, Mapping | bool):
-        raise ValueError(f"missing is {missing!r}; it must be a code for a missing cell, or a list of them")
-    if not isinstance(usual, bool | np.bool_):
-        raise ValueError(f"usual_missing is {usual!r}; it must be True or False")
-    order = choice("date_order", _ORDERS, _core.DateOrder.automatic)
-    return _core.CellOptions([str(code) for code in codes], bool(usual), choice("decimal", _MARKS, None), order)
+    given = {name: keywords.get(name) for name in CellKeywords.__annotations__}
+    if (missing := given["missing"]) is not None and not isinstance(missing, Mapping | bool):
+        codes = [missing] if isinstance(missing, str) or not np.iterable(missing) else missing
+        given["missing"] = [str(code) for code in codes] or None
+    return assign_all(_core.ReadOptions(), given).cells()
 
 
 def _exportable(column: Any) -> Any:

@@ -9,6 +9,7 @@
 #include "linalg/types.hpp"
 #include "loss/loss.hpp"
 #include "model/model.hpp"
+#include "riata/convergence.hpp"
 #include "table/cells.hpp"
 #include "table/frame.hpp"
 #include "table/levels.hpp"
@@ -63,7 +64,8 @@ Json certificate_to_json(const Certificate& certificate) {
   return {{"kind", certificate.kind == Certificate::Kind::duality_gap ? "duality_gap" : "optimality_residual"},
           {"gap", certificate.gap},
           {"objective", certificate.objective},
-          {"converged", certificate.status == Status::converged}};
+          {"converged", certificate.status == Status::converged},
+          {"status", status_name(certificate.status)}};
 }
 
 Column::Kind kind_from_json(const std::string& name) {
@@ -179,6 +181,16 @@ std::vector<double> per_term_from_json(const Parsed& root, const char* key, Inde
   return values;
 }
 
+Status status_from_json(const Parsed& certificate) {
+  if (flag(certificate, "converged")) return Status::converged;
+  if (!certificate.contains("status")) return Status::iteration_limit;  // Format 1 knew no other reason.
+  const std::string name = text_of(certificate, "status");
+  for (const Status status : {Status::iteration_limit, Status::precision_limit, Status::stopped}) {
+    if (name == status_name(status)) return status;
+  }
+  damaged("{} is no reason why a fit has not converged", in_quotes(name));
+}
+
 Certificate certificate_from_json(const Parsed& object) {
   // JSON has no NaN or infinity, so a figure that was one is null.
   const auto figure = [&](const char* key) {
@@ -189,7 +201,7 @@ Certificate certificate_from_json(const Parsed& object) {
   return {.kind = kind == "duality_gap" ? Certificate::Kind::duality_gap : Certificate::Kind::optimality_residual,
           .gap = figure("gap"),
           .objective = figure("objective"),
-          .status = flag(object, "converged") ? Status::converged : Status::iteration_limit};
+          .status = status_from_json(object)};
 }
 
 Family family_named(const std::string& name) {

@@ -87,3 +87,17 @@ def test_the_command_tells_it_in_text_and_json(name, regression, riata, tmp_path
     assert "raise --max-iter or --tol" in done.stderr
     found = json.loads(riata(*flags, "--json", status=3).stdout)
     assert (found["converged"], found["status"]) == (False, "iteration_limit")
+
+
+@pytest.mark.parametrize("status", ["iteration_limit", "precision_limit"])
+def test_a_model_file_keeps_the_reason(status, regression, riata, tmp_path):
+    with pytest.warns(ConvergenceWarning):
+        saved = json.loads(package.cross_validate(*regression, lambdas=1e-3, folds=0, **SHORT).to_json())
+    assert saved["certificate"]["status"] == "iteration_limit"
+    saved["certificate"]["status"] = status
+    (tmp_path / "m.json").write_text(json.dumps(saved))
+    assert "warning: the fit did not converge" in riata("export", "m.json", "--to", "c").stderr
+    model = package.Model.load(tmp_path / "m.json")
+    assert (model.to_dict()["converged"], model.to_dict()["status"]) == (False, status)
+    assert "NOT CONVERGED" in repr(model)
+    assert json.loads(model.to_json())["certificate"] == saved["certificate"]

@@ -52,6 +52,7 @@ def test_a_value_of_the_wrong_type_is_refused(row, frame):
         lambda frame: package.Accumulator(squares=["a"]),
         lambda frame: package.diagnose(frame, "y", interactions=["a"]),
         lambda frame: package.diagnose(frame, "y", white="no"),
+        lambda frame: package.path(frame, "y", usual_missing=["NA"]),
         lambda frame: package.leave_one_out(frame, "y", residuals="no"),
         lambda frame: package.Lasso(standardize=["a"]).fit(frame, frame.y),
     ],
