@@ -16,16 +16,16 @@ namespace riata {
 namespace {
 
 constexpr Index many_fits = 50;  // Ten folds of five penalties, at the least, share each set of moments.
-constexpr std::size_t family_count = 4;
-constexpr std::array<const char*, family_count> family_names{"OLS", "ridge", "lasso", "elastic net"};
+constexpr std::size_t kind_count = 4;
+constexpr std::array<const char*, kind_count> kind_names{"OLS", "ridge", "lasso", "elastic net"};
 
-/// The options of each family, or its fit on some rows.
+/// The options of each kind of model, or its fit on some rows.
 template <class T>
-using ByFamily = std::array<T, family_count>;
+using ByKind = std::array<T, kind_count>;
 
-ByFamily<Options> family_options(const Options& options) {
-  ByFamily<Options> families{options, options, options, options};
-  auto& [ols, ridge, lasso, elastic_net] = families;
+ByKind<Options> kind_options(const Options& options) {
+  ByKind<Options> kinds{options, options, options, options};
+  auto& [ols, ridge, lasso, elastic_net] = kinds;
   ols.grid = {.lambdas = {0}};
   ols.validation.l1_ratios = {1};
   ridge.validation.l1_ratios = {0};
@@ -35,21 +35,21 @@ ByFamily<Options> family_options(const Options& options) {
     elastic_net.validation.l1_ratios =
         mix > 0 && mix < 1 ? std::vector{mix} : std::vector(std::from_range, default_mixes);
   }
-  for (Options& family : families) family.penalty.l1_ratio = family.validation.l1_ratios.front();
-  return families;
+  for (Options& kind : kinds) kind.penalty.l1_ratio = kind.validation.l1_ratios.front();
+  return kinds;
 }
 
-/// A family's chosen solution, as a path of one.
+/// A kind's chosen solution, as a path of one.
 struct Tuned {
   Path path;
   Convergence convergence;
 };
 
-ByFamily<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const ByFamily<Options>& families) {
-  ByFamily<Tuned> tuned;
-  for (std::size_t k = 0; k < family_count; ++k) {
-    const bool has_choice = families[k].grid.lambdas.size() != 1 || families[k].validation.l1_ratios.size() > 1;
-    CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, families[k]);
+ByKind<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const ByKind<Options>& kinds) {
+  ByKind<Tuned> tuned;
+  for (std::size_t k = 0; k < kind_count; ++k) {
+    const bool has_choice = kinds[k].grid.lambdas.size() != 1 || kinds[k].validation.l1_ratios.size() > 1;
+    CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, kinds[k]);
     found.path.solutions = {found.solution()};
     found.path.singular_values = nullptr;
     tuned[k] = {std::move(found.path), found.convergence};
@@ -63,8 +63,8 @@ class OuterFold {
   OuterFold(const Dataset::Contents& data, const Folds& folds, std::size_t partition, const Fold& fold)
       : data_(data), folds_(folds), partition_(partition), fold_(fold) {}
 
-  [[nodiscard]] ByFamily<Tuned> tune_inside(const Options& options, const ByFamily<Options>& families) const {
-    return parts_serve_as_folds(options) ? tune_on_parts(families) : tune_on_new_folds(options, families);
+  [[nodiscard]] ByKind<Tuned> tune_inside(const Options& options, const ByKind<Options>& kinds) const {
+    return parts_serve_as_folds(options) ? tune_on_parts(kinds) : tune_on_new_folds(options, kinds);
   }
 
   [[nodiscard]] std::unique_ptr<Rows> test() const { return folds_.source(partition_, fold_.test); }
@@ -79,17 +79,17 @@ class OuterFold {
     return each_left_out && fold_.train.size() >= fewest && fold_.train.size() <= most;
   }
 
-  [[nodiscard]] ByFamily<Tuned> tune_on_parts(const ByFamily<Options>& families) const {
+  [[nodiscard]] ByKind<Tuned> tune_on_parts(const ByKind<Options>& kinds) const {
     const auto make_fold = [&](Index inner) -> FoldRows {
       std::vector<int> train = fold_.train;
       train.erase(train.begin() + inner);
       return {folds_.source(partition_, train), folds_.source(partition_, {fold_.train[inner]})};
     };
-    return tune(*folds_.source(partition_, fold_.train), std::ssize(fold_.train), make_fold, families);
+    return tune(*folds_.source(partition_, fold_.train), std::ssize(fold_.train), make_fold, kinds);
   }
 
   /// The training rows are the same design, with a weight of zero for the others.
-  [[nodiscard]] ByFamily<Tuned> tune_on_new_folds(Options options, const ByFamily<Options>& families) const {
+  [[nodiscard]] ByKind<Tuned> tune_on_new_folds(Options options, const ByKind<Options>& kinds) const {
     Dataset::Contents train = data_;
     train.weights.setZero(data_.y.rows());
     for (const Index row : folds_.partitions()[partition_].rows_of(fold_.train)) {
@@ -97,7 +97,7 @@ class OuterFold {
     }
     options.validation = {.scheme = options.validation.scheme};
     const Folds inner(train, make_partitions(train, options), options, many_fits);
-    return tune(*inner.all(), inner.count(), std::cref(inner), families);
+    return tune(*inner.all(), inner.count(), std::cref(inner), kinds);
   }
 
   const Dataset::Contents& data_;
@@ -106,7 +106,7 @@ class OuterFold {
   const Fold& fold_;
 };
 
-/// What is kept of one family in one outer fold.
+/// What is kept of one kind in one outer fold.
 struct Outcome {
   Rows::Errors errors;
   double lambda = 0;
@@ -115,11 +115,11 @@ struct Outcome {
   Convergence convergence;
 };
 
-ByFamily<Outcome> score(const OuterFold& fold, const Options& options, const ByFamily<Options>& families) {
-  ByFamily<Tuned> tuned = fold.tune_inside(options, families);
+ByKind<Outcome> score(const OuterFold& fold, const Options& options, const ByKind<Options>& kinds) {
+  ByKind<Tuned> tuned = fold.tune_inside(options, kinds);
   const std::unique_ptr<Rows> test = fold.test();
-  ByFamily<Outcome> outcomes;
-  for (std::size_t k = 0; k < family_count; ++k) {
+  ByKind<Outcome> outcomes;
+  for (std::size_t k = 0; k < kind_count; ++k) {
     Path& path = tuned[k].path;
     outcomes[k] = {.errors = test->held_out_errors(path, 0),
                    .lambda = path.solutions[0].lambda,
@@ -144,12 +144,12 @@ Indices group_terms(const Encoding& encoding, std::vector<std::string>& columns)
   return column_of_term;
 }
 
-Comparison::Entry gather(std::span<const ByFamily<Outcome>> folds, std::size_t family, const Indices& column_of_term,
+Comparison::Entry gather(std::span<const ByKind<Outcome>> folds, std::size_t kind, const Indices& column_of_term,
                          int repeats) {
-  Comparison::Entry entry{.name = family_names[family], .selected = std::vector<double>(column_of_term.back() + 1)};
+  Comparison::Entry entry{.name = kind_names[kind], .selected = std::vector<double>(column_of_term.back() + 1)};
   std::vector<Rows::Errors> errors;
-  for (const ByFamily<Outcome>& fold : folds) {
-    const Outcome& outcome = fold[family];
+  for (const ByKind<Outcome>& fold : folds) {
+    const Outcome& outcome = fold[kind];
     errors.push_back(outcome.errors);
     entry.fold_lambda.push_back(outcome.lambda);
     entry.fold_l1_ratio.push_back(outcome.l1_ratio);
@@ -185,7 +185,7 @@ Comparison compare(const Dataset& data, const Options& options) {
   validate(options, data.contents().terms);
   require_least_squares(options.family, "the comparison of models");
   require_folds(options, "compare");
-  const ByFamily<Options> families = family_options(options);
+  const ByKind<Options> kinds = kind_options(options);
   const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);
   std::vector<OuterFold> outer;
   for (std::size_t partition = 0; partition < folds.partitions().size(); ++partition) {
@@ -193,13 +193,13 @@ Comparison compare(const Dataset& data, const Options& options) {
       outer.emplace_back(data.contents(), folds, partition, fold);
   }
 
-  ByFamily<Tuned> whole;
-  std::vector<ByFamily<Outcome>> outcomes(outer.size());
+  ByKind<Tuned> whole;
+  std::vector<ByKind<Outcome>> outcomes(outer.size());
   const Stage stage("comparing", static_cast<double>(outer.size() + 1));
   parallel_for(std::ssize(outer) + 1, [&](Index job) {
     try {
-      if (job == 0) whole = tune(*folds.all(), folds.count(), std::cref(folds), families);
-      if (job > 0) outcomes[job - 1] = score(outer[job - 1], options, families);
+      if (job == 0) whole = tune(*folds.all(), folds.count(), std::cref(folds), kinds);
+      if (job > 0) outcomes[job - 1] = score(outer[job - 1], options, kinds);
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
@@ -215,11 +215,11 @@ Comparison compare(const Dataset& data, const Options& options) {
                     .notices = data.notices()};
   const int repeats = repeats_of(options.validation);
   const Indices column_of_term = group_terms(*data.contents().encoding, result.columns);
-  for (std::size_t k = 0; k < family_count; ++k) {
+  for (std::size_t k = 0; k < kind_count; ++k) {
     result.entries.push_back(gather(outcomes, k, column_of_term, repeats));
-    result.entries[k].model = make_model(data, whole[k].path, 0, families[k]);
+    result.entries[k].model = make_model(data, whole[k].path, 0, kinds[k]);
     result.convergence += whole[k].convergence;
-    for (const ByFamily<Outcome>& fold : outcomes) result.convergence += fold[k].convergence;
+    for (const ByKind<Outcome>& fold : outcomes) result.convergence += fold[k].convergence;
   }
   result.converged = result.convergence.converged();
   rank(result, repeats);
