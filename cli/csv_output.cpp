@@ -13,11 +13,20 @@ namespace {
 constexpr double work_per_number = 100;
 constexpr Index numbers_at_once = 1 << 20;  // About 20 MB of text.
 
-std::string csv_lines(std::span<const std::span<const double>> columns, Index begin, Index end) {
+void add_cell(std::string& line, std::string_view cell) {
+  const std::string_view quote = cell.find_first_of(",\"\r\n") == std::string_view::npos ? "" : "\"";
+  line += quote;
+  for (const char c : cell) line.append(c == '"' ? 2 : 1, c);
+  line.append(quote) += ',';
+}
+
+std::string csv_lines(std::span<const std::vector<std::string>> texts, std::span<const std::span<const double>> columns,
+                      Index begin, Index end) {
   constexpr double largest_whole = 1e15;  // Whole numbers below it are written out, since 1e+05 is no row number.
   std::string text;
   std::array<char, 32> digits{};
   for (Index row = begin; row < end; ++row) {
+    for (const std::vector<std::string>& column : texts) add_cell(text, column[row]);
     for (const std::span<const double> column : columns) {
       const double value = column[row];
       if (std::abs(value) < largest_whole && value == std::floor(value)) {
@@ -34,13 +43,21 @@ std::string csv_lines(std::span<const std::span<const double>> columns, Index be
 
 }  // namespace
 
-void write_rows(std::span<const std::span<const double>> columns, const Write& write) {
+std::string csv_header(std::span<const std::string> names) {
+  std::string line;
+  for (const std::string& name : names) add_cell(line, name);
+  line.back() = '\n';
+  return line;
+}
+
+void write_rows(std::span<const std::span<const double>> columns, const Write& write,
+                std::span<const std::vector<std::string>> texts) {
   const Index step = 1 + numbers_at_once / std::ssize(columns);
   for (Index first = 0; first < std::ssize(columns.front()); first += step) {
     const Index rows = std::min(step, std::ssize(columns.front()) - first);
     std::vector<std::string> parts(task_count(work_per_number * static_cast<double>(rows * std::ssize(columns))));
     parallel_ranges(rows, std::ssize(parts), [&](Index part, Index begin, Index end) {
-      parts[part] = csv_lines(columns, first + begin, first + end);
+      parts[part] = csv_lines(texts, columns, first + begin, first + end);
     });
     for (const std::string& part : parts) write(part);
   }

@@ -30,10 +30,10 @@ std::optional<FileId> identify(const std::string& file) {
 
 std::optional<std::string> shared_file(const std::vector<std::string>& files, const std::vector<std::string>& others) {
   std::set<FileId> known;
-  for (const std::string& file : others) {
+  for (const std::string file : list_files({others.begin(), others.end()})) {
     if (const std::optional<FileId> id = identify(file)) known.insert(*id);
   }
-  for (const std::string& file : files) {
+  for (const std::string file : list_files({files.begin(), files.end()})) {
     if (const std::optional<FileId> id = identify(file); id && known.contains(*id)) return file;
   }
   return std::nullopt;
@@ -41,7 +41,7 @@ std::optional<std::string> shared_file(const std::vector<std::string>& files, co
 
 void refuse_repeats(const std::vector<std::string>& files) {
   std::map<FileId, std::string> seen;
-  for (const std::string& file : files) {
+  for (const std::string file : list_files({files.begin(), files.end()})) {
     const std::optional<FileId> id = identify(file);
     if (!id || seen.emplace(*id, file).second) continue;
     throw UsageError(fmt::format("{} is the same file as {}, so each row would count twice; name it once",
@@ -53,6 +53,7 @@ DataFiles open_files(const Input& input, const RunOptions& run) {
   refuse_repeats(input.files);
   ReadOptions options = input.read;
   options.run = run;
+  options.target = input.roles.target;
   return DataFiles({input.files.begin(), input.files.end()}, options);
 }
 

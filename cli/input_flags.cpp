@@ -21,7 +21,7 @@ void add_data_flags(Flags& flags, Input& input) {
   Roles& roles = input.roles;
   flags.group("Data");
   flags.input("DATA", input.files,
-              "CSV, TSV, svmlight (each may be compressed), Parquet or Feather files; - is standard input.");
+              "CSV, svmlight, Parquet, Feather, Excel, Stata, SPSS or SAS files, or folders; - is standard input.");
   flags.value("--target", "COL", roles.target, "The column to predict. An svmlight file needs none.");
   flags.value("--drop", "COL,...", roles.drop, "Columns to leave out.");
   flags.value("--keep", "COL,...", roles.keep, "Columns to use although they look like identifiers.");
@@ -41,6 +41,8 @@ void add_reading_flags(Flags& flags, Input& input) {
                 {"feather", FileFormat::feather}},
                "The kind of file; csv covers any separator.");
   flags.value("--encoding", "NAME", read.encoding, "Such as UTF-8, UTF-16LE or windows-1252.");
+  flags.value("--sheet", "NAME", read.sheet, "Of an Excel workbook; by default the first that has the target.");
+  flags.toggle("--no-value-labels", read.value_labels, "Read the numbers behind Stata's and SPSS's labels.", false);
   const auto set_separator = [&read](const std::string& text) {
     read.separator =
         parse_character(text, {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}});

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/names.hpp"
 #include "command.hpp"
+#include "riata/io.hpp"
 
 namespace riata::cli {
 
@@ -41,6 +42,10 @@ bool same_file(const fs::path& one, const fs::path& other) {
 
 void refuse_overlap(const NamedFile& output, const std::vector<NamedFile>& others) {
   for (const NamedFile& other : others) {
+    if (std::error_code error; fs::is_directory(other.path, error)) {
+      for (const fs::path& file : list_files({other.path}))
+        refuse_overlap(output, {{in_quotes(file.string()) + " of " + other.description, file}});
+    }
     if (!same_file(output.path, other.path)) continue;
     throw UsageError(
         fmt::format("{} is the same file as {}; write to another one", output.description, other.description));

@@ -4,6 +4,7 @@
 #include "csv_output.hpp"
 #include "engine_flags.hpp"
 #include "predict_files.hpp"
+#include "riata/export.hpp"
 #include "riata/intervals.hpp"
 
 namespace riata::cli {
@@ -25,6 +26,7 @@ class PredictCommand : public Command {
     flags.input("DATA", input_.files, "Files in any format that 'riata fit' reads; - is standard input.");
     flags.output("--output", output_, "Write to this file, whole or not at all, and not to standard output.").letter =
         'o';
+    flags.value("--keys", "COL,...", keys_, "Columns to give unchanged, before the prediction.");
     flags.value("--threads", "N", run_.threads, "How many cores to use; by default all.");
     flags.group("Intervals, for an OLS model");
     flags.choice("--interval", interval_.kind,
@@ -46,6 +48,7 @@ class PredictCommand : public Command {
     const Model model = Model::load(model_file_);
     if (flags.given("--interval")) bounds_.emplace(model, interval_);
     FilePredictor predictor(input_, model, run_);
+    if (!keys_.empty()) predictor.carry(keys_);
     if (bounds_) predictor.use_columns(bounds_->columns());
     if (output_.empty()) {
       write_predictions(predictor, print);
@@ -65,7 +68,11 @@ class PredictCommand : public Command {
       extra.push_back({.name = weights_, .kind = Column::Kind::number});
     }
     // The header waits for the first rows, so that an error in a small file leaves no output at all.
-    std::string header = bounds_ ? "prediction,lower,upper\n" : "prediction\n";
+    std::vector<std::string> names{"prediction"};
+    if (bounds_) names.insert(names.end(), {"lower", "upper"});
+    check_keys(keys_, names);
+    names.insert_range(names.begin(), keys_);
+    std::string header = csv_header(names);
     const auto visit = [&](const Table& batch, const MatrixView* matrix, std::span<const double> predictions) {
       std::vector<std::span<const double>> columns{predictions};
       Intervals intervals;
@@ -74,7 +81,7 @@ class PredictCommand : public Command {
         columns.insert(columns.end(), {intervals.lower, intervals.upper});
       }
       write(std::exchange(header, {}));
-      write_rows(columns, write);
+      write_rows(columns, write, predictor.carried());
     };
     show_notices(predictor.predict(extra, visit));
     write(header);
@@ -88,6 +95,7 @@ class PredictCommand : public Command {
 
   IntervalOptions interval_;
   std::optional<IntervalPredictor> bounds_;
+  std::vector<std::string> keys_;
   std::string weights_;
   std::string model_file_;
   std::string output_;

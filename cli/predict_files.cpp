@@ -40,6 +40,8 @@ DataFiles open_for(const Model& model, const Input& input, const RunOptions& run
   options.missing.insert(options.missing.end(), training.missing.begin(), training.missing.end());
   options.usual_missing = options.usual_missing && training.usual_missing;
   options.expected = training.notations;
+  options.headerless_width = training.headerless_width;
+  options.target = model.target();
   if (model.has_names()) {
     for (const ModelColumn& column : model.columns()) options.expected.try_emplace(column.name);
     if (!model.target().empty()) options.expected.try_emplace(model.target());
@@ -119,6 +121,16 @@ FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOp
   } else {
     refuse_named_columns(model);
   }
+}
+
+void FilePredictor::carry(const std::vector<std::string>& keys) {
+  if (!table_) throw UsageError("an svmlight file has no named columns for --keys");
+  table_->reader.carry(keys);
+}
+
+std::span<const std::vector<std::string>> FilePredictor::carried() const {
+  if (!table_) return {};
+  return table_->reader.carried();
 }
 
 bool FilePredictor::has_column(const std::string& name) const {

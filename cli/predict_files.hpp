@@ -21,6 +21,9 @@ class FilePredictor {
   [[nodiscard]] bool has_column(const std::string& name) const;
   /// In place of the model's own list, to have more of them read.
   void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
+  /// The cells of these columns, as written, are then in `carried()` while a batch is visited.
+  void carry(const std::vector<std::string>& keys);
+  [[nodiscard]] std::span<const std::vector<std::string>> carried() const;
   /// One pass. It returns the model's notices, of filled cells and the like.
   Notices predict(std::vector<ColumnRequest> extra, const Visitor& visit);
 

@@ -14,7 +14,7 @@ for project in pyarrow scipy_openblas32 plotly nanobind; do
   cp -r "$site/$project"-*.dist-info/licenses "$stage/licences/$project"
 done
 for project in libhwy-dev libfmt-dev libicu-dev libgomp1 libeigen3-dev nlohmann-json3-dev libcli11-dev libboost-dev \
-  libfast-float-dev libcereal-dev; do
+  libfast-float-dev libcereal-dev libexpat1 libminizip1 zlib1g libfreexl1 libreadstat1; do
   [[ ! -e /usr/share/doc/$project/copyright ]] || cp "/usr/share/doc/$project/copyright" "$stage/licences/$project"
 done
 

@@ -48,6 +48,7 @@ struct Conventions {
   std::vector<std::string> missing;  ///< This and the next are those of `CellOptions`.
   bool usual_missing = true;
   Notations notations;
+  int headerless_width = 0;  ///< The cells in a row of a training file that had no header.
 
   bool operator==(const Conventions&) const = default;
 };

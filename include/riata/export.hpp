@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@ namespace riata {
 /// A header for C99 or C++ that needs the standard library alone. It defines `NAME_predict`, which takes a
 /// `struct NAME_row` with a field for each column that the model needs, or an array if its columns have no names.
 std::string export_c(const Model& model, std::string_view name = "model");
+
+/// Throws unless the columns that are carried through a prediction, and those that it adds, all differ in name.
+void check_keys(std::span<const std::string> keys, std::vector<std::string> added);
 
 enum class SqlDialect : std::uint8_t { sqlite, duckdb, postgresql, mariadb };
 

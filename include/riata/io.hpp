@@ -23,7 +23,7 @@ enum class FileFormat : std::uint8_t { automatic, csv, svmlight, parquet, feathe
 /// Overrides of the readers' guesses. What is left unset is found from the file's contents, never from its name.
 struct ReadOptions {
   FileFormat format = FileFormat::automatic;
-  std::string encoding;              ///< A name that iconv knows.
+  std::string encoding;              ///< A name that ICU knows.
   std::optional<char> separator;     ///< A space stands for any run of spaces and tabs.
   std::optional<char> decimal;       ///< '.' or ','. The other one may then group thousands.
   std::optional<int> skip_lines;     ///< Above the header.
@@ -38,6 +38,10 @@ struct ReadOptions {
   /// Copies a pipe to a temporary file, so that it gives all that a file would. Without that it can be read once.
   bool spool = true;
   RunOptions run;
+  std::string sheet;         ///< Of a workbook. Unless it is named, the first that has the target.
+  bool value_labels = true;  ///< A column of Stata or SPSS whose values all have labels is read as those labels.
+  std::string target;        ///< It keeps its numbers despite labels, and new rows without a header may lack it.
+  int headerless_width = 0;  ///< A model's: see `Conventions`.
 
   [[nodiscard]] CellOptions cells() const {
     return {.missing = missing,
@@ -48,7 +52,11 @@ struct ReadOptions {
   }
 };
 
-/// Files that are read one after another as a single data set. "-" is standard input. Cheap to copy.
+/// The paths, with each folder's files in its place, and without markers such as _SUCCESS.
+std::vector<std::filesystem::path> list_files(const std::vector<std::filesystem::path>& paths);
+
+/// Files, and folders of them, that are read one after another as a single data set. "-" is standard input. Cheap to
+/// copy.
 class DataFiles {
  public:
   struct Contents;
@@ -57,7 +65,7 @@ class DataFiles {
 
   /// Whether they are for `SparseReader` or for `TableReader`.
   [[nodiscard]] bool sparse() const;
-  /// Their size as stored. A pipe that was not spooled counts as 0.
+  /// Their size as stored, or once converted. A pipe that was not spooled counts as 0.
   [[nodiscard]] Index bytes() const;
 
   /// For the readers' own use.
@@ -86,7 +94,7 @@ auto until_settled(const Pass& pass) {
   }
 }
 
-/// Reads CSV and its relatives, Parquet and Feather, in batches of a few megabytes. Files are matched by column name.
+/// Reads every format but svmlight, in batches of a few megabytes. Files are matched by column name.
 class TableReader {
  public:
   explicit TableReader(const DataFiles& files);
@@ -94,11 +102,15 @@ class TableReader {
   TableReader& operator=(TableReader&&) noexcept;
   ~TableReader();
 
-  /// Of the first file's columns.
+  /// Of the first file's columns, then of the partition columns.
   [[nodiscard]] const std::vector<std::string>& names() const;
   /// Reads these columns alone, in this order. The cells of the others are not looked at. Call it before reading.
   /// With `every_row`, a row whose cells are all empty is kept.
   void select(std::vector<ColumnRequest> columns, bool every_row = false);
+  /// Keeps the cells of these columns as they are written, whether or not they are selected. Call it before reading.
+  void carry(std::vector<std::string> names);
+  /// By column, those of the rows that were last returned.
+  [[nodiscard]] const std::vector<std::vector<std::string>>& carried() const;
 
   /// Nothing at the end. Each batch has its own levels, and a column with no values in it may have any kind.
   /// May throw `Reread`.

@@ -7,6 +7,7 @@
 
 #include "base/run.hpp"
 #include "io/csv/cursor.hpp"
+#include "io/csv/escapes.hpp"
 
 namespace riata::io {
 namespace {
@@ -63,11 +64,8 @@ Index count_lines(std::string_view text) {
   return lines;
 }
 
-BlockReader::BlockReader(const Source& source, const ReadOptions& options)
-    : file_(source.name()),
-      stream_(source.open(), source.name(), options.encoding),
-      block_cells_(least_block_cells),
-      cell_bytes_(most_cell_bytes) {}
+BlockReader::BlockReader(const Source& source)
+    : file_(source.name()), stream_(source), block_cells_(least_block_cells), cell_bytes_(most_cell_bytes) {}
 
 void BlockReader::fill(std::string& text, std::size_t bytes) {
   while (text.size() < bytes && !stream_.ended()) {
@@ -103,6 +101,9 @@ bool BlockReader::read_block(Block& block) {
               count_lines(text) > 0 ? "; a quote in it is never closed" : "");
     }
     fill(text, std::min(wanted, longest_line) + tail_bytes);
+    const std::string_view lines(text.data(), whole_lines(text));
+    if (const auto doubled = separator_ ? with_doubled_quotes(lines, *separator_) : std::nullopt)
+      text.replace(0, lines.size(), *doubled);
     if (stream_.ended()) {
       end = text.size();
       break;

@@ -31,7 +31,7 @@ class BlockReader {
  public:
   static constexpr std::size_t tail_bytes = 1U << 14U;
 
-  BlockReader(const Source& source, const ReadOptions& options);
+  explicit BlockReader(const Source& source);
 
   /// The text ahead: at least this many bytes, unless the file ends first.
   std::string_view peek(std::size_t bytes);

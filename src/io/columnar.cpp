@@ -1,7 +1,10 @@
 // Parquet and Feather. Arrow decodes them, and their batches come in by the same door as a data frame's.
 
+#include <arrow/array/array_binary.h>
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
+#include <arrow/compute/cast.h>
+#include <arrow/compute/exec.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
@@ -13,6 +16,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
+#include <set>
 #include <unordered_set>
 
 #include "base/names.hpp"
@@ -64,6 +69,7 @@ class ColumnarFile final : public TableFile {
   void start(std::vector<Index> positions, std::span<const ColumnBuilder> /*columns*/, bool /*every_row*/) override {
     if (!file_) file_ = source_.open_stored();
     stored_.emplace(options_, source_.name());
+    positions_ = positions;
     // Arrow gives columns in the file's order.
     order_.resize(positions.size());
     std::iota(order_.begin(), order_.end(), 0);
@@ -76,11 +82,13 @@ class ColumnarFile final : public TableFile {
                   : 1;
     readers_.assign(parts, {});
     rows_read_ = 0;
+    const auto open = [&](const std::vector<int>& some) {
+      return metadata_ ? read_parquet(some, std::max(batch_cells / width, least_batch_rows)) : open_feather(some);
+    };
     parallel_ranges(width, parts, [&](Index part, Index begin, Index end) {
-      const std::vector<int> own(fields.begin() + begin, fields.begin() + end);
-      readers_[part] =
-          metadata_ ? read_parquet(own, std::max(batch_cells / width, least_batch_rows)) : open_feather(own);
+      readers_[part] = open({fields.begin() + begin, fields.begin() + end});
     });
+    if (!carried.empty()) carried_reader_ = open(std::views::keys(carried) | std::ranges::to<std::vector<int>>());
   }
 
   bool read(std::span<ColumnBuilder> columns) override {
@@ -97,11 +105,16 @@ class ColumnarFile final : public TableFile {
     if (rows[0] >= 0) {
       // INT96, in which Spark and Impala store instants in UTC, has no place to say so.
       for (Column& piece : pieces) piece.zone = instants_.contains(piece.name) ? Zone::utc : piece.zone;
+      for (std::size_t j = 0; j < pieces.size() && !source_.labels().empty(); ++j)
+        source_.labels()[positions_[j]].apply(pieces[j], columns[j].request(), options_, numbered_);
       stored_->add(std::move(pieces), columns);
+      if (carried_reader_) carry(rows[0]);
       return true;
     }
     notices.append_range(stored_->notices());
+    if (!numbered_.empty()) notices.push_back(ValueLabels::notice({numbered_.begin(), numbered_.end()}));
     readers_.clear();
+    carried_reader_.reset();
     file_.reset();
     return false;
   }
@@ -160,6 +173,19 @@ class ColumnarFile final : public TableFile {
     return checked(arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(next), file->schema()), name);
   }
 
+  void carry(Index rows) {
+    const std::shared_ptr<arrow::RecordBatch> batch = checked(carried_reader_->Next(), source_.name());
+    if (!batch || batch->num_rows() != rows) fail("{} is damaged: its columns differ in length", source_.name());
+    check(batch->ValidateFull(), source_.name());
+    arrow::compute::ExecContext context(arrow::system_memory_pool());
+    for (auto&& [column, key] : std::views::zip(batch->columns(), carried)) {
+      const auto text =
+          checked(arrow::compute::Cast(*column, arrow::utf8(), arrow::compute::CastOptions::Safe(), &context),
+                  fmt::format("column {} of {} as text", in_quotes(names[key.first]), source_.name()));
+      for (const auto cell : arrow::StringArray(text->data())) key.second.emplace_back(cell.value_or(""));
+    }
+  }
+
   std::optional<Table> next_table(arrow::RecordBatchReader& reader) const {
     const std::shared_ptr<arrow::RecordBatch> batch = checked(reader.Next(), source_.name());
     if (!batch) return std::nullopt;
@@ -179,8 +205,11 @@ class ColumnarFile final : public TableFile {
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Null for Feather.
   std::vector<Reader> readers_;                      ///< Each decodes a range of the columns, on its own thread.
-  std::vector<Index> order_;                         ///< The wanted columns, in the file's order.
-  Index rows_ = 0;                                   ///< 0 if the file does not say.
+  Reader carried_reader_;
+  std::set<std::string> numbered_;  ///< Columns that have value labels, but are read as numbers.
+  std::vector<Index> positions_;
+  std::vector<Index> order_;  ///< The wanted columns, in the file's order.
+  Index rows_ = 0;            ///< 0 if the file does not say.
   Index rows_read_ = 0;
 };
 

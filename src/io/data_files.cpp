@@ -3,6 +3,7 @@
 
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "io/folders.hpp"
 #include "io/source.hpp"
 
 namespace riata {
@@ -44,7 +45,15 @@ DataFiles::DataFiles(const std::vector<std::filesystem::path>& paths, const Read
   if (std::ranges::count(paths, "-") > 1) fail("standard input is named twice; it can be read once");
   const auto contents = std::make_shared<Contents>();
   contents->options = options;
-  for (const std::filesystem::path& path : paths) {
+  const std::vector<std::filesystem::path> files = list_files(paths);
+  contents->partitions = io::partition_columns(files);
+  // Files that were named in one folder, such as runs/rate=0.1, are no partitioned table.
+  const auto same_throughout = [](const Column& key) {
+    return std::ranges::count(key.codes, key.codes[0]) == key.size();
+  };
+  if (std::ranges::contains(paths, files[0]) && std::ranges::all_of(contents->partitions, same_throughout))
+    std::erase_if(contents->partitions, [&](const Column& key) { return !options.expected.contains(key.name); });
+  for (const std::filesystem::path& path : files) {
     const io::Source& source = contents->sources.emplace_back(path, options);
     const io::Source& first = contents->sources.front();
     if (is_sparse(source) != is_sparse(first)) {

@@ -11,8 +11,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <system_error>
 
 #include "base/names.hpp"
@@ -44,6 +42,7 @@ namespace {
 // A pipe that ends within this is held in memory. It also covers what a decompressor takes to give its first text.
 constexpr std::size_t pipe_head_bytes = 2U << 20U;
 constexpr std::size_t signature_bytes = 10;
+constexpr std::size_t head_bytes = 64;  // The furthest signature, that of portable SPSS, ends within them.
 constexpr std::size_t sniffed_bytes = 1U << 16U;
 
 [[noreturn]] void fail_to_read(std::string_view file, int code = errno) {
@@ -82,23 +81,14 @@ class PipeStream : public arrow::io::InputStream {
   Index position_ = 0;
 };
 
-/// Copies a pipe to a file that has no name, and so is gone when the process ends, however it ends.
-int spool_to_disk(Source::Pipe& pipe) {
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = fmt::format("{}/riata-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
-  const int file = ::mkstemp(path.data());
-  if (file >= 0) ::unlink(path.c_str());
-  for (std::string_view chunk = pipe.head; !chunk.empty();) {
-    const ssize_t written = file < 0 ? -1 : ::write(file, chunk.data(), chunk.size());
-    if (written < 0) {
-      const std::string cause = std::generic_category().message(errno);
-      ::close(file);
-      fail("cannot keep {} in a temporary file: {}; set TMPDIR to a folder with room, or name a file", pipe.name,
-           cause);
-    }
-    chunk.remove_prefix(written);
-    if (chunk.empty()) chunk = std::string_view(pipe.head.data(), pipe.drain(pipe.head));
-  }
+TemporaryFile copy_to_disk(const std::string& name, std::string chunk,
+                           const std::function<std::size_t(std::span<char>)>& read) {
+  TemporaryFile file(name);
+  do {
+    file.write(chunk);
+    chunk.resize(pipe_head_bytes);
+    chunk.resize(read(chunk));
+  } while (!chunk.empty());
   return file;
 }
 
@@ -117,10 +107,34 @@ std::optional<arrow::Compression::type> compression(std::string_view head) {
   return std::nullopt;
 }
 
+struct Convertible {
+  std::string_view signature;
+  void (*converter)(Conversion&);
+  FileFormat format = FileFormat::feather;
+};
+
+std::optional<Convertible> convertible(std::string_view head) {
+  static constexpr auto formats = std::to_array<Convertible>({
+      {"PK\x03\x04", convert_xlsx, FileFormat::csv},
+      {"\xD0\xCF\x11\xE0", convert_xls, FileFormat::csv},
+      {"<stata_dta>", convert_stata},
+      {"$FL2@(#)", convert_spss},
+      {"$FL3@(#)", convert_spss},
+      {"\0\0\0\0\0\0\0\0\0\0\0\0\xC2\xEA\x81\x60"sv, convert_sas},
+      {"HEADER RECORD*******LIB", convert_sas_transport},
+  });
+  const auto* found = std::ranges::find_if(formats, [&](const auto& kind) { return head.starts_with(kind.signature); });
+  if (found != formats.end()) return *found;
+  // Before version 13 a Stata file starts with its release, its byte order and a 1.
+  if (head.size() > 3 && (head.substr(1, 2) == "\1\1" || head.substr(1, 2) == "\2\1") && head[0] >= 'h' &&
+      head[0] <= 's')
+    return Convertible{.converter = convert_stata};
+  if (head.contains("ASCII SPSS PORT FILE")) return Convertible{.converter = convert_spss_portable};
+  return std::nullopt;
+}
+
 void refuse_other_formats(const std::string& file, std::string_view head) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> others = {{
-      {"PK\x03\x04", "an Excel workbook or another zip archive; save the sheet as CSV, or unpack the archive"},
-      {"\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> others = {{
       {"\xFD\x37zXZ", "compressed by xz; unpack it, or pipe it in from xzcat"},
       {"\x93NUMPY", "a NumPy array; use riata from Python, or save it as CSV"},
       {"\x89HDF", "an HDF5 file; save the table as CSV or Parquet"},
@@ -133,23 +147,6 @@ void refuse_other_formats(const std::string& file, std::string_view head) {
     if (head.starts_with(signature)) fail("{} is {}", file, what);
   }
   if (columnar_format(head)) fail("{} is a compressed Parquet or Feather file; unpack it first", file);
-}
-
-std::string first_bytes(const ByteStream& stream, std::size_t count) {
-  std::string head(count, '\0');
-  head.resize(stream.read(head));
-  return head;
-}
-
-FileFormat guess_format(const Source& source, const ReadOptions& options) {
-  if (source.repeatable()) {
-    const auto stored = checked(source.open_stored()->ReadAt(0, signature_bytes), source.name());
-    if (const auto format = columnar_format(std::string_view(*stored))) return *format;
-  }
-  refuse_other_formats(source.name(), first_bytes(source.open(), 2 * signature_bytes));
-  std::string text;
-  TextStream(source.open(), source.name(), options.encoding).append_to(text, sniffed_bytes);
-  return looks_like_svmlight(text) ? FileFormat::svmlight : FileFormat::csv;
 }
 
 }  // namespace
@@ -168,20 +165,58 @@ std::size_t Source::Pipe::drain(std::span<char> into) {
 }
 
 Source::Source(const std::filesystem::path& path, const ReadOptions& options)
-    : path_(path), name_(path == "-" ? "standard input" : in_quotes(path.string())), format_(options.format) {
+    : path_(path),
+      name_(path == "-" ? "standard input" : in_quotes(path.string())),
+      format_(options.format),
+      encoding_(options.encoding),
+      separator_(options.separator) {
   const int descriptor = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail_to_read(name_);
   const auto opened = std::make_shared<Pipe>(name_, descriptor);
   struct stat status{};
   if (::fstat(descriptor, &status) != 0) fail_to_read(name_);
-  if (S_ISDIR(status.st_mode)) fail("{} is a folder; name the files in it", name_);
   if (!S_ISREG(status.st_mode) || ::lseek(descriptor, 0, SEEK_CUR) != 0) {
     take_pipe(opened, options.spool);
   } else if (path == "-") {
     held_ = checked(arrow::io::ReadableFile::Open(::dup(descriptor), arrow::system_memory_pool()), name_);
   }
   if (repeatable()) bytes_ = checked(open_stored()->GetSize(), name_);
-  if (format_ == FileFormat::automatic) format_ = guess_format(*this, options);
+  if (format_ == FileFormat::automatic) find_format(options);
+}
+
+void Source::find_format(const ReadOptions& options) {
+  if (repeatable()) {
+    const auto stored = checked(open_stored()->ReadAt(0, signature_bytes), name_);
+    format_ = columnar_format(std::string_view(*stored)).value_or(format_);
+    if (format_ != FileFormat::automatic) return;
+  }
+  std::string head(head_bytes, '\0');
+  head.resize(open().read(head));
+  if (const auto kind = convertible(head)) {
+    convert(kind->converter, kind->format, options);
+    return;
+  }
+  refuse_other_formats(name_, head);
+  std::string text;
+  TextStream(*this).append_to(text, sniffed_bytes);
+  format_ = looks_like_svmlight(text) ? FileFormat::svmlight : FileFormat::csv;
+}
+
+void Source::convert(void (*converter)(Conversion&), FileFormat format, const ReadOptions& options) {
+  std::optional<TemporaryFile> copy;
+  if (pipe_ || held_ || compression(std::string_view(*checked(open_stored()->ReadAt(0, signature_bytes), name_))))
+    copy = copy_to_disk(name_, {}, open().read);
+  Conversion file{
+      .path = copy ? copy->path() : path_.string(), .name = name_, .options = options, .output = TemporaryFile(name_)};
+  converter(file);
+  pipe_.reset();
+  held_ = file.output.open();
+  bytes_ = checked(held_->GetSize(), name_);
+  format_ = format;
+  encoding_.clear();
+  separator_ = sheet_separator;
+  labels_ = std::move(file.labels);
+  notices_ = std::move(file.notices);
 }
 
 void Source::take_pipe(const std::shared_ptr<Pipe>& pipe, bool spool) {
@@ -190,7 +225,7 @@ void Source::take_pipe(const std::shared_ptr<Pipe>& pipe, bool spool) {
   if (pipe->head.size() < pipe_head_bytes) {
     held_ = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(pipe->head)));
   } else if (spool || columnar_format(pipe->head)) {
-    held_ = checked(arrow::io::ReadableFile::Open(spool_to_disk(*pipe), arrow::system_memory_pool()), name_);
+    held_ = copy_to_disk(name_, pipe->head, [&](std::span<char> into) { return pipe->drain(into); }).open();
   } else {
     pipe_ = pipe;
   }

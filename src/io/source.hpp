@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "io/convert/convert.hpp"
 #include "riata/io.hpp"
 
 namespace arrow::io {
@@ -33,6 +34,12 @@ class Source {
   [[nodiscard]] FileFormat format() const { return format_; }
   [[nodiscard]] Index bytes() const { return bytes_; }
   [[nodiscard]] bool repeatable() const { return !pipe_; }
+  /// As the options or a conversion have set them.
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+  [[nodiscard]] std::optional<char> separator() const { return separator_; }
+  /// What a conversion has found.
+  [[nodiscard]] const std::vector<ValueLabels>& labels() const { return labels_; }
+  [[nodiscard]] const Notices& notices() const { return notices_; }
 
   [[nodiscard]] ByteStream open() const;
   [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open_stored() const;
@@ -41,10 +48,16 @@ class Source {
 
  private:
   void take_pipe(const std::shared_ptr<Pipe>& pipe, bool spool);
+  void find_format(const ReadOptions& options);
+  void convert(void (*converter)(Conversion&), FileFormat format, const ReadOptions& options);
 
   std::filesystem::path path_;
   std::string name_;
   FileFormat format_ = FileFormat::automatic;
+  std::string encoding_;
+  std::optional<char> separator_;
+  std::vector<ValueLabels> labels_;
+  Notices notices_;
   Index bytes_ = 0;
   std::shared_ptr<arrow::io::RandomAccessFile> held_;  ///< What has no path by which to open it again.
   std::shared_ptr<Pipe> pipe_;
@@ -66,6 +79,7 @@ namespace riata {
 struct DataFiles::Contents {
   std::vector<io::Source> sources;
   ReadOptions options;
+  std::vector<Column> partitions;   ///< Of text, with a row for each file.
   std::vector<Index> starts = {0};  ///< The bytes before each file, then those of all.
 
   /// The share of all bytes that lies before this position in this file.

@@ -170,7 +170,7 @@ class SparseReader::State {
   /// Adds the next batch, which may be empty.
   void append_to(SparseRows& rows) {
     const io::Source& source = data_.contents().sources[current_];
-    if (!reader_) reader_.emplace(source, data_.contents().options);
+    if (!reader_) reader_.emplace(source);
     parsed_.resize(reader_->batch_size());
     const Index count = reader_->read_batch([&](Index block) {
       io::LineParser(source.name(), is_guess_ ? 0 : first_index_, parsed_[block]).parse(reader_->blocks()[block]);

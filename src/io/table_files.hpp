@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "io/builder.hpp"
@@ -23,7 +24,11 @@ class TableFile {
   [[nodiscard]] virtual Index position() const = 0;
 
   std::vector<std::string> names;
+  bool headerless = false;
   Notices notices;  ///< The reader takes them away.
+  /// By position in `names`, set before `start`. Each `read` adds their cells as written, and the reader takes them
+  /// away.
+  std::map<Index, std::vector<std::string>> carried;
 };
 
 /// Each reads as far as the names of the columns. The arguments must outlive the result.

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "io/folders.hpp"
 #include "io/table_files.hpp"
 #include "riata/io.hpp"
 #include "table/cell/reading.hpp"
@@ -11,34 +13,55 @@ namespace riata {
 
 class TableReader::State {
  public:
-  explicit State(DataFiles files) : data_(std::move(files)), files_(data_.contents().sources.size()) {
+  explicit State(DataFiles files)
+      : data_(std::move(files)), options_(data_.contents().options), files_(data_.contents().sources.size()) {
     const Run run(options());
     if (data_.sparse()) fail("{} is in svmlight format, which has no named columns", source_name(0));
+    names_ = file(0).names;
+    if (file(0).headerless && options_.expected.empty()) options_.headerless_width = static_cast<int>(names_.size());
+    for (const Column& key : data_.contents().partitions) {
+      if (!find_name(key.name, file(0).names)) names_.push_back(key.name);
+    }
     std::vector<ColumnRequest> all;
-    for (const std::string& name : file(0).names) all.push_back({.name = name});
+    for (const std::string& name : names_) all.push_back({.name = name});
     select(std::move(all), false);
     add_notices(std::exchange(file(0).notices, {}));
   }
 
-  [[nodiscard]] const RunOptions& options() const { return data_.contents().options.run; }
-  [[nodiscard]] const std::vector<std::string>& names() const { return files_.front()->names; }
+  [[nodiscard]] const RunOptions& options() const { return options_.run; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const Notices& notices() const { return notices_; }
+  [[nodiscard]] const std::vector<std::vector<std::string>>& carried() const { return carried_; }
+  void carry(std::vector<std::string> names) { carried_names_ = std::move(names); }
 
-  void select(std::vector<ColumnRequest> columns, bool every_row) {
-    if (columns.empty()) fail("no column of {} was chosen to be read", source_name(0));
+  void select(std::vector<ColumnRequest> requests, bool every_row) {
+    if (requests.empty()) fail("no column of {} was chosen to be read", source_name(0));
     columns_.clear();
-    columns_.reserve(columns.size());
-    for (ColumnRequest& column : columns) {
-      const Notation* expected = expected_notation(data_.contents().options.expected, column.name);
-      const bool batches_may_differ = every_row && column.kind;
-      columns_.emplace_back(std::move(column), expected, batches_may_differ);
+    columns_.reserve(requests.size() + 1);
+    partitions_.clear();
+    places_.assign(requests.size(), 0);
+    const auto add = [&](const ColumnRequest& request) {
+      columns_.emplace_back(request, expected_notation(options_.expected, request.name), every_row && request.kind);
+      return columns_.size() - 1;
+    };
+    for (const auto& [request, place] : std::views::zip(requests, places_)) {
+      if (partition(request.name) == nullptr) place = add(request);
+    }
+    // The rows must be counted even so.
+    if (columns_.empty()) add({.name = names_.front(), .kind = Column::Kind::text});
+    for (const auto& [request, place] : std::views::zip(requests, places_)) {
+      if (const Column* key = partition(request.name)) {
+        place = add(request);
+        partitions_.push_back(io::read_partition(*key, request.kind, options_.cells()));
+      }
     }
     every_row_ = every_row;
   }
 
   [[nodiscard]] Conventions conventions() const {
-    const ReadOptions& given = data_.contents().options;
-    Conventions found{.missing = given.missing, .usual_missing = given.usual_missing};
+    Conventions found{.missing = options_.missing,
+                      .usual_missing = options_.usual_missing,
+                      .headerless_width = options_.headerless_width};
     for (const io::ColumnBuilder& column : columns_) {
       if (column.notation() != Notation{}) found.notations.emplace(column.request().name, column.notation());
     }
@@ -53,6 +76,7 @@ class TableReader::State {
   void rewind() {
     current_ = 0;
     started_ = false;
+    pending_.clear();
     for (io::ColumnBuilder& column : columns_) column.rewind();
   }
 
@@ -84,8 +108,8 @@ class TableReader::State {
   io::TableFile& file(std::size_t position) {
     const io::Source& source = data_.contents().sources[position];
     if (!files_[position]) {
-      files_[position] = source.format() == FileFormat::csv ? io::open_csv(source, data_.contents().options)
-                                                            : io::open_columnar(source, data_.contents().options);
+      files_[position] = (source.format() == FileFormat::csv ? io::open_csv : io::open_columnar)(source, options_);
+      add_notices(source.notices());
     }
     return *files_[position];
   }
@@ -96,15 +120,25 @@ class TableReader::State {
     }
   }
 
-  /// Where the chosen columns stand in the current file.
-  std::vector<Index> positions() {
+  /// The column of this name, if the names of folders hold it and the first file does not.
+  [[nodiscard]] const Column* partition(const std::string& name) const {
+    const std::span keys = std::span(names_).subspan(files_.front()->names.size());
+    const std::optional<std::size_t> found = find_name(name, keys);
+    return found ? &*std::ranges::find(data_.contents().partitions, keys[*found], &Column::name) : nullptr;
+  }
+
+  [[nodiscard]] std::span<io::ColumnBuilder> own_columns() {
+    return std::span(columns_).first(columns_.size() - partitions_.size());
+  }
+
+  /// Where these columns stand in the current file.
+  std::vector<Index> positions(const std::vector<std::string>& names) {
     const std::vector<std::string>& present = file(current_).names;
     std::unordered_map<std::string_view, std::size_t> position_of(present.size());
     for (std::size_t j = 0; j < present.size(); ++j) position_of.emplace(present[j], j);
     std::vector<Index> found;
     std::vector<bool> taken(present.size());
-    for (const io::ColumnBuilder& column : columns_) {
-      const std::string& name = column.request().name;
+    for (const std::string& name : names) {
       const auto exact = position_of.find(name);
       const std::optional<std::size_t> position = exact != position_of.end() ? exact->second : find_name(name, present);
       if (!position || taken[*position]) {
@@ -117,18 +151,49 @@ class TableReader::State {
     return found;
   }
 
+  void start(io::TableFile& current) {
+    if (current.names.size() > file(0).names.size() && !every_row_) {
+      current.notices.push_back(
+          {"extra_columns",
+           fmt::format("{} has columns that {} lacks, which are left out", source_name(current_), source_name(0)),
+           {{"file", source_name(current_)}}});
+    }
+    current.carried.clear();
+    carried_positions_.clear();
+    for (const std::string& name : carried_names_) {
+      carried_positions_.push_back(partition(name) == nullptr ? positions({name}).front() : -1);
+      if (carried_positions_.back() >= 0) current.carried.try_emplace(carried_positions_.back());
+    }
+    std::vector<std::string> names;
+    for (const io::ColumnBuilder& column : own_columns()) names.push_back(column.request().name);
+    current.start(positions(names), own_columns(), every_row_);
+  }
+
+  /// Gives the rows that have just been read their partition's values, and gathers their carried cells.
+  void complete_rows(io::TableFile& current, Index count) {
+    const auto row = static_cast<Index>(current_);
+    for (const auto& [key, column] : std::views::zip(partitions_, std::span(columns_).last(partitions_.size()))) {
+      column.add(io::repeated_cell(key, row, count), CellReader(options_.cells()),
+                 {.file = source_name(current_), .stored = true});
+    }
+    pending_.resize(carried_names_.size());
+    for (const auto& [name, position, cells] : std::views::zip(carried_names_, carried_positions_, pending_)) {
+      if (position >= 0) {
+        cells.append_range(current.carried[position]);
+      } else {
+        const Column cell = io::repeated_cell(*partition(name), row, 1);
+        cells.insert(cells.end(), count, cell.levels.empty() ? "" : cell.levels.front());
+      }
+    }
+    for (auto& cells : std::views::values(current.carried)) cells = {};
+  }
+
   void advance() {
     io::TableFile& current = file(current_);
-    if (!started_) {
-      if (current.names.size() > names().size() && !every_row_) {
-        current.notices.push_back(
-            {"extra_columns",
-             fmt::format("{} has columns that {} lacks, which are left out", source_name(current_), source_name(0)),
-             {{"file", source_name(current_)}}});
-      }
-      current.start(positions(), columns_, every_row_);
-    }
-    started_ = current.read(columns_);
+    if (!started_) start(current);
+    const Index before = rows();
+    started_ = current.read(own_columns());
+    complete_rows(current, rows() - before);
     add_notices(std::exchange(current.notices, {}));
     for (io::ColumnBuilder& column : columns_) add_notices(column.take_notices());
     if (started_ || ++current_ < files_.size()) return;
@@ -137,14 +202,24 @@ class TableReader::State {
 
   Table take() {
     Table table;
-    table.columns.reserve(columns_.size());
-    for (io::ColumnBuilder& column : columns_) table.columns.push_back(column.take());
+    table.columns.reserve(places_.size());
+    for (const std::size_t place : places_) table.columns.push_back(columns_[place].take());
+    if (places_.size() < columns_.size()) columns_.front().take();
+    carried_ = std::exchange(pending_, {});
     return table;
   }
 
   DataFiles data_;
+  ReadOptions options_;                                ///< With what the first file has shown.
   std::vector<std::unique_ptr<io::TableFile>> files_;  ///< Each is opened when its turn first comes.
-  std::vector<io::ColumnBuilder> columns_;
+  std::vector<std::string> names_;
+  std::vector<io::ColumnBuilder> columns_;  ///< Those of the files, then those of `partitions_`.
+  std::vector<Column> partitions_;          ///< With a row for each file.
+  std::vector<std::size_t> places_;         ///< Of the requests in `columns_`.
+  std::vector<std::string> carried_names_;
+  std::vector<Index> carried_positions_;  ///< In the current file, or -1 for a partition column.
+  std::vector<std::vector<std::string>> pending_;
+  std::vector<std::vector<std::string>> carried_;
   Notices notices_;
   std::size_t current_ = 0;
   bool started_ = false;
@@ -160,6 +235,8 @@ const std::vector<std::string>& TableReader::names() const { return state_->name
 void TableReader::select(std::vector<ColumnRequest> columns, bool every_row) {
   state_->select(std::move(columns), every_row);
 }
+void TableReader::carry(std::vector<std::string> names) { state_->carry(std::move(names)); }
+const std::vector<std::vector<std::string>>& TableReader::carried() const { return state_->carried(); }
 void TableReader::rewind() { state_->rewind(); }
 Conventions TableReader::conventions() const { return state_->conventions(); }
 double TableReader::progress() const { return state_->progress(); }

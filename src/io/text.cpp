@@ -1,13 +1,12 @@
 #include "io/text.hpp"
 
 #include <arrow/util/utf8.h>
-#include <iconv.h>
 #include <unicode/normalizer2.h>
+#include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
 #include <utility>
 
@@ -16,10 +15,8 @@
 namespace riata::io {
 namespace {
 
-constexpr std::string_view utf8 = "UTF-8";
 constexpr std::size_t detected_bytes = 8000;  // ICU takes its statistics from no more.
-constexpr int no_evidence = 10;               // ICU's confidence in an encoding that the bytes merely do not rule out.
-constexpr std::size_t most_growth = 4;        // One byte becomes at most one character.
+constexpr std::size_t most_growth = 2;        // A byte becomes at most a surrogate pair.
 
 bool is_ascii(std::string_view bytes) {
   unsigned char bits = 0;
@@ -27,19 +24,17 @@ bool is_ascii(std::string_view bytes) {
   return bits < 0x80;
 }
 
-/// ICU's choice, from the bytes around the first that is not ASCII. If it has none, reading on as UTF-8 gives the
-/// error.
+/// ICU's choice, from the stretch that holds the first byte that is not ASCII.
 std::string detect_encoding(std::string_view bytes) {
   const std::size_t first = std::ranges::find_if(bytes, [](char byte) { return !U8_IS_SINGLE(byte); }) - bytes.begin();
-  const std::string_view sample = bytes.substr(first - std::min(first, detected_bytes / 2), detected_bytes);
+  const std::string_view sample = bytes.substr(first - first % (detected_bytes / 2), detected_bytes);
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
   const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
-  if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return std::string(utf8);
-  const std::string name = ucsdet_getName(match, &status);
-  // The two differ only where ISO-8859-1 has control codes, and the rest of the file may hold a euro sign there.
-  return name == "ISO-8859-1" ? "windows-1252" : name;
+  const char* name = match == nullptr ? nullptr : ucsdet_getName(match, &status);
+  // With nothing to go by it names UTF-16, which would swallow the rows: each line end of that has a NUL.
+  return name == nullptr || (std::string_view(name).starts_with("UTF") && !sample.contains('\0')) ? "UTF-8" : name;
 }
 
 }  // namespace
@@ -55,18 +50,18 @@ std::string canonical(std::string_view text) {
       .toUTF8String(composed);
 }
 
-TextStream::TextStream(ByteStream bytes, std::string file, const std::string& encoding)
-    : bytes_(std::move(bytes)), file_(std::move(file)) {
-  if (!encoding.empty()) convert_from(encoding);
+TextStream::TextStream(const Source& source) : source_(&source), bytes_(source.open()) {
+  if (!source.encoding().empty()) convert_from(source.encoding());
 }
 
 void TextStream::convert_from(const std::string& encoding) {
-  iconv_t converter = ::iconv_open(std::string(utf8).c_str(), encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail("cannot read {} in the encoding {}; give {} a name that 'iconv -l' lists", file_, in_quotes(encoding),
-         option_name("encoding"));
+  UErrorCode status = U_ZERO_ERROR;
+  converter_ = {ucnv_open(encoding.c_str(), &status), ucnv_close};
+  ucnv_setToUCallBack(converter_.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  if (status > U_ZERO_ERROR) {
+    fail("cannot read {} in the encoding {}, which is not known; give a name such as UTF-16LE or windows-1250",
+         source_->name(), in_quotes(encoding));
   }
-  converter_ = std::shared_ptr<void>(converter, ::iconv_close);
   encoding_ = encoding;
 }
 
@@ -95,26 +90,26 @@ bool TextStream::accept_utf8(std::string& text, std::size_t start) {
     convert_from(encoding_.empty() ? detect_encoding(fresh) : encoding_);
     return false;
   }
-  if (!is_ascii(whole)) encoding_ = utf8;
+  if (!is_ascii(whole)) encoding_ = "UTF-8";
   unfinished_ = fresh.substr(length);
   text.resize(start + length);
   return true;
 }
 
 void TextStream::convert(std::string& text, std::size_t start) {
-  std::string raw = text.substr(start);
-  text.resize(start + most_growth * raw.size());
-  char* from = raw.data();
-  char* to = text.data() + start;
-  std::size_t unread = raw.size();
-  std::size_t room = text.size() - start;
-  const bool stopped = ::iconv(converter_.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1);
-  if (stopped && (errno != EINVAL || ended_)) {
-    fault_ = fmt::format("the byte 0x{:02X} is not {} text; name the file's encoding, as in {}",
-                         static_cast<unsigned char>(*from), encoding_, spell_option("encoding", "windows-1252"));
-  }
-  unfinished_.assign(from, unread);
-  text.resize(text.size() - room);
+  std::u16string units(most_growth * (text.size() - start + 1), u'\0');
+  const char* from = text.data() + start;
+  char16_t* to = units.data();
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_toUnicode(converter_.get(), &to, to + units.size(), &from, text.data() + text.size(), nullptr, ended_ ? 1 : 0,
+                 &status);
+  text.resize(start);
+  icu::UnicodeString(0, units.data(), static_cast<std::int32_t>(to - units.data())).toUTF8String(text);
+  if (status <= U_ZERO_ERROR) return;
+  fault_ = fmt::format("the text is not {}; {}", encoding_,
+                       source_->encoding().empty()
+                           ? "name the file's encoding, as in " + spell_option("encoding", "windows-1252")
+                           : "correct it, or name another encoding");
 }
 
 }  // namespace riata::io

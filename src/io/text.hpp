@@ -5,6 +5,8 @@
 
 #include "io/source.hpp"
 
+struct UConverter;
+
 namespace riata::io {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -12,7 +14,8 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// A file's bytes as UTF-8. Unless the encoding is given, the first bytes that are not ASCII decide it.
 class TextStream {
  public:
-  TextStream(ByteStream bytes, std::string file, const std::string& encoding);
+  /// The source must outlive it.
+  explicit TextStream(const Source& source);
 
   /// Appends the text of about this many more bytes. Where they are not text, it stops short and sets `fault`.
   void append_to(std::string& text, std::size_t bytes);
@@ -28,10 +31,10 @@ class TextStream {
   bool accept_utf8(std::string& text, std::size_t start);
   void convert(std::string& text, std::size_t start);
 
+  const Source* source_;
   ByteStream bytes_;
-  std::string file_;
   std::string encoding_;
-  std::shared_ptr<void> converter_;
+  std::shared_ptr<UConverter> converter_;
   std::string unfinished_;  ///< The first bytes of a character that the last read cut in two.
   std::string fault_;
   bool started_ = false;

@@ -20,9 +20,9 @@ namespace {
 using Kind = Column::Kind;
 using Names = std::vector<std::string>;
 
-constexpr std::size_t terms_per_sum = 100;  // SQLite refuses an expression that is more than 1000 deep.
+constexpr std::size_t terms_per_sum = 100;    // SQLite refuses an expression that is more than 1000 deep.
+constexpr std::size_t most_short_cuts = 400;  // Each is a column of a step, and PostgreSQL allows 1664.
 constexpr double milliseconds_per_day = 864e5;
-constexpr double exact_integers = 0x1p53;  // Above it, two labels may be one double.
 
 /// SQL has no variables, so a value that is used twice is a column of a step, and each step selects from the last.
 class Steps {
@@ -201,10 +201,13 @@ class QueryWriter {
                                 "WHEN LOWER({0}) IN ('false', 'f', 'no', 'n') THEN 0 ELSE {1} END",
                                 cell, number);
     }
-    if (kind == Kind::number && !formula_.missing_numbers.empty()) {
-      const auto codes = formula_.missing_numbers | std::views::transform(&SqlWriter::number);
-      reading.is_missing += fmt::format(" OR {} IN ({})", reading.value, fmt::join(codes, ", "));
+    Names codes;
+    if (kind == Kind::number) codes.append_range(formula_.missing_numbers | std::views::transform(&SqlWriter::number));
+    for (const std::string& spelling : model_.conventions.missing) {
+      if (const auto day = parse_cell(spelling, kind); day && kind == Kind::date)
+        codes.push_back(SqlWriter::number(*day));
     }
+    if (!codes.empty()) reading.is_missing += fmt::format(" OR {} IN ({})", reading.value, fmt::join(codes, ", "));
     return reading;
   }
 
@@ -217,10 +220,16 @@ class QueryWriter {
   /// NULL if the cell cannot be read, and so is then the sum.
   std::string number(Index j, double fill) {
     const Reading& reading = reading_of(j);
-    return steps_.let("x",
-                      fmt::format("CASE WHEN {} THEN {}\n    ELSE {} END", reading.is_missing, SqlWriter::number(fill),
-                                  reading.value),
-                      reading.inputs);
+    Names inputs = reading.inputs;
+    std::string value = fmt::format("CASE WHEN {} THEN {}\n    ELSE {} END", reading.is_missing,
+                                    SqlWriter::number(fill), reading.value);
+    std::string stored = sql_.stored_number(column(formula_.columns[j].name));
+    if (!stored.empty() && formula_.columns[j].kind == Kind::number && formula_.slopes.size() <= most_short_cuts) {
+      for (const double code : formula_.missing_numbers)
+        stored = fmt::format("NULLIF({}, {})", stored, SqlWriter::number(code));
+      value = fmt::format("COALESCE({}, {})", inputs.emplace_back(steps_.let("stored", stored)), value);
+    }
+    return steps_.let("x", value, inputs);
   }
 
   std::string product(const Formula::Slope& slope, Names& inputs) {
@@ -239,12 +248,25 @@ class QueryWriter {
                        SqlWriter::number(slope.fill));
   }
 
+  /// Two of them may be one double, so they match by their digits alone.
+  static bool is_long_id(const Formula::Level& level) {
+    return is_long(parse_cell(level.text, Kind::number).value_or(0)) && !level.text.contains('e');
+  }
+
+  [[nodiscard]] std::string cases_by_text(const Formula::Lookup& lookup, const std::string& text, bool ids_only) const {
+    std::map<double, Names> literals;
+    for (const Formula::Level& level : lookup.levels) {
+      if (!ids_only || is_long_id(level)) literals[level.effect].push_back(sql_.string(level.text));
+    }
+    return cases_of(text, literals);
+  }
+
   /// Clauses that match the levels which spell a value of this kind, however the cell spells it.
-  static std::string cases_by_value(const Formula::Lookup& lookup, const std::string& value, Kind kind, bool is_label) {
+  static std::string cases_by_value(const Formula::Lookup& lookup, const std::string& value, Kind kind) {
     std::map<double, Names> literals;
     for (const Formula::Level& level : lookup.levels) {
       const std::optional<double> parsed = parse_cell(level.text, kind);
-      if (!parsed || (is_label && std::abs(*parsed) >= exact_integers)) continue;
+      if (!parsed || is_long_id(level)) continue;
       literals[level.effect].push_back(
           SqlWriter::number(kind == Kind::date ? std::round(*parsed * milliseconds_per_day) : *parsed));
     }
@@ -261,23 +283,21 @@ class QueryWriter {
       inputs = reading.inputs;
       const std::string value = inputs.emplace_back(steps_.let("x", reading.value, reading.inputs));
       cases = fmt::format("WHEN {} THEN {}\n    WHEN {} IS NULL THEN NULL{}", reading.is_missing,
-                          SqlWriter::number(lookup.missing), value, cases_by_value(lookup, value, kind, false));
+                          SqlWriter::number(lookup.missing), value,
+                          cases_by_text(lookup, reading.inputs.front(), true) + cases_by_value(lookup, value, kind));
     } else {
       const std::string text = inputs.emplace_back(cell(j, lookup.verbatim));
-      std::map<double, Names> literals;
-      for (const Formula::Level& level : lookup.levels) literals[level.effect].push_back(sql_.string(level.text));
-      cases =
-          fmt::format("WHEN {} IS NULL THEN {}{}", text, SqlWriter::number(lookup.missing), cases_of(text, literals));
+      cases = fmt::format("WHEN {} IS NULL THEN {}{}", text, SqlWriter::number(lookup.missing),
+                          cases_by_text(lookup, text, false));
       // The number 7 is the level 007, but the text 7 is not. Dates are stored as text too.
       for (const Kind spelt : {Kind::boolean, Kind::date}) {
-        if (cases_by_value(lookup, text, spelt, true).empty()) continue;
+        if (cases_by_value(lookup, text, spelt).empty()) continue;
         Reading reading = read(j, text, spelt);
         if (spelt != Kind::date) {
           reading.value =
               fmt::format("CASE WHEN NOT {} THEN {} END", reading.inputs.emplace_back(is_text(j)), reading.value);
         }
-        cases +=
-            cases_by_value(lookup, inputs.emplace_back(steps_.let("x", reading.value, reading.inputs)), spelt, true);
+        cases += cases_by_value(lookup, inputs.emplace_back(steps_.let("x", reading.value, reading.inputs)), spelt);
       }
     }
     return steps_.let("effect", fmt::format("CASE {}\n    ELSE {} END", cases, SqlWriter::number(lookup.unseen)),

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "model/model.hpp"
+#include "riata/export.hpp"
 #include "table/cells.hpp"
 
 namespace riata {
@@ -60,7 +61,10 @@ Formula::Formula(const Model& model) : columns(model.columns()), missing{""} {
     require_no_nul(spelling);
     missing.push_back(spelling);
     const std::optional<double> number = parse_cell(spelling, Column::Kind::number);
-    if (number && std::isfinite(*number)) missing_numbers.push_back(*number);
+    if (number) missing_numbers.push_back(*number);
+    // A column of float32 holds the code rounded.
+    const double rounded = static_cast<float>(number.value_or(0));
+    if (number && rounded != *number && std::isfinite(rounded)) missing_numbers.push_back(rounded);
   }
   const auto add_slope = [&](Index term, const std::vector<Index>& factors) {
     if (model.coefficients[term] == 0) return;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -42,8 +41,5 @@ struct Formula {
   std::vector<std::string> missing;     ///< The spellings of a missing cell.
   std::vector<double> missing_numbers;  ///< Each stands for a missing cell in a column of numbers.
 };
-
-/// Throws unless the columns that are carried through a prediction, and those that it adds, all differ in name.
-void check_keys(std::span<const std::string> keys, std::vector<std::string> added);
 
 }  // namespace riata

@@ -62,6 +62,7 @@ Notation notation_from_json(const Parsed& object) {
 void add_conventions(const Conventions& conventions, Json& root) {
   if (!conventions.missing.empty()) root["missing"] = conventions.missing;
   if (!conventions.usual_missing) root["usual_missing"] = false;
+  if (conventions.headerless_width > 0) root["headerless_width"] = conventions.headerless_width;
   Json::object_t columns;
   Json::object_t zones;
   for (const auto& [name, notation] : conventions.notations) {
@@ -77,6 +78,8 @@ void add_conventions(const Conventions& conventions, Json& root) {
 Conventions conventions_from_json(const Parsed& root) {
   Conventions conventions{.missing = strings(root, "missing")};
   if (root.contains("usual_missing")) conventions.usual_missing = flag(root, "usual_missing");
+  if (root.contains("headerless_width"))
+    conventions.headerless_width = field(root, "headerless_width", &Parsed::is_number_unsigned);
   if (root.contains("notations")) {
     for (const auto& [name, object] : field(root, "notations", &Parsed::is_object).items()) {
       if (!object.is_object()) damaged("{} in 'notations' is not an object", in_quotes(name));

@@ -16,6 +16,7 @@ struct Spellings {
   std::string_view as_double;
   std::string_view text_of;
   std::string_view holds_text;
+  std::string_view stored_number;
   std::string_view trimmed;
   std::string_view matches;  ///< A regular expression. SQLite has none, and its own way with numbers and dates.
   std::string_view seconds;  ///< Since 1970, of a valid date without an offset.
@@ -23,10 +24,11 @@ struct Spellings {
 
 /// In the order of `SqlDialect`.
 constexpr std::array<Spellings, 4> spellings{{
-    // A cast would round a double to 15 digits.
+    // A cast would round a double to 15 digits. Zero times infinity is NULL.
     {.as_double = "CAST({} AS REAL)",
      .text_of = "CASE typeof({0}) WHEN 'real' THEN quote({0}) ELSE CAST({0} AS TEXT) END",
      .holds_text = "typeof({}) = 'text'",
+     .stored_number = "CASE WHEN typeof({0}) IN ('integer', 'real') THEN {0} + 0 * {0} + 0e0 END",
      .trimmed = "trim({}, char(32, 9))"},
     {.as_double = "TRY_CAST({} AS DOUBLE)",
      .text_of = "CAST({} AS VARCHAR) COLLATE \"C\"",
@@ -38,12 +40,15 @@ constexpr std::array<Spellings, 4> spellings{{
     {.as_double = "CAST({} AS DOUBLE PRECISION)",
      .text_of = "(to_json({}) #>> '{{}}') COLLATE \"C\"",
      .holds_text = "json_typeof(to_json({})) = 'string'",
+     .stored_number = "CASE WHEN pg_typeof({0}) IN ('float8', 'float4', 'numeric', 'int8', 'int4', 'int2') THEN "
+                      "NULLIF(NULLIF(NULLIF({0}::text::float8, 'NaN'), 'inf'), '-inf') END",
      .trimmed = "btrim({}, ' ' || chr(9))",
      .matches = "{} ~ {}",
      .seconds = "date_part('epoch', CAST({} AS TIMESTAMP))"},
     {.as_double = "CAST({} AS DOUBLE)",
      .text_of = "CONVERT({} USING utf8mb4) COLLATE utf8mb4_nopad_bin",
      .holds_text = "CHARSET({}) <> 'binary'",
+     .stored_number = "CASE WHEN CHARSET({0}) = 'binary' AND CONCAT({0}) = CONCAT({0} + 0e0) THEN {0} + 0e0 END",
      .trimmed = "REGEXP_REPLACE({}, '^[[:blank:]]+|[[:blank:]]+$', '')",
      .matches = "{} REGEXP {}",
      .seconds = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {}) / 1e6"},
@@ -121,6 +126,10 @@ std::string SqlWriter::holds_text(std::string_view column) const {
   return spell(dialect_, &Spellings::holds_text, column);
 }
 
+std::string SqlWriter::stored_number(std::string_view column) const {
+  return spell(dialect_, &Spellings::stored_number, column);
+}
+
 std::string SqlWriter::trimmed(std::string_view text) const { return spell(dialect_, &Spellings::trimmed, text); }
 
 std::string SqlWriter::joined(std::string_view left, std::string_view right) const {
@@ -168,7 +177,8 @@ std::string SqlWriter::days_in(std::string_view text) const {
     // julianday alone would also take a number, a time of day, 'now' and the 30th of February.
     return fmt::format(
         "CASE WHEN date(substr({0}, 1, 10), '+0 days') = substr({0}, 1, 10) THEN "
-        "julianday(replace({0}, 'UTC', 'Z') || CASE WHEN {0} GLOB '*:*[+-]??' THEN ':00' ELSE '' END) - 2440587.5 END",
+        "julianday(replace({0}, 'UTC', 'Z') || CASE WHEN {0} GLOB '*:*[+-][0-9][0-9]' THEN ':00' ELSE '' END) - "
+        "2440587.5 END",
         text);
   }
   // The offset is taken off by hand, since a cast would bring in the session's time zone. +05:30 becomes +0530.

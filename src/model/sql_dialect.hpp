@@ -26,6 +26,8 @@ class SqlWriter {
   /// A column of any type as text that compares byte by byte, whatever the column's collation.
   [[nodiscard]] std::string text_of(std::string_view column) const;
   [[nodiscard]] std::string holds_text(std::string_view column) const;
+  /// A short cut to the finite numbers of a numeric column, and NULL for other cells. Empty if it would save nothing.
+  [[nodiscard]] std::string stored_number(std::string_view column) const;
   /// Without spaces and tabs at either end.
   [[nodiscard]] std::string trimmed(std::string_view text) const;
   [[nodiscard]] std::string joined(std::string_view left, std::string_view right) const;

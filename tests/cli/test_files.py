@@ -218,3 +218,32 @@ def test_rows_that_exceed_a_memory_cap_are_streamed_or_refused(riata, tmp_path):
     expected = np.linalg.lstsq(np.column_stack([x[:, :-1], np.ones(len(x))]), x[:, -1], rcond=None)[0]
     assert list(found.values()) == pytest.approx(expected[:-1])
     assert "MB of memory is free" in riata(*arguments, "--stream", "never", status=1, **capped).stderr
+
+
+@pytest.mark.parametrize("container", ["csv", "parquet", "feather"])
+def test_keys_come_through_unchanged(riata, frame, model, container):
+    codes = ["007", "NA", " padded ", 'a "b", c', "two\nlines", "e\u0301", "1,5", ""]
+    rows = frame[:8].assign(code=codes, id=2**62 + np.arange(8))
+    saved = CONTAINERS[container](rows)
+    done = riata("predict", model, "-", "--keys", "id,town,code", stdin=saved)
+    found = pd.read_csv(io.StringIO(done.stdout), dtype={"code": str}, na_filter=False)
+    assert found.drop(columns="prediction").equals(rows[["id", "town", "code"]])
+    assert found["prediction"].tolist() == pytest.approx(least_squares(frame)[:8])
+    assert "no column 'idd'" in riata("predict", model, "-", "--keys", "idd", stdin=saved, status=1).stderr
+
+
+@pytest.mark.parametrize("target", [0, 1, 2, 3])
+def test_new_rows_without_a_header_may_lack_the_target(riata, target):
+    """The last of the other columns is dropped, so the model's own columns do not tell how wide a row was."""
+
+    def lines(rows):
+        return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+    x = np.random.default_rng(0).normal(size=(9, 3))
+    flags = ["--target", f"V{target + 1}", "--drop", "V3" if target == 3 else "V4", "--model", "ols", "-o", "m.json"]
+    riata("fit", "-", *flags, stdin=lines(np.insert(x, target, x @ [2, 3, 0], axis=1)))
+    new = np.array([[1, 20, 300], [2, 10, 400]])
+    for rows in new, np.insert(new, target, 7, axis=1), new[:1]:
+        assert predictions(riata("predict", "m.json", "-", stdin=lines(rows))) == pytest.approx([62, 34][: len(rows)])
+    for rows in new[:, :2], np.c_[new, new]:
+        assert "cannot be paired" in riata("predict", "m.json", "-", stdin=lines(rows), status=1).stderr

@@ -115,6 +115,7 @@ def test_a_column_of_fixed_width_matches_without_its_padding(database):
         (["1", "2", "x"], "DECIMAL(9, 2)", [1, 2]),
         (["T", "F", "x"], "BOOLEAN", [True, False]),
         (["2024-01-01", "2024-02-01", "x"], "TIMESTAMP", ["2024-01-01 00:00:00", "2024-02-01 00:00:00"]),
+        ([2**62 + 1, 2**62 + 2, 3], "BIGINT", [2**62 + 1, 2**62 + 2]),
         (["1500000000000000001", "1500000000000000002", "x"], "BIGINT", [1500000000000000001, 1500000000000000002]),
     ],
 )
@@ -130,6 +131,7 @@ def test_levels_match_a_column_of_another_type(database, levels, kind, cells):
         (["NA", "EU", "?"], ["--no-usual-missing"], ["NA", "?", "", "null"]),
         (["a", "b", "none"], ["--missing=none"], ["a", "none", ""]),
         (["1", "2", "4"], ["--missing=-999", "--missing=n.d."], ["3", "-999", "-999.0", "n.d.", "N/A"]),
+        (["2023-01-13", "2023-01-14", "2023-01-20"], ["--missing=9999-12-31"], ["9999-12-31 00:00:00", "2023-02-01"]),
         (["1,5", "2.000,5", "4"], [], ["1,25", "1.200", "-1.234,5", "1 234,5", "(3)", "3-", "−3"]),
         (["1.5", "2,000.5", "4"], [], ["1.25", "1,200", "-1,234,567.5"]),
         (["$1.5", "$2", "$4"], [], ["$1,200.50", "$ 3", "-$3", "($3)"]),
@@ -155,6 +157,16 @@ def test_a_number_is_not_read_by_the_conventions_of_text(database, riata, tmp_pa
     (tmp_path / "old.csv").write_text("x;y\n1,5;3\n2.000,5;4001\n4;8\n")
     riata("fit", "old.csv", "--target", "y", "--model", "ols", "--folds", 0, "-o", "m.json")
     assert database.predict(Model.load(tmp_path / "m.json"), {"x": ("DOUBLE", [1.234])}) == approx([2.468])
+
+
+def test_a_stored_number_may_stand_for_no_value(database, riata, tmp_path):
+    riata("fit", "-", "--target", "y", "--model", "ols", "--missing=-9", "-o", "m.json", stdin="x,y\n1,2\n2,4\n6,12\n")
+    model = Model.load(tmp_path / "m.json")
+    for kind in "DOUBLE", "INTEGER", "DECIMAL(9, 2)":
+        assert database.predict(model, {"x": (kind, [-9, 5, None])}) == approx([6, 10, 6])
+    assert database.predict(model, {"x": ("DATE", ["2024-01-31"])}) == [None]
+    if database.dialect != "mariadb":
+        assert database.predict(model, {"x": ("DOUBLE", [np.nan, np.inf])}) == approx([6, None])
 
 
 def test_keys_come_through_unchanged(database, riata, tmp_path):

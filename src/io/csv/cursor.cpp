@@ -33,7 +33,9 @@ bool Cursor::row_is_empty() const {
 
 void Cursor::skip_line() { end_row_at(std::find_if(at_, end_, is_line_end)); }
 
-std::string_view Cursor::cell() {
+std::string_view Cursor::cell() { return trimmed(padded_cell()); }
+
+std::string_view Cursor::padded_cell() {
   quoted_ = *at_ == '"';
   return quoted_ ? quoted_cell() : plain_cell();
 }
@@ -44,7 +46,7 @@ std::string_view Cursor::plain_cell() {
   const char other = separator_ == blank_run ? '\t' : separator_;
   while (*stop != separator_ && *stop != other && !is_line_end(*stop)) ++stop;
   end_cell_at(stop);
-  return trimmed({start, stop});
+  return {start, stop};
 }
 
 std::string_view Cursor::quoted_cell() {
@@ -59,14 +61,14 @@ std::string_view Cursor::quoted_cell() {
     fault_ = "text follows a closing quote; a quote inside a quoted cell must be doubled";
     return plain_cell();
   }
-  if (std::ranges::none_of(inside, [](char byte) { return byte == '"' || is_line_end(byte); })) return trimmed(inside);
+  if (std::ranges::none_of(inside, [](char byte) { return byte == '"' || is_line_end(byte); })) return inside;
   line_ += count_lines(inside);
   unescaped_.clear();
   for (std::size_t i = 0; i < inside.size(); ++i) {
     unescaped_ += inside[i] == '\r' ? '\n' : inside[i];
     if (inside[i] == '"' || inside.substr(i).starts_with("\r\n")) ++i;
   }
-  return trimmed(unescaped_);
+  return unescaped_;
 }
 
 }  // namespace riata::io

@@ -46,6 +46,8 @@ class Cursor {
 
   /// The next cell, unquoted and trimmed. It is valid until the next call.
   std::string_view cell();
+  /// The same with the padding inside its quotes, or else with that after it.
+  std::string_view padded_cell();
 
   /// For a caller that has read past whole cells and their separators.
   void resume_at(const char* cell) { at_ = after_padding(cell); }

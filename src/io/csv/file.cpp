@@ -10,6 +10,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/csv/parse.hpp"
+#include "io/csv/rows.hpp"
 #include "io/table_files.hpp"
 
 namespace riata::io {
@@ -27,12 +28,10 @@ bool is_code(const CellGroup& cells) { return has_leading_zero(cells.shape, cell
 class CsvFile final : public TableFile {
  public:
   CsvFile(const Source& source, const ReadOptions& options)
-      : source_(source),
-        options_(options),
-        reader_(std::in_place, source, options),
-        layout_(find_layout(*reader_, source.name(), options)) {
+      : source_(source), options_(options), reader_(source), layout_(find_layout(*reader_, source, options)) {
     reader_->expect_cells(layout_.separator, layout_.most_width, layout_.row_bytes);
     names = std::move(layout_.names);
+    headerless = layout_.headerless;
     notices = std::move(layout_.notices);
   }
 
@@ -45,6 +44,7 @@ class CsvFile final : public TableFile {
     footer_lines_ = options_.allow_totals ? options_.skip_footer.value_or(0) : options_.skip_footer;
     requests_.clear();
     for (const ColumnBuilder& column : columns) requests_.push_back(column.request());
+    every_row_ = every_row;
     delivered_ = false;
   }
 
@@ -62,6 +62,7 @@ class CsvFile final : public TableFile {
                           parser_->append(parsed_[block], column, columns[column]);
                       }
                     });
+    for (Index block = 0; block < count && !carried.empty(); ++block) carry(reader_->blocks()[block]);
     delivered_ = true;
     if (!reader_->stream().ended() || !reader_->peek(1).empty()) return true;
     finish();
@@ -72,10 +73,22 @@ class CsvFile final : public TableFile {
 
  private:
   [[nodiscard]] BlockReader reopen() const {
-    BlockReader reader(source_, options_);
+    BlockReader reader(source_);
     reader.skip(layout_.data_start);
     reader.expect_cells(layout_.separator, layout_.most_width, layout_.row_bytes);
     return reader;
+  }
+
+  void carry(const Block& block) {
+    for (RowCursor cursor(block, layout_, source_.name(), every_row_); cursor.next_row();) {
+      Index width = 0;
+      for (auto& [position, cells] : carried) {
+        for (; width < layout_.positions[position]; ++width) cursor.cell();
+        cells.emplace_back(cursor.cell_as_written());
+        ++width;
+      }
+      while (!cursor.row_ended()) cursor.cell();
+    }
   }
 
   Index read_batch(BlockReader& reader, const std::function<void(Index)>& work) const {
@@ -227,6 +240,7 @@ class CsvFile final : public TableFile {
   std::vector<CellTally> tallies_;
   std::mutex merging_;
   Evidence evidence_ = Evidence::none;
+  bool every_row_ = false;
   bool delivered_ = false;  ///< Rows of this pass have gone to the builders.
 };
 

@@ -7,6 +7,8 @@
 
 #include "base/names.hpp"
 #include "io/csv/cursor.hpp"
+#include "io/csv/escapes.hpp"
+#include "io/csv/headerless.hpp"
 #include "io/csv/sample.hpp"
 
 namespace riata::io {
@@ -62,9 +64,20 @@ std::size_t find_top_row(const Sample& sample) {
   return rows[top - 1].label.starts_with('#') ? top - 1 : first;
 }
 
-bool looks_like_data(std::span<const SampleRow> rows) {
-  const SampleRow& top = rows.front();
-  return top.values > 0 && !top.counts_up && (rows.size() == 1 || words_above_values(top, rows[1]) == 0);
+/// The names of a model settle it. So does a model or an earlier file that had no header.
+bool has_header(std::span<const SampleRow> rows, std::span<const std::string> top, const ReadOptions& options) {
+  if (rows.size() > 1 && words_above_values(rows[0], rows[1]) > 0) return true;
+  if (std::ranges::any_of(top, [&](const std::string& name) { return options.expected.contains(name); })) return true;
+  return headerless_width(options) == 0 && (rows[0].values == 0 || rows[0].counts_up);
+}
+
+/// ", or see --a, --b" for those of the options that were not given.
+std::string other_options(std::initializer_list<std::pair<std::string_view, bool>> given) {
+  std::string advice;
+  for (const auto& [name, is_given] : given) {
+    if (!is_given) advice += (advice.empty() ? ", or see " : ", ") + spell_option(name);
+  }
+  return advice;
 }
 
 /// R's write.table starts each row with a name of its own, and gives that column none.
@@ -90,12 +103,7 @@ std::vector<std::string> read_names(std::string_view row, char separator, const 
 void align_names(std::vector<std::string>& names, const Sample& sample, std::span<const SampleRow> data,
                  const std::string& file, Layout& layout) {
   if (std::ssize(names) == sample.width + 1 && names.front() == "#") names.erase(names.begin());
-  const bool last_is_empty =
-      std::ranges::all_of(data, [&](const SampleRow& row) { return row.last_filled < sample.width; });
-  if (std::ssize(names) >= sample.width) return;
-  if (last_is_empty) {
-    names.emplace_back();
-  } else if (std::ssize(names) + 1 == sample.width && has_row_names(data)) {
+  if (std::ssize(names) + 1 == sample.width && has_row_names(data)) {
     names.emplace(names.begin());
     layout.notices.push_back(
         {"row_names",
@@ -105,23 +113,25 @@ void align_names(std::vector<std::string>& names, const Sample& sample, std::spa
 }
 
 void name_columns(std::vector<std::string> names, std::span<const SampleRow> data, const std::string& file,
-                  Layout& layout) {
+                  const ReadOptions& options, Layout& layout) {
   layout.most_width = std::ssize(names);
   std::unordered_map<std::string_view, Index> seen(names.size());
   for (Index j = 0; j < std::ssize(names); ++j) {
     // R and pandas leave the name of the row labels blank.
     if (names[j].empty() && j > 0) continue;
     if (const auto [earlier, is_new] = seen.emplace(names[j], j); !is_new) {
-      fail(
-          "{} has two columns named {}, numbers {} and {}; rename one, or pass {} or {} if the "
-          "names are on another line",
-          file, in_quotes(names[j]), earlier->second + 1, j + 1, spell_option("skip_lines"),
-          spell_option("header_rows"));
+      fail("{} has two columns named {}, numbers {} and {}; rename one{}", file, in_quotes(names[j]),
+           earlier->second + 1, j + 1,
+           other_options(
+               {{"skip_lines", options.skip_lines.has_value()}, {"header_rows", options.header_rows.has_value()}}));
     }
     layout.names.push_back(names[j]);
     layout.positions.push_back(j);
   }
   layout.least_width = layout.positions.back() + 1;
+  const auto has_gap = [&](const SampleRow& row) { return !row.trails && row.last_filled < layout.most_width; };
+  layout.may_trail =
+      std::ranges::none_of(data, has_gap) || 2 * std::ranges::count(data, true, &SampleRow::trails) > std::ssize(data);
   const bool filled_past_names =
       std::ranges::any_of(data, [&](const SampleRow& row) { return row.last_filled > layout.least_width; });
   if (std::ssize(layout.names) < layout.least_width || (filled_past_names && layout.most_width > layout.least_width)) {
@@ -155,22 +165,28 @@ std::size_t skip_preamble(BlockReader& reader, const std::string& file, int line
 
 }  // namespace
 
-Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptions& options) {
-  std::optional<char> separator = options.separator;
+Layout find_layout(BlockReader& reader, const Source& source, const ReadOptions& options) {
+  const std::string& file = source.name();
+  std::optional<char> separator = source.separator();
   Layout layout{.data_start = skip_preamble(reader, file, options.skip_lines.value_or(0), separator)};
-  const std::string_view text = peek_lines(reader, least_sample_lines + options.header_rows.value_or(0), file);
+  std::string_view text = peek_lines(reader, least_sample_lines + options.header_rows.value_or(0), file);
   // UTF-16 has a NUL in every other byte. Exports of fixed width leave some too, but not in their first line.
   if (text.substr(0, text.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
-    fail("{} is not text, Parquet or Feather; if it is UTF-16 without a byte order mark, pass {}", file,
-         spell_option("encoding", "UTF-16LE"));
+    fail("{} is not text or another format that riata reads{}", file,
+         options.encoding.empty()
+             ? "; if it is UTF-16 without a byte order mark, pass " + spell_option("encoding", "UTF-16LE")
+             : ", or else its encoding is not " + options.encoding);
   }
   const Sample sample = take_sample(text, separator, options);
   if (sample.rows.empty()) fail("{} is empty{}", file, layout.data_start > 0 ? " below the skipped lines" : "");
   if (sample.width > most_columns)
     fail("{} has {} columns, and the limit is {}; svmlight files may have more", file, sample.width, most_columns);
   layout.separator = sample.separator;
-  layout.advice = fmt::format(", or see {}, {} and {}", spell_option("separator"), spell_option("skip_lines"),
-                              spell_option("skip_footer"));
+  layout.advice = other_options({{"separator", separator.has_value()},
+                                 {"skip_lines", options.skip_lines.has_value()},
+                                 {"skip_footer", options.skip_footer.has_value()}});
+  const std::optional<std::string> doubled = with_doubled_quotes(text, sample.separator);
+  if (doubled) text = *doubled;
 
   const std::size_t top = options.skip_lines ? 0 : find_top_row(sample);
   const std::span rows = std::span(sample.rows).subspan(top);
@@ -181,8 +197,11 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
          fmt::format("{} has its table from line {}; what is above is left out ({} overrides this)", file,
                      line_of(rows[0]), spell_option("skip_lines")),
          {{"file", std::string(file)}, {"line", line_of(rows[0])}}});
+  std::vector<std::string> names =
+      read_names(text.substr(rows[0].start, rows[0].end - rows[0].start), sample.separator, file, line_of(rows[0]));
   const std::size_t header_rows =
-      std::min<std::size_t>(options.header_rows.value_or(looks_like_data(rows) ? 0 : 1), rows.size());
+      std::min<std::size_t>(options.header_rows.value_or(has_header(rows, names, options) ? 1 : 0), rows.size());
+  const std::size_t header_end = header_rows == 0 ? rows[0].start : rows[header_rows - 1].end;
   const std::span data = rows.subspan(header_rows);
   if (!options.header_rows && header_rows == 1 && data.size() > 2 && data[0].values == 0 &&
       std::min(words_above_values(data[0], data[1]), words_above_values(data[0], data[2])) > 1) {
@@ -197,22 +216,17 @@ Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptio
     refuse_leading_totals(text.substr(data[0].start), sample.separator, file, line_of(data[0]));
   }
 
-  std::vector<std::string> names;
   if (header_rows == 0) {
-    for (Index j = 1; j <= sample.width; ++j) names.push_back(fmt::format("V{}", j));
-    if (!options.header_rows)
-      layout.notices.push_back(
-          {"no_header",
-           fmt::format("{} seems to have no header, so its columns are V1, V2, ... ({} overrides this)", file,
-                       spell_option("header_rows", 1)),
-           {{"file", std::string(file)}}});
+    names = numbered_names(sample.width, file, options, layout.notices);
+    layout.headerless = true;
   } else {
-    names =
-        read_names(text.substr(rows[0].start, rows[0].end - rows[0].start), sample.separator, file, line_of(rows[0]));
     align_names(names, sample, data, file, layout);
+    const bool is_distinct = rows[0].values < rows[0].filled &&
+                             (sample.width > 1 || (!data.empty() && words_above_values(rows[0], data[0]) > 0));
+    if (is_distinct)
+      layout.header = text.substr(rows[0].start, text.find_last_not_of("\r\n", header_end - 1) + 1 - rows[0].start);
   }
-  name_columns(std::move(names), data, file, layout);
-  const std::size_t header_end = header_rows == 0 ? rows[0].start : rows[header_rows - 1].end;
+  name_columns(std::move(names), data, file, options, layout);
   if (!data.empty()) layout.row_bytes = static_cast<Index>((data.back().end - header_end) / data.size());
   reader.skip(header_end);
   layout.data_start += header_end;

@@ -23,12 +23,13 @@ struct Layout {
   std::string advice;   ///< For a row that does not fit: the options that might help and were not given.
   Index row_bytes = 0;  ///< On average, in the first rows.
   std::vector<std::string> names;
+  bool headerless = false;
   std::vector<Index> positions;  ///< Of the named cells in a row.
   Notices notices;
 };
 
 /// Looks at the first rows, and leaves the reader at the first row of data.
-Layout find_layout(BlockReader& reader, const std::string& file, const ReadOptions& options);
+Layout find_layout(BlockReader& reader, const Source& source, const ReadOptions& options);
 
 /// Throws if the first of these rows, which starts on this line, looks like the totals of the others.
 void refuse_leading_totals(std::string_view rows, char separator, const std::string& file, Index line);

@@ -14,7 +14,19 @@ std::string_view rows_of(const Block& block) {
 }  // namespace
 
 RowCursor::RowCursor(const Block& block, const Layout& layout, const std::string& file, bool every_row)
-    : Cursor(rows_of(block), layout.separator, block.first_line), layout_(layout), file_(file), every_row_(every_row) {}
+    : Cursor(rows_of(block), layout.separator, block.first_line),
+      begin_(position()),
+      layout_(layout),
+      file_(file),
+      every_row_(every_row) {}
+
+std::string_view RowCursor::cell_as_written() {
+  const std::string_view cell = padded_cell();
+  if (quoted() || layout_.separator == blank_run) return cell;
+  const std::size_t start =
+      std::string_view(begin_, cell.begin()).find_last_not_of(layout_.separator == '\t' ? " " : " \t") + 1;
+  return {begin_ + start, cell.end()};
+}
 
 void RowCursor::check_rest(Index width) {
   Index filled = width;

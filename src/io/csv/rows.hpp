@@ -31,6 +31,9 @@ class RowCursor : public Cursor {
     if (!row_ended() || width < layout_.least_width || !fault().empty()) check_rest(width);
   }
 
+  /// The next cell with all of its padding, unless blanks are the separator.
+  std::string_view cell_as_written();
+
   [[nodiscard]] Index row_line() const { return row_line_; }
 
  private:
@@ -47,6 +50,7 @@ class RowCursor : public Cursor {
 
   void check_rest(Index width);
 
+  const char* begin_;
   const Layout& layout_;
   const std::string& file_;
   bool every_row_;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "io/csv/cursor.hpp"
+#include "io/csv/escapes.hpp"
 
 namespace riata::io {
 namespace {
@@ -45,7 +46,22 @@ SampleRow read_row(Cursor& cursor, const CellReader& cells) {
   return row;
 }
 
+/// Takes the empty cells off the end of the rows, as far as some row does without them.
+void drop_trailing_separators(Sample& sample) {
+  Index filled = 0;
+  for (const SampleRow& row : sample.rows)
+    filled = row.width == sample.width ? std::max(filled, row.last_filled) : filled;
+  for (const SampleRow& row : sample.rows)
+    sample.width = row.width >= filled ? std::min(sample.width, row.width) : sample.width;
+  for (SampleRow& row : sample.rows) {
+    row.trails = row.width > sample.width && row.last_filled <= sample.width;
+    if (row.trails) row.width = sample.width;
+  }
+}
+
 Sample cut(std::string_view text, char separator, const CellReader& cells) {
+  const std::optional<std::string> doubled = with_doubled_quotes(text, separator);
+  if (doubled) text = *doubled;
   Sample sample{.separator = separator};
   std::map<Index, Index> rows_by_width;
   for (Cursor cursor(text, separator, 0); !cursor.at_end() && sample.rows.size() < most_rows;) {
@@ -59,6 +75,7 @@ Sample cut(std::string_view text, char separator, const CellReader& cells) {
     if (std::pair(count, row.width) > std::pair(rows_by_width[sample.width], sample.width)) sample.width = row.width;
     sample.rows.push_back(std::move(row));
   }
+  drop_trailing_separators(sample);
   return sample;
 }
 
@@ -98,7 +115,10 @@ bool is_one_column(const Sample& whole, const Sample& best, const ReadOptions& o
     return 2 * std::ranges::count_if(whole.rows, wanted) >= std::ssize(whole.rows);
   };
   const bool one_name = best.rows.front().width == 1;
-  if (options.expected.contains(whole.rows.front().label) || (one_name && options.decimal == ','))
+  const bool may_be_one_number =
+      options.headerless_width == 2 &&
+      std::ranges::any_of(options.expected, [](const auto& column) { return column.second.decimal == ','; });
+  if (may_be_one_number || options.expected.contains(whole.rows.front().label) || (one_name && options.decimal == ','))
     return most_are([](const SampleRow& row) { return row.values + row.amounts > 0; });
   return one_name && most_are([](const SampleRow& row) { return row.amounts > 0 || is_date(row.shapes.front()); });
 }

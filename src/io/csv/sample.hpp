@@ -13,8 +13,9 @@ namespace riata::io {
 struct SampleRow {
   std::size_t start = 0;  ///< In the sampled text.
   std::size_t end = 0;
-  Index line = 0;   ///< Lines above it in the sampled text.
-  Index width = 0;  ///< Cells, the empty ones too.
+  Index line = 0;       ///< Lines above it in the sampled text.
+  Index width = 0;      ///< Cells, the empty ones too.
+  bool trails = false;  ///< It has more, which are empty and past the end of the table.
   Index filled = 0;
   Index last_filled = 0;  ///< The width without the empty cells at the end.
   std::string label;      ///< The first cell.

@@ -26,6 +26,10 @@ TEST(Layout, OneTableSavedInManyWays) {
       "sep=;\nx;town;y\n1.5;Old Town;10\n-2;Bay;20\n3;Bay;30\n",
       "x,town,y,\n1.5,Old Town,10,\n-2,Bay,20,\n3,Bay,30\n",
       "x,town,y\n1.5,Old Town,10,\n-2,Bay,20,\n3,Bay,30,\n",
+      "x,town,y\n1.5,Old Town,10\n-2,Bay,20,\n3,Bay,30\n",
+      "x;town;y\n1,5;Old Town;10;;\n-2;Bay;20\n3;Bay;30; \n",
+      "x,town,y\n1.5,Old Town,10\nx,town,y\n-2,Bay,20\nx,town,y\r\nx,town,y\n3,Bay,30\nx,town,y",
+      "\xEF\xBB\xBF\"x\",town,y\n1.5,Old Town,10\n\xEF\xBB\xBF\"x\",town,y\n-2,Bay,20\n3,Bay,30\n",
       "x,town,y,,\n1.5,Old Town,10\n-2,Bay,20\n3,Bay,30\n",
       "x,,town,y,\n1.5,,Old Town,10,a remark\n-2,,Bay,20,\n3,,Bay,30,\n",
   };
@@ -43,6 +47,50 @@ TEST(Layout, QuotedCells) {
   const Table table = read("\"a\nb\",y\n\"say \"\"hi\"\", twice\",1\n\"two\r\nlines\",2\n5\" pipe,3\n");
   EXPECT_EQ(table.columns[0].name, "a\nb");
   EXPECT_THAT(texts_of(table.columns[0]), ElementsAre("say \"hi\", twice", "two\nlines", "5\" pipe"));
+}
+
+TEST(Layout, QuotesAfterBackslashes) {
+  const std::vector<std::pair<std::string, std::string>> cells = {
+      {R"("32\" panel, flat")", R"(32" panel, flat)"},
+      {R"("32\", flat")", R"(32", flat)"},
+      {R"("32\"")", R"(32")"},
+      {R"("\"a\",\"b\"")", R"("a","b")"},
+      {"\"a\\\"\nb\"", "a\"\nb"},
+      {R"("C:\")", R"(C:\)"},
+      {R"("{""a"": ""\""b\""""}")", R"({"a": "\"b\""})"},
+      {R"(a\"b)", R"(a\"b)"},
+  };
+  for (const auto& [written, meant] : cells) {
+    for (const std::size_t earlier : {0, 20'000}) {
+      const Table table = read("x,note,y\n" + repeated("1,plain text of some length,2\n", earlier) +
+                               repeated("3," + written + ",4\n", 3));
+      EXPECT_EQ(table.rows(), earlier + 3) << written;
+      EXPECT_EQ(table.columns.at(1).levels.back(), meant);
+    }
+    EXPECT_THAT(names_of(read(written + ",y\n1,2\n")), ElementsAre(meant, "y"));
+  }
+}
+
+TEST(Layout, ATrailingSeparatorIsRefusedWhereItMayBeACutCell) {
+  EXPECT_THAT(error_in("x,y\n1,2\n3,\n4,5,\n6,7\n"), mentions("line 4", "cut in two"));
+  EXPECT_THAT(read("x,y\n1,2,\n3,,\n4,5,\n").columns.at(1).numbers, are({2, gap, 5}));
+  EXPECT_THAT(read("1.5,2,\n3,4\n5,6\n").columns.at(0).numbers, are({1.5, 3, 5}));
+}
+
+TEST(Layout, ARowLikeTheHeaderIsDataWhereItMayBe) {
+  EXPECT_EQ(read("1,2\n1,2\n3,4\n").rows(), 2);
+  EXPECT_EQ(read("name\nage\nname\n").rows(), 2);
+  EXPECT_EQ(read("x\n1\nx\n2\n").rows(), 2);
+  EXPECT_EQ(read("x,y\nkg,m\n1,2\nx,y\nkg,m\n3,4\n", {.header_rows = 2}).rows(), 2);
+}
+
+TEST(Layout, LaterFilesHaveNoHeaderIfTheFirstHasNone) { EXPECT_EQ(read_all({"1.5,2\n", "3,4\n5,6\n"}).rows(), 3); }
+
+TEST(Layout, AdviceLeavesOutWhatWasGiven) {
+  EXPECT_THAT(error_in("x,y\n1,2\n3\n5,6\n", {.separator = ',', .skip_lines = 0}),
+              testing::EndsWith("or see --skip-footer"));
+  EXPECT_THAT(error_in("x,x\n1,2\n", {.skip_lines = 0, .header_rows = 1}), testing::EndsWith("rename one"));
+  EXPECT_THAT(error_in("x\0,\0y\0\n\0"s, {.encoding = "UTF-8"}), testing::EndsWith("is not UTF-8"));
 }
 
 TEST(Layout, RowNamesOfR) {
@@ -125,7 +173,7 @@ TEST(Layout, MalformedFiles) {
   EXPECT_THAT(error_in("x,y,x\n1,2,3\n"), mentions("two columns named 'x'", "1 and 3"));
   EXPECT_THAT(error_in("x,y\n1,2\n3,4\n\"5,6\n7,8\n"), mentions("line 4", "never closed"));
   EXPECT_THAT(error_in("x,y\na,1\n\"b\"c,2\nd,3\n"), mentions("line 3", "closing quote"));
-  EXPECT_THAT(error_in("PK\x03\x04 and so on"), mentions("Excel workbook", "CSV"));
+  EXPECT_THAT(error_in("PK\x03\x04 and so on"), mentions("Excel workbook", "damaged"));
   EXPECT_THAT(error_in("\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1"), mentions("Excel workbook"));
   EXPECT_THAT(error_in("x\0,\0y\0\n\0"s), mentions("--encoding UTF-16LE"));
   EXPECT_THAT(error_in("x,y\n1,2\n", {.separator = '"'}), mentions("separator"));
@@ -159,7 +207,8 @@ TEST(Encodings, AreFoundOrGiven) {
                             "2"s)),
               ElementsAre("é", "y"));
   EXPECT_THAT(names_of(read("\xE4\xE0,y\n1,2\n", {.encoding = "windows-1251"})), ElementsAre("да", "y"));
-  EXPECT_THAT(error_in("x,y\na,1\n\xE9,2\n", {.encoding = "UTF-8"}), mentions("line 3", "0xE9", "--encoding"));
+  EXPECT_THAT(error_in("x,y\na,1\n\xE9,2\n", {.encoding = "UTF-8"}),
+              mentions("line 3", "not UTF-8", "another encoding"));
   EXPECT_THAT(error_in("x,y\n", {.encoding = "klingon"}), mentions("'klingon'"));
 }
 
