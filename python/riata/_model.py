@@ -12,6 +12,7 @@ from riata._inputs import Data, Floats, is_table, matrix, table
 from riata._intervals import IntervalKind, Intervals, with_intervals
 from riata._messages import Summarized, show_notices
 from riata._options import check_keywords, run_options
+from riata._pairing import in_order, index_of
 
 
 class Model(Summarized):
@@ -100,7 +101,8 @@ class Model(Summarized):
         show_notices(found.notices)
         if interval is None:
             return found.values
-        return with_intervals(found.values, native, rows, interval, confidence, sample_weight, run)
+        weights = in_order(sample_weight, index_of(X), "sample_weight")
+        return with_intervals(found.values, native, rows, interval, confidence, weights, run)
 
     @property
     def names(self) -> list[str]:

@@ -50,9 +50,9 @@ bool is_sentinel(const Sentinel& code) {
   const double width = code.others.width();
   const bool only_negative = code.value < 0 && code.others.least >= 0;
   if (is_nines(code.value)) {
-    // A lone 99 may well be a measurement.
-    const bool striking = code.cells > 1 || code.value < 0 || code.value > 100;
-    return striking && (only_negative || gap > width);
+    // A lone 99 may well be a measurement, and so may a lone −99 among values that spread as widely.
+    if (code.cells == 1 && std::abs(code.value) < round_hundred) return code.value < 0 && gap > width;
+    return only_negative || gap > width;
   }
   if (code.cells < least_repeats || width == 0) return false;
   // Settings such as −100, 0, 100 mirror each other, and a scale that starts at −1 goes through 0.

@@ -109,6 +109,12 @@ def test_series_beside_an_array_follow_the_target(frame):
     assert_allclose(batch.cross_validate(lambdas=0).coef, expected.coef)
 
 
+def test_the_weights_of_new_rows_go_by_their_index(frame):
+    model = riata.path(frame, "y", lambdas=0).model()
+    found, expected = (model.predict(frame, interval="prediction", sample_weight=w) for w in (frame.a[::-1], frame.a))
+    assert_array_equal(found.upper, expected.upper)
+
+
 def test_an_index_made_anew_pairs_by_position_and_a_foreign_one_is_refused(frame):
     train, test = frame.sample(30, random_state=0), frame.sample(30, random_state=1)
     scaled = pd.DataFrame(train[["a", "b"]].to_numpy())

@@ -96,6 +96,7 @@ def test_codes_for_no_value(frame, column, codes):
         [0, 0, 0, 500],
         [1, 10, 100, 1000],
         [5, 599, 999],
+        [-99, *range(28, 28 + N)],
     ],
 )
 def test_ordinary_values_are_no_codes(frame, values):
