@@ -133,7 +133,7 @@ const Vector& RowSums::curve(std::span<const Visit> visits, Index count, const V
   return sum(visits, count, direction, false);
 }
 
-Evaluation RowSums::evaluate(Vector beta) {
+EvaluatedPoint RowSums::evaluate(Vector beta) {
   Vector slope = gradient(in_order_, std::ssize(in_order_), beta) / weight_;
   return {std::move(beta), std::move(slope), std::isfinite(squares_) ? squares_ / (2 * weight_) : infinity};
 }

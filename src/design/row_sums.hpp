@@ -15,7 +15,7 @@ struct Visit {
 std::vector<Visit> visits_of(Index size, Index length);
 
 /// Coefficients, with half their weighted mean squared error and its gradient.
-struct Evaluation {
+struct EvaluatedPoint {
   Vector beta;
   Vector gradient;
   double loss = 0;
@@ -43,7 +43,7 @@ class RowSums {
   /// X̃ᵀX̃·direction/W, in one pass.
   Vector hessian_times(const Vector& direction) { return curve(in_order_, std::ssize(in_order_), direction) / weight_; }
   /// One pass. A loss that is not finite comes back as infinity.
-  Evaluation evaluate(Vector beta);
+  EvaluatedPoint evaluate(Vector beta);
   /// (w/w̄)·Σ_j scale_j·x̃_j² for each row, in one pass.
   Vector norms(const Vector& scale);
 

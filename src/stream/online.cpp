@@ -125,7 +125,7 @@ bool learn(State& state, MemoryRows& batch, const Options& options) {
   const double before = rows.evaluate(stepper.result(motion)).loss;
   Random random(options.run.seed, Random::order + state.updates++);
   batcher.run(stepper, motion, state.pace, nullptr, random);
-  Evaluation after = rows.evaluate(stepper.result(motion));
+  EvaluatedPoint after = rows.evaluate(stepper.result(motion));
   if (after.loss > std::max(before, blown_up * null_loss(batch.statistics(), statistics)) || std::isinf(after.loss)) {
     if (descent.learning_rate) reject_rate(*descent.learning_rate, batcher.safe_rate(stepper));
     return false;

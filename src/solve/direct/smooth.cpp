@@ -82,7 +82,7 @@ class SmoothProblem {
       loss_ = errors.squaredNorm() / (2 * statistics_.weight);
       return;
     }
-    Evaluation found = sums_->evaluate(beta_);
+    EvaluatedPoint found = sums_->evaluate(beta_);
     rows_.count_pass();
     gradient_ = std::move(found.gradient);
     loss_ = found.loss;

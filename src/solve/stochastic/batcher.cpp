@@ -149,7 +149,7 @@ void Batcher::step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::
   stepper.step(motion, gradient, rate, weight);
 }
 
-void Batcher::run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation* anchor, Random& random) {
+void Batcher::run(Stepper& stepper, Motion& motion, Pace& pace, const EvaluatedPoint* anchor, Random& random) {
   if (shuffle_ && !whole()) random.shuffle(std::span(visits_));
   const Index per_step = whole() ? std::ssize(visits_) : visits_per_step();
   double unchecked = 0;

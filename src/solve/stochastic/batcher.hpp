@@ -57,7 +57,7 @@ class Batcher {
 
   /// One epoch. With an anchor, a batch gives only the change in the gradient from there, whose noise vanishes near
   /// the optimum (Johnson and Zhang, 2013).
-  void run(Stepper& stepper, Motion& motion, Pace& pace, const Evaluation* anchor, Random& random);
+  void run(Stepper& stepper, Motion& motion, Pace& pace, const EvaluatedPoint* anchor, Random& random);
   /// One epoch of a whole batch whose gradient is known.
   void run(Stepper& stepper, Motion& motion, Pace& pace, const Vector& gradient) const;
 

@@ -45,7 +45,7 @@ class Problem {
   }
 
   /// Evaluates the start that the options ask for, and says which it was.
-  std::pair<Evaluation, Start> start(double lambda, const Options& options) {
+  std::pair<EvaluatedPoint, Start> start(double lambda, const Options& options) {
     Start kind = options.descent.start;
     if (kind == Start::automatic) kind = choose_start(rows_, task_.target, penalty(lambda), lambda);
     Vector beta = starting_point(rows_, task_.target, lambda, kind, options);
@@ -75,7 +75,7 @@ std::vector<RateTrial> try_rates(Rows& all, const Task& task, double lambda, con
     const double middle = Trainer(problem.training(), trial).usual_rate(problem.penalty(lambda), lambda);
     for (const double factor : trial_rates) rates.push_back(factor * middle);
   }
-  const Evaluation start = problem.start(lambda, options).first;
+  const EvaluatedPoint start = problem.start(lambda, options).first;
   std::vector<RateTrial> trials;
   for (const double rate : rates) {
     trial.descent.learning_rate = rate;

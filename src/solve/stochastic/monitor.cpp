@@ -23,7 +23,8 @@ constexpr double flat_curvature = 5e-3;
 
 }  // namespace
 
-Monitor::Monitor(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective)
+Monitor::Monitor(const Options& options, RowSums* held_out, double null_loss, const EvaluatedPoint& start,
+                 double objective)
     : descent_(options.descent),
       tolerance_(options.solver.tolerance),
       most_epochs_(options.solver.max_iterations),
@@ -40,7 +41,7 @@ void Monitor::watch(Watch& watch, double loss) const {
   watch = fell ? Watch{.level = loss} : Watch{.level = watch.level, .waited = watch.waited + 1};
 }
 
-void Monitor::record(const Evaluation& point, double objective, double rate) {
+void Monitor::record(const EvaluatedPoint& point, double objective, double rate) {
   history_.training_loss.push_back(point.loss);
   history_.objective.push_back(objective);
   history_.learning_rate.push_back(rate);

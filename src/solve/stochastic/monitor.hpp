@@ -22,9 +22,9 @@ struct Symptoms {
 /// Watches a descent from outside: it keeps the history and the best coefficients, says when to stop, and advises.
 class Monitor {
  public:
-  Monitor(const Options& options, RowSums* held_out, double null_loss, const Evaluation& start, double objective);
+  Monitor(const Options& options, RowSums* held_out, double null_loss, const EvaluatedPoint& start, double objective);
 
-  void record(const Evaluation& point, double objective, double rate);
+  void record(const EvaluatedPoint& point, double objective, double rate);
 
   [[nodiscard]] Index epochs() const { return std::ssize(history_.objective); }
   /// The objective, or the held-out loss if that decides, has made no progress for as long as patience lasts.
@@ -38,7 +38,7 @@ class Monitor {
   void choose_last();
 
   /// The best coefficients; or the last, where a number of epochs alone was asked for.
-  [[nodiscard]] const Evaluation& chosen() const { return keeps_best() ? best_ : last_; }
+  [[nodiscard]] const EvaluatedPoint& chosen() const { return keeps_best() ? best_ : last_; }
   [[nodiscard]] DescentHistory history() const;
   [[nodiscard]] std::string advice(const Symptoms& symptoms) const;
 
@@ -63,10 +63,10 @@ class Monitor {
   Watch training_;
   Watch validation_;
   std::optional<Watch> gap_;
-  Evaluation best_;
+  EvaluatedPoint best_;
   double best_score_;
-  Evaluation last_;
-  Evaluation movement_;  ///< The last change in the coefficients and in their gradient.
+  EvaluatedPoint last_;
+  EvaluatedPoint movement_;  ///< The last change in the coefficients and in their gradient.
 };
 
 }  // namespace riata::descent

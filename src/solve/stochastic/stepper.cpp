@@ -71,7 +71,7 @@ void Stepper::equip(Motion& motion) const {
   if (optimizer_ != Optimizer::adam) motion.moment_steps = 0;
 }
 
-void Stepper::restart(Motion& motion, const Evaluation& from) const {
+void Stepper::restart(Motion& motion, const EvaluatedPoint& from) const {
   motion.beta = from.beta;
   motion.ahead.resize(0);
   motion.forget();

@@ -49,7 +49,7 @@ class Stepper {
   /// Makes room for what this optimiser remembers, and keeps what is there already.
   void equip(Motion& motion) const;
   /// Moves to a point, and comes to rest there.
-  void restart(Motion& motion, const Evaluation& from) const;
+  void restart(Motion& motion, const EvaluatedPoint& from) const;
   /// Where the next gradient is wanted.
   [[nodiscard]] const Vector& query(const Motion& motion) const {
     return optimizer_ == Optimizer::nesterov ? motion.ahead : motion.beta;
@@ -59,7 +59,7 @@ class Stepper {
   struct Gradient {
     const Vector& sum;
     double factor = 1;
-    const Evaluation* anchor = nullptr;
+    const EvaluatedPoint* anchor = nullptr;
     bool noisy = true;
   };
   /// `weight` is that of the new coefficients in the mean, and may be 0.

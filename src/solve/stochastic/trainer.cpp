@@ -64,7 +64,7 @@ std::string Trainer::method() const {
   return fmt::format("{}{} gradient descent{}", steered_ ? "variance-reduced " : "", variant, update);
 }
 
-void Trainer::restart(const Evaluation& from) {
+void Trainer::restart(const EvaluatedPoint& from) {
   stepper_->restart(motion_, from);
   epochs_since_restart_ = 0;
 }
@@ -78,7 +78,7 @@ void Trainer::set_rate() {
   pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
 }
 
-Evaluation Trainer::run_epoch(const Evaluation& current) {
+EvaluatedPoint Trainer::run_epoch(const EvaluatedPoint& current) {
   set_rate();
   if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
     // The gradient is linear in β, so the one ahead follows from the last two.
@@ -95,8 +95,8 @@ Evaluation Trainer::run_epoch(const Evaluation& current) {
   return training_.sums.evaluate(stepper_->result(motion_));
 }
 
-bool Trainer::advance(Evaluation& current, double ceiling) {
-  Evaluation next = run_epoch(current);
+bool Trainer::advance(EvaluatedPoint& current, double ceiling) {
+  EvaluatedPoint next = run_epoch(current);
   while (next.loss > ceiling) {
     if (descent_.learning_rate) return false;
     cuts_ = one_more_cut(cuts_);
@@ -123,9 +123,9 @@ bool Trainer::advance(Evaluation& current, double ceiling) {
   return true;
 }
 
-Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation start, bool near) {
+Outcome Trainer::descend(const ElasticNet& penalty, double lambda, EvaluatedPoint start, bool near) {
   prepare(penalty, lambda);
-  Evaluation current = std::move(start);
+  EvaluatedPoint current = std::move(start);
   if (Vector within = stepper_->feasible(current.beta); within != current.beta) {
     current = training_.sums.evaluate(std::move(within));
   }
@@ -188,19 +188,19 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, Evaluation st
 
 /// A sparse row is centred after its sums, which cancels where a mean dwarfs its spread. The rows' own product does
 /// not.
-Certificate Trainer::final_certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
+Certificate Trainer::final_certificate(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) const {
   const Certificate found = certificate(point, penalty, lambda);
   Rows& rows = training_.rows;
   if (found.status != Status::converged || rows.shape().is_dense() || !rows.has_large_offsets()) return found;
   return certified_solution(rows, training_.target, penalty, lambda, point.beta, options_.solver.tolerance).certificate;
 }
 
-Certificate Trainer::certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const {
+Certificate Trainer::certificate(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) const {
   const Iterate candidate{point.beta, point.gradient, point.loss, deviations_, std::sqrt(2 * null_loss_)};
   return certify(candidate, penalty, lambda, options_.solver.tolerance);
 }
 
-Symptoms Trainer::examine(const Evaluation& point, const ElasticNet& penalty, double lambda) {
+Symptoms Trainer::examine(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) {
   // A full step at the rate 1/L is sure to lower the objective by this much.
   double within_reach = 0;
   for (Index j = 0; j < penalty.size(); ++j) {

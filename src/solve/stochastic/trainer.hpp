@@ -15,7 +15,7 @@ struct Training {
 
 /// The end of a descent at one λ.
 struct Outcome {
-  Evaluation point;
+  EvaluatedPoint point;
   Certificate certificate;
   DescentHistory history;
   std::optional<double> safe_rate;  ///< Set if a rate that was given diverged. The point is then of no use.
@@ -28,7 +28,7 @@ class Trainer {
   Trainer(const Training& training, const Options& options, std::optional<double> searched = std::nullopt);
 
   /// `near` says that the start is likely to be near the optimum.
-  Outcome descend(const ElasticNet& penalty, double lambda, Evaluation start, bool near);
+  Outcome descend(const ElasticNet& penalty, double lambda, EvaluatedPoint start, bool near);
 
   /// The rate that would be used at this λ if none were given.
   double usual_rate(const ElasticNet& penalty, double lambda);
@@ -37,15 +37,18 @@ class Trainer {
 
  private:
   void prepare(const ElasticNet& penalty, double lambda);
-  void restart(const Evaluation& from);
+  void restart(const EvaluatedPoint& from);
   void set_rate();
-  Evaluation run_epoch(const Evaluation& current);
+  EvaluatedPoint run_epoch(const EvaluatedPoint& current);
   /// Moves `current` on by one epoch. False if a rate that was given diverged.
-  bool advance(Evaluation& current, double ceiling);
-  [[nodiscard]] double objective(const Evaluation& point) const { return point.loss + stepper_->penalty(point.beta); }
-  [[nodiscard]] Certificate certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const;
-  [[nodiscard]] Certificate final_certificate(const Evaluation& point, const ElasticNet& penalty, double lambda) const;
-  [[nodiscard]] Symptoms examine(const Evaluation& point, const ElasticNet& penalty, double lambda);
+  bool advance(EvaluatedPoint& current, double ceiling);
+  [[nodiscard]] double objective(const EvaluatedPoint& point) const {
+    return point.loss + stepper_->penalty(point.beta);
+  }
+  [[nodiscard]] Certificate certificate(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) const;
+  [[nodiscard]] Certificate final_certificate(const EvaluatedPoint& point, const ElasticNet& penalty,
+                                              double lambda) const;
+  [[nodiscard]] Symptoms examine(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda);
 
   Training training_;
   const Options& options_;
