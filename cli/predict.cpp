@@ -45,7 +45,7 @@ class PredictCommand : public Command {
     if (!flags.given("--interval") || interval_.kind != Interval::prediction) {
       flags.refuse("--weights", "without --interval prediction");
     }
-    const Model model = Model::load(model_file_);
+    const Model model = load_model(model_file_);
     if (flags.given("--interval")) bounds_.emplace(model, interval_);
     FilePredictor predictor(input_, model, run_);
     if (!keys_.empty()) predictor.carry(keys_);
