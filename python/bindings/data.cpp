@@ -71,14 +71,16 @@ void bind_table(nb::module_& module) {
   module.def("time_order", nb::overload_cast<Column>(&time_order), ReleaseGil());
 
   nb::class_<Table>(module, "Table")
-      .def_static("from_arrow",
-                  [](const nb::capsule& capsule) {
-                    auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
-                    const nb::gil_scoped_release released;
-                    Table table = import_table(stream);
-                    compose_accents(table);
-                    return table;
-                  })
+      .def_static(
+          "from_arrow",
+          [](const nb::capsule& capsule, const Model* model) {
+            auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+            const nb::gil_scoped_release released;
+            Table table = import_table(stream);
+            compose_accents(table, model);
+            return table;
+          },
+          nb::arg("stream"), nb::arg("model").none() = nb::none())
       .def_rw("options", &Table::options)
       .def("refuse", [](Table& table, std::size_t position,
                         std::string why) { table.columns.at(position).unreadable = std::move(why); })

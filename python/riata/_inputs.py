@@ -157,11 +157,11 @@ def _sparse_matrix(X: Data) -> _core.Matrix:
     return _core.Matrix.sparse(X.format == "csr", rows, cols, offsets, indices, values)
 
 
-def table(X: Data, y: Any = None, /, **keywords: Any) -> _core.Table:
+def table(X: Data, y: Any = None, model: _core.Model | None = None, /, **keywords: Any) -> _core.Table:
     """The columns of a data frame, through the Arrow C stream interface. The keywords are those of a fit."""
 
     def read(frame: Data) -> _core.Table:
-        return _core.Table.from_arrow(arrow_stream(frame))
+        return _core.Table.from_arrow(arrow_stream(frame), model)
 
     X = collected(X)
     named = {each for each in (y, *keywords.values()) if isinstance(each, str)}
@@ -303,7 +303,7 @@ def dataset(X: Data, y: Any, model: _core.Model | None = None, **keywords: Unpac
     X, y, given = in_memory(X, y, keywords)
     if not is_table(X):
         return array_dataset(matrix(X), y, (), model, **given)
-    columns = table(X, y, **given)
+    columns = table(X, y, model, **given)
     found = roles(columns.rows, y, **given)
     if model is not None:
         return _core.model_dataset_of_table(model, columns, found)

@@ -96,7 +96,7 @@ class Model(Summarized):
         if reading and not is_table(X):
             raise ValueError(f"{min(reading)} is for the cells of a table, and X is none")
         native, run = self._native, run_options(n_jobs)
-        rows = table(X, **reading) if is_table(X) else matrix(X)
+        rows = table(X, None, native, **reading) if is_table(X) else matrix(X)
         found = native.predict_table(rows, run) if isinstance(rows, _core.Table) else native.predict_matrix(rows, run)
         show_notices(found.notices)
         if interval is None:

@@ -1,6 +1,7 @@
 #include "table/frame.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "table/roles.hpp"
@@ -22,6 +23,12 @@ std::vector<Piece> unread_pieces(Table& table, const Roles& roles) {
     pieces.push_back({.column = &column, .kind = use.categorical ? std::optional(Column::Kind::text) : std::nullopt});
   }
   return pieces;
+}
+
+/// By the leading bytes of the accents, the Hangul letters and the kana voicing marks that composition (NFC) joins.
+bool has_combining_mark(std::string_view text) {
+  constexpr std::array marks{"\xCC", "\xCD", "\xE1\x85", "\xE1\x86", "\xE1\x87", "\xE3\x82\x99", "\xE3\x82\x9A"};
+  return std::ranges::any_of(marks, [&](const char* mark) { return text.contains(mark); });
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ void protect_levels(const Encoding& encoding, Conventions& conventions) {
   for (const Input& input : encoding.inputs) {
     for (const std::string& level : input.levels) {
       const bool blank = level.empty() || (conventions.usual_missing && spells_missing(level));
-      if (!blank && trimmed(level) == level && !level.contains(no_break_space)) continue;
+      if (!blank && trimmed(level) == level && !level.contains(no_break_space) && !has_combining_mark(level)) continue;
       Notation& notation = conventions.notations[input.name];
       if (std::ranges::contains(notation.labels, level)) continue;
       notation.labels.push_back(level);

@@ -296,3 +296,18 @@ def test_dropped_strings_are_not_judged(fit):
     columns = {"x": cycle("1/2/2023", "2/1/2023"), "o": pl.Series([object()] * N), "a": A, "y": Y}
     assert ols(pl.DataFrame(columns), "y", drop=["x", "o"]).names == ["a"]
     assert fit(parquet_of(columns | {"o": [[1]] * N}), "--drop=x,o").names == ["a"]
+
+
+def test_a_model_of_format_1_keeps_its_decomposed_accents(riata, tmp_path):
+    name, level = (unicodedata.normalize("NFD", text) for text in ("région", "Zürich"))
+    plain = pd.DataFrame({"NAME": np.where(K % 2, "LEVEL", "Bern"), "y": Y})
+    model = cross_validate(plain, "y", lambdas=0.01)
+    expected = model.predict(plain)
+    saved = json.loads(model.to_json().replace("LEVEL", level)) | {"format_version": 1}
+    del saved["family"]
+    (tmp_path / "m.json").write_text(json.dumps(saved))
+    rows = plain.replace("LEVEL", level)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    assert np.array(riata("predict", "m.json", "rows.parquet").stdout.split()[1:], float) == approx(expected)
+    renamed = Model.from_json(json.dumps(saved).replace("NAME", name))
+    assert renamed.predict(rows.rename(columns={"NAME": name})) == approx(expected)
