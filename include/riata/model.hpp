@@ -18,7 +18,7 @@ namespace riata {
 
 /// How columns become terms. It is learnt with a Dataset and saved with a Model.
 struct Encoding;
-struct Precision;
+struct CovarianceFactor;
 
 struct Predictions {
   std::vector<double> values;  ///< One per input row, in the target's own units.
@@ -46,9 +46,9 @@ struct Model {
   std::vector<double> coefficients;  ///< One per term.
   std::vector<double> fills;         ///< One per term: what stands in for a missing cell.
   Certificate certificate;
-  std::shared_ptr<const Precision> precision;  ///< For intervals. Null unless it is an exact OLS fit.
-  Conventions conventions;                     ///< Of the files that it was fitted to.
-  std::string weights_column;                  ///< In those files. Empty if there was none.
+  std::shared_ptr<const CovarianceFactor> precision;  ///< For intervals. Null unless it is an exact OLS fit.
+  Conventions conventions;                            ///< Of the files that it was fitted to.
+  std::string weights_column;                         ///< In those files. Empty if there was none.
   Family family = Family::gaussian;
 
   [[nodiscard]] std::string term_name(Index term) const;

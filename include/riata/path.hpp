@@ -51,7 +51,7 @@ struct Solution {
   [[nodiscard]] std::vector<double> dense(Index terms) const;
 };
 
-struct Precision;
+struct CovarianceFactor;
 
 struct Path {
   double l1_ratio = 1;
@@ -69,7 +69,8 @@ struct Path {
   std::vector<Index> dependent_terms;  ///< Each is a combination of other terms, or constant.
   /// Computes those of √w·(centred X) from the factor, in descending order. Null where there is no factor.
   std::function<std::vector<double>()> singular_values;
-  std::shared_ptr<const Precision> precision;  ///< For intervals. Null without a factor, or with several targets.
+  std::shared_ptr<const CovarianceFactor>
+      precision;  ///< For intervals. Null without a factor, or with several targets.
 
   Family family = Family::gaussian;
   double null_deviance = 0;  ///< That of the model with no terms.

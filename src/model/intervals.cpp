@@ -10,12 +10,12 @@
 #include "infer/distributions.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
-#include "solve/direct/precision.hpp"
+#include "solve/direct/covariance_factor.hpp"
 
 namespace riata {
 namespace {
 
-const Precision& precision_of(const Model& model) {
+const CovarianceFactor& precision_of(const Model& model) {
   require_least_squares(model.family, "an interval");
   if (model.lambda > 0) {
     fail("intervals need an OLS model; a penalty biases the coefficients, so that the classical formulas do not hold");
@@ -24,7 +24,7 @@ const Precision& precision_of(const Model& model) {
     fail(
         "this model has no intervals: they need OLS by the default solver, with no bounds, more rows than terms "
         "and at most {} terms",
-        Precision::most_terms);
+        CovarianceFactor::most_terms);
   }
   return *model.precision;
 }
@@ -67,7 +67,7 @@ struct IntervalPredictor::State {
   bool assumed_weights = false;
 
   State(const Model& fitted, const IntervalOptions& options);
-  void add_dependences(const Precision& precision);
+  void add_dependences(const CovarianceFactor& precision);
   Intervals around(const Design& design, std::span<const double> predictions, std::span<const double> weights);
 };
 
@@ -79,7 +79,7 @@ IntervalPredictor::State::State(const Model& fitted, const IntervalOptions& opti
       matcher(encoding, needed_columns(encoding, model, terms), fitted.conventions),
       centre(as_vector(model.fills) * (model.fit_intercept ? 1 : 0)) {
   check_confidence(options.confidence);
-  const Precision& precision = *model.precision;
+  const CovarianceFactor& precision = *model.precision;
   const Index k = std::ssize(precision.basis);
   const Matrix t = whitening(precision.lower, precision.weight, model.fit_intercept);
   coordinates = t.cols();
@@ -93,7 +93,7 @@ IntervalPredictor::State::State(const Model& fitted, const IntervalOptions& opti
   reach = t_critical(1 - options.confidence, df) * std::sqrt(precision.mse * precision.weight / df);
 }
 
-void IntervalPredictor::State::add_dependences(const Precision& precision) {
+void IntervalPredictor::State::add_dependences(const CovarianceFactor& precision) {
   constexpr double least_breach = 1e-6;  // Of a standard deviation: more than single precision leaves.
   const Index k = std::ssize(precision.basis);
   const Matrix lower = precision.lower.triangularView<Eigen::Lower>();

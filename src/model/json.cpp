@@ -295,7 +295,7 @@ Model Model::from_json(std::string_view text) {
   }
   if (root.contains("precision")) {
     const Parsed& saved = field(root, "precision", &Parsed::is_object);
-    model.precision = std::make_shared<const Precision>(precision_from_json(saved, encoding->terms()));
+    model.precision = std::make_shared<const CovarianceFactor>(precision_from_json(saved, encoding->terms()));
   }
   return model;
 }

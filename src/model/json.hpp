@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "riata/conventions.hpp"
-#include "solve/direct/precision.hpp"
+#include "solve/direct/covariance_factor.hpp"
 
 /// The parts of a model file.
 namespace riata::model_json {
@@ -35,7 +35,7 @@ inline std::string text_of(const Parsed& object, const char* key) { return field
 void add_conventions(const Conventions& conventions, Json& root);
 Conventions conventions_from_json(const Parsed& root);
 
-Json precision_to_json(const Precision& precision);
-Precision precision_from_json(const Parsed& object, Index terms);
+Json precision_to_json(const CovarianceFactor& precision);
+CovarianceFactor precision_from_json(const Parsed& object, Index terms);
 
 }  // namespace riata::model_json

@@ -29,7 +29,7 @@ std::vector<double> numbers_from_json(const Parsed& object, const char* key, Ind
 }  // namespace
 
 /// Matrices go column by column, and of the factor only the lower triangle.
-Json precision_to_json(const Precision& precision) {
+Json precision_to_json(const CovarianceFactor& precision) {
   std::vector<double> lower;
   for (Index j = 0; j < precision.lower.cols(); ++j) {
     for (Index i = j; i < precision.lower.rows(); ++i) lower.push_back(precision.lower(i, j));
@@ -43,13 +43,13 @@ Json precision_to_json(const Precision& precision) {
           {"combination", to_std(precision.combination.reshaped())}};
 }
 
-Precision precision_from_json(const Parsed& object, Index terms) {
+CovarianceFactor precision_from_json(const Parsed& object, Index terms) {
   std::vector<bool> taken(terms);
-  Precision precision{.rows = field(object, "rows", &Parsed::is_number_integer),
-                      .weight = number(object, "weight"),
-                      .mse = number(object, "mse"),
-                      .basis = terms_from_json(object, "basis", taken),
-                      .dependent = terms_from_json(object, "dependent", taken)};
+  CovarianceFactor precision{.rows = field(object, "rows", &Parsed::is_number_integer),
+                             .weight = number(object, "weight"),
+                             .mse = number(object, "mse"),
+                             .basis = terms_from_json(object, "basis", taken),
+                             .dependent = terms_from_json(object, "dependent", taken)};
   const Index rank = std::ssize(precision.basis);
   const Index dependent = std::ssize(precision.dependent);
   const std::vector<double> lower = numbers_from_json(object, "lower", rank * (rank + 1) / 2);

@@ -6,7 +6,7 @@
 
 #include "base/run.hpp"
 #include "simd/vectors.hpp"
-#include "solve/direct/precision.hpp"
+#include "solve/direct/covariance_factor.hpp"
 #include "solve/task.hpp"
 
 namespace riata::cost {
@@ -53,7 +53,7 @@ bool prefers_gram(const Rows::Shape& shape, Index terms, const Options& options,
   const bool direct = ols || options.penalty.l1_ratio == 0;
   const bool sparse = is_sparser_than(0.5, shape, terms);
   const bool one_lambda = given.size() == 1 || options.grid.per_target;
-  const bool keeps_factor = ols && terms <= Precision::most_terms;
+  const bool keeps_factor = ols && terms <= CovarianceFactor::most_terms;
   if (sparse && direct && one_lambda && p * p > shape.stored && !keeps_factor) return false;
   if (direct) return !sparse || factor_beats_iteration(p, shape.stored);
 
@@ -144,7 +144,7 @@ LeastSquaresPlan plan_least_squares(const Rows& rows, Index targets) {
   const bool sparse = rows.shape().layout == Layout::sparse;
   LeastSquaresPlan plan{.factorises = can_factorise(rows, side)};
   // A factor also names the dependent terms and gives intervals, so it is preferred while a model can keep it.
-  if (!plan.factorises || (!wide && sparse && side > Precision::most_terms)) {
+  if (!plan.factorises || (!wide && sparse && side > CovarianceFactor::most_terms)) {
     plan.factorises |= side <= largest_side;
     // Wide data that is slow to iterate on is ill-conditioned, and will need QR.
     plan.iteration_budget = plan.factorises ? products_per_direct_solve(rows, side, wide ? factors_per_wide_qr : 1)

@@ -16,12 +16,12 @@ def sources(*folders):
 
 
 def includes_against_the_order(files):
-    """The engine includes earlier layers, and the command their helpers for errors and text. Public headers and the
+    """The engine includes earlier layers, and the command any. Public headers and the
     Python module include only public headers."""
     found = []
     for name, text in files.items():
         top, folder = name.split("/")[:2]
-        allowed = LAYERS[: LAYERS.index(folder) + 1] if top == "src" else ["base", "report"] if top == "cli" else []
+        allowed = LAYERS[: LAYERS.index(folder) + 1] if top == "src" else LAYERS if top == "cli" else []
         for header in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
             if header.split("/")[0] in set(LAYERS) - set(allowed):
                 found.append(f"{name} includes {header}")

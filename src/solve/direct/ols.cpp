@@ -1,9 +1,9 @@
 #include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
 #include "solve/certificate.hpp"
+#include "solve/direct/covariance_factor.hpp"
 #include "solve/direct/dual_ridge.hpp"
 #include "solve/direct/least_squares.hpp"
-#include "solve/direct/precision.hpp"
 
 namespace riata {
 namespace {
@@ -49,9 +49,9 @@ void by_factorisation(Rows& rows, const SolverOptions& options, Batch& batch) {
     path.rank = std::ssize(fit.basis);
     path.dependent_terms = fit.dependent;
     path.singular_values = singular;
-    if (batch.tasks.size() == 1 && std::ssize(fit.basis) + std::ssize(fit.dependent) <= Precision::most_terms) {
-      path.precision = std::make_shared<Precision>(Precision{rows.shape().rows, statistics.weight, fit.mse[target],
-                                                             fit.basis, fit.dependent, fit.lower, fit.combination});
+    if (batch.tasks.size() == 1 && std::ssize(fit.basis) + std::ssize(fit.dependent) <= CovarianceFactor::most_terms) {
+      path.precision = std::make_shared<CovarianceFactor>(CovarianceFactor{
+          rows.shape().rows, statistics.weight, fit.mse[target], fit.basis, fit.dependent, fit.lower, fit.combination});
     }
   }
   if (!fit.sound) batch.vouch(rows, options);

@@ -5,7 +5,7 @@
 namespace riata {
 
 /// What an exact, unbounded OLS fit knows of its own uncertainty. A Model keeps it for its intervals.
-struct Precision {
+struct CovarianceFactor {
   /// The factor grows with the square of the terms. At this many it takes about 10 MB of a model file.
   static constexpr Index most_terms = 1000;
 
