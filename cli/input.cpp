@@ -78,7 +78,8 @@ void refuse_roles(const Roles& roles) {
     throw UsageError(
         "an svmlight file has no named columns for --drop, --keep, --categorical, --weights, --groups or --time");
   if (!roles.target.empty())
-    tell("note", "--target is not used: the target of an svmlight file is the label that starts each line");
+    show_notices(
+        {{"unused_target", "--target is not used: the target of an svmlight file is the label that starts each line"}});
 }
 
 Arrays arrays_of(const SparseRows& rows, int first_index) {

@@ -80,7 +80,8 @@ FileFit fit_sparse(const DataFiles& files, const Input& input, const Transforms&
       rows.refuse_if_hopeless("--stream auto would not hold them");
       return fit_in_memory(read_data(reader, transforms), options);
     }
-    tell("note", "the rows may not fit in memory, so they are streamed (--stream never overrides this)");
+    show_notices(
+        {{"streamed", "the rows may not fit in memory, so they are streamed (--stream never overrides this)"}});
   }
   const ArraySource source = [&]() -> ArrayBatches {
     return [&, next = pass_over(reader), batch = std::optional<SparseRows>()]() mutable -> std::optional<Arrays> {

@@ -55,19 +55,21 @@ Roles roles_for(const Model& model, Roles roles, const std::vector<std::string>&
   if (const auto own = find_name(model.target(), names); own && own == find_name(roles.target, names)) {
     roles.target = model.target();
   } else if (!model.target().empty() && roles.target != model.target()) {
-    tell("note", fmt::format("the model predicts {}, but is checked against {}", in_quotes(model.target()),
-                             in_quotes(roles.target)));
+    show_notices({{"other_target", fmt::format("the model predicts {}, but is checked against {}",
+                                               in_quotes(model.target()), in_quotes(roles.target))}});
   }
   const std::string& weights = model.weights_column;
   if (!roles.weights.empty() || weights.empty()) return roles;
   if (find_name(weights, names) && !find_name(weights, roles.drop)) {
     roles.weights = weights;
-    tell("note", fmt::format("the rows are weighted by {}, as in the model's fit", in_quotes(weights)));
+    show_notices(
+        {{"model_weights", fmt::format("the rows are weighted by {}, as in the model's fit", in_quotes(weights))}});
   } else {
-    tell("note",
-         fmt::format(
-             "the model was fitted with the weights {}, but these rows are not weighted; --weights names a column",
-             in_quotes(weights)));
+    show_notices(
+        {{"unweighted_rows",
+          fmt::format(
+              "the model was fitted with the weights {}, but these rows are not weighted; --weights names a column",
+              in_quotes(weights))}});
   }
   return roles;
 }
@@ -198,8 +200,8 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
   Outcomes outcomes;
   Index rows = 0;
   if (!weighted && !input.roles.weights.empty())
-    tell("note",
-         fmt::format("the test set has no column {}, so its rows are not weighted", in_quotes(input.roles.weights)));
+    show_notices({{"unweighted_rows", fmt::format("the test set has no column {}, so its rows are not weighted",
+                                                  in_quotes(input.roles.weights))}});
   const auto visit = [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
     for (const Column& column : std::span(batch.columns).first(extra.size())) {
       if (!column.unreadable.empty()) throw Error(column.unreadable);
@@ -218,7 +220,9 @@ Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions&
              in_quotes(input.roles.weights));
     }
   };
-  for (const std::string& notice : predictor.predict(extra, visit)) tell("note", "in the test set: " + notice);
+  Notices notices = predictor.predict(extra, visit);
+  for (Notice& notice : notices) notice.insert(0, "in the test set: ");
+  show_notices(notices);
   return outcomes;
 }
 

@@ -10,7 +10,7 @@ from riata import _core
 from riata._frames import CellKeywords
 from riata._inputs import Data, Floats, is_table, matrix, table
 from riata._intervals import IntervalKind, Intervals, with_intervals
-from riata._messages import Summarized, show_notices
+from riata._messages import Summarized, show_notices, warn_unless_converged
 from riata._options import check_keywords, run_options
 from riata._pairing import in_order, index_of
 
@@ -20,15 +20,22 @@ class Model(Summarized):
 
     def __init__(self, native: _core.Model) -> None:
         self._native = native
+        self.converged: bool = native.certificate.convergence.converged
+        self.status: str = native.certificate.convergence.status
 
     @classmethod
     def load(cls, file: str | PathLike[str]) -> Self:
         """Reads a file written by `save` or by ``riata fit --output``."""
-        return cls(_core.Model.load(file))
+        return cls._opened(_core.Model.load(file))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls(_core.Model.from_json(text))
+        return cls._opened(_core.Model.from_json(text))
+
+    @classmethod
+    def _opened(cls, native: _core.Model) -> Self:
+        warn_unless_converged(native.certificate)
+        return cls(native)
 
     def save(self, file: str | PathLike[str]) -> None:
         """Writes JSON with no digit lost. The file is replaced whole or not at all."""

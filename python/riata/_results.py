@@ -186,8 +186,8 @@ class Fit(Model, FitPlots):
             self.deviance = float(self.curve.deviance[validation.chosen])
             self.standard_error = float(self.curve.standard_error[validation.chosen])
             self.r2 = float(self.curve.r2[validation.chosen])
-        self.converged: bool = validation.converged
-        self.status: str = validation.convergence.status
+        self.converged = validation.converged
+        self.status = validation.convergence.status
         self.choice: Choice | None = None
         if choice := native.choice:
             self.choice = Choice(choice.criterion.name, choice.scores, choice.leave_one_out.approximate)

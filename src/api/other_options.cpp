@@ -56,6 +56,14 @@ std::vector<OptionOf<ReadOptions>> make_table() {
                                     .keyword = absent,
                                     .value_name = "NAME",
                                     .help = "Such as UTF-8, UTF-16LE or windows-1252."});
+  table.add(RIATA_FIELD(sheet), {.name = "sheet",
+                                 .keyword = absent,
+                                 .value_name = "NAME",
+                                 .help = "Of an Excel workbook; by default the first that has the target."});
+  table.add(RIATA_FIELD(value_labels),
+            {.name = "value_labels",
+             .keyword = absent,
+             .help = "Read the labels of Stata's and SPSS's values, and not the numbers behind them."});
   table.describe(RIATA_FIELD(separator),
                  {.name = "separator",
                   .keyword = absent,
