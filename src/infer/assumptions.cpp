@@ -115,9 +115,10 @@ void test_variance(const Basis& basis, const Vector& along, const VarianceTest& 
 void test_variance_unweighted(const Regression& fit, const VarianceTest& variance, std::optional<bool> white,
                               Diagnosis& found) {
   const Sample& sample = fit.view.sample();
-  const Dataset::Contents filled{.design = filled_design(fit.view.data(), fit.view.statistics().mean),
-                                 .terms = {.count = fit.beta.size()},
-                                 .y = fit.view.data().y};
+  Dataset::Contents filled;
+  filled.design = filled_design(fit.view.data(), fit.view.statistics().mean);
+  filled.terms.count = fit.beta.size();
+  filled.y = fit.view.data().y;
   MemoryRows plain(filled, {sample.size, sample.rows, {}}, true);
   const Basis basis(plain, fit.basis->terms());
   test_variance(basis, basis.coordinates(variance.excess()), variance, white, found);
