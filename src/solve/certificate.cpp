@@ -140,7 +140,8 @@ void for_each_iterate(Rows& rows, Index target, std::span<const Solution> soluti
   const Index p = rows.terms().count;
   const Vector deviations = statistics.curvature.cwiseSqrt();
   constexpr Index most_cells = 10'000'000;  // Bounds the memory for their gradients.
-  const Index at_once = std::clamp<Index>(most_cells / std::max({p, rows.has_gram() ? 0 : rows.shape().rows, Index{1}}), 8, 96);
+  const Index at_once =
+      std::clamp<Index>(most_cells / std::max({p, rows.has_gram() ? 0 : rows.shape().rows, Index{1}}), 8, 96);
   for (Index first = 0; first < std::ssize(solutions); first += at_once) {
     const auto some = solutions.subspan(first, std::min(at_once, std::ssize(solutions) - first));
     const PathCoefficients b(some, p);

@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-LAYERS = "base simd linalg design table loss rows penalty solve fit select stream infer model report io api".split()
+LAYERS = ["base", "simd", "linalg", "design", "table", "loss", "rows", "penalty", "solve", "fit", "select", "stream", "infer", "model", "report", "io", "api"]
+DEFINITION = re.compile(r"(?:struct|class|union|enum(?: class)?) ([\w:]+)(?: final)? [:{]")
 # What a solver would need in order to reach round Rows.
 BEHIND_ROWS = re.compile(r"\b(MemoryRows|MomentRows|StreamedRows|\w*Design|Dataset|dynamic_cast)\b")
 
@@ -39,9 +40,8 @@ def types_defined_twice(files):
                 namespaces.append(opened[1])
             elif line.startswith("}  // namespace"):
                 namespaces.pop()
-            elif defined := re.match(r"(?:struct|class|union|enum(?: class)?) ([\w:]+)(?: final)? [:{]", line):
-                if all(namespaces):
-                    places["::".join([*namespaces, defined[1]])].append(name)
+            elif all(namespaces) and (defined := DEFINITION.match(line)):
+                places["::".join([*namespaces, defined[1]])].append(name)
     return {name: files for name, files in places.items() if len(files) > 1}
 
 

@@ -46,10 +46,8 @@ def test_every_door_gives_the_same_probabilities(riata, mail, tmp_path):
     mail.to_sql("data", database)
     assert_allclose([row[0] for row in database.execute(model.to_sql())], expected)
     database.close()
-    (tmp_path / "main.c").write_text(
-        model.to_c()
-        + '#include <stdio.h>\nint main(void) { struct model_row row = {.links = 2, .size = 40}; printf("%.17g", model_predict(&row)); }'
-    )
+    main = 'int main(void) { printf("%.17g", model_predict(&(struct model_row){.links = 2, .size = 40})); }'
+    (tmp_path / "main.c").write_text(f"{model.to_c()}#include <stdio.h>\n{main}")
     subprocess.run(["cc", "main.c", "-lm"], cwd=tmp_path, check=True)
     printed = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, check=True).stdout
     assert float(printed) == pytest.approx(model.predict([[2, 40, 0]])[0])
@@ -87,7 +85,10 @@ def test_refusals_name_the_cause(riata, mail, arguments, words):
 
 def test_what_is_only_for_least_squares_refuses_a_binomial_model(riata, mail):
     riata(*FIT, "--lambda", 0.01, "-o", "m.json")
-    for arguments in ("diagnose", "mail.csv", "--from", "m.json"), ("predict", "m.json", "mail.csv", "--interval", "confidence"):
+    for arguments in (
+        ("diagnose", "mail.csv", "--from", "m.json"),
+        ("predict", "m.json", "mail.csv", "--interval", "confidence"),
+    ):
         assert "only for least squares" in riata(*arguments, status=None).stderr
     X, y = mail.iloc[:, :3].to_numpy(), (mail.kind == "spam").to_numpy(float)
     for function in package.compare, package.lars_path, package.leave_one_out:

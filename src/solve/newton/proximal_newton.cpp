@@ -55,11 +55,12 @@ class ProximalNewton {
       last_violation = violation;
       if (fresh) model_.emplace(rows_, target_, loss_, penalty_, working_set(lambda), now_.at, inner_options_);
       Certificate found = certificate(lambda, violation);
-      // Without an L1 term the gap goes with the square of the coefficients' error. So that they meet the tolerance too,
-      // the gradient is held to it, over a usual condition number.
+      // Without an L1 term the gap goes with the square of the coefficients' error. So that they meet the tolerance
+      // too, the gradient is held to it, over a usual condition number.
       constexpr double usual_condition = 100;
       const bool stationary = violation * at.y_deviation <= at.rounding;
-      const bool done = stationary || (found.status == Status::converged && violation * usual_condition <= options_.tolerance);
+      const bool done =
+          stationary || (found.status == Status::converged && violation * usual_condition <= options_.tolerance);
       if (done || steps >= std::min(most_steps, options_.max_iterations)) return solution(lambda, found, steps);
       if (!search(model_->minimise(now_.at, now_.loss, now_.gradient, lambda), lambda) && fresh) {
         if (found.status != Status::converged) found.status = Status::precision_limit;

@@ -11,8 +11,8 @@
 namespace riata {
 namespace {
 
-constexpr double least_entry_score =
-    0.7;  ///< A term that is foreseen further than this from entering is not worth a slot.
+/// A term that is foreseen further than this from entering is not worth a slot.
+constexpr double least_entry_score = 0.7;
 
 /// Up to `count` terms with the best finite scores, in ascending order. Ties go to the first.
 Indices likeliest(const Vector& scores, Index count) {

@@ -99,7 +99,8 @@ bool PreciseActiveSet::release_one() {
 
   for (const auto& [scaled, j] : wanting) {
     const auto dependence = factor_.append(j);
-    if (dependence) violations[j] = penalty_.at(j, lambda_).kkt_violation(beta[j], implied_gradient(j, factor_, *dependence));
+    if (dependence)
+      violations[j] = penalty_.at(j, lambda_).kkt_violation(beta[j], implied_gradient(j, factor_, *dependence));
     if (violations[j] == 0) continue;
     const double way = violations[j] < 0 ? 1 : -1;
     signs_[j] = beta[j] != 0 ? std::copysign(1.0, beta[j]) : way;
@@ -154,7 +155,8 @@ double PreciseActiveSet::duality_gap() const {
   const double rounding = loss_.rounding(beta);
   Vector gradient = rounded(gradient_);
   Vector deviations = loss_.deviations();
-  Iterate at{beta, gradient, std::max(loss_.value(beta_, gradient_).high, 0.0), deviations, loss_.y_deviation(), rounding, 0};
+  Iterate at{beta,     gradient, std::max(loss_.value(beta_, gradient_).high, 0.0), deviations, loss_.y_deviation(),
+             rounding, 0};
   PreciseFactor factor = factor_;
   DoubledVector change = gradient_of_members();
   for (const Index j : factor.members()) {
@@ -207,7 +209,8 @@ Solution PreciseActiveSet::certified(const Vector& beta, double tolerance) const
   solution.deviance = solution.training_mse += 2 * off_centre;
   // A constant target leaves no scale to judge by, and no other intercept could be nearer.
   const double excused = loss_.y_deviation() == 0 ? off_centre * (1 + sum_rounding) : 0;
-  certificate.status = final_status({.gap = certificate.gap - excused, .objective = certificate.objective}, tolerance, loss_.y_deviation());
+  certificate.status = final_status({.gap = certificate.gap - excused, .objective = certificate.objective}, tolerance,
+                                    loss_.y_deviation());
   if (lambda_ == 0) {
     certificate.kind = Certificate::Kind::optimality_residual;
     certificate.gap =

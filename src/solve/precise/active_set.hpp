@@ -29,7 +29,8 @@ class PreciseActiveSet {
   /// Lets the term that most wants to move do so. False if there is none.
   bool release_one();
   /// The gradient of a term that depends on the members, without what its noise adds. Theirs are taken as optimal.
-  [[nodiscard]] double implied_gradient(Index term, const PreciseFactor& factor, const PreciseFactor::Dependence& dependence) const;
+  [[nodiscard]] double implied_gradient(Index term, const PreciseFactor& factor,
+                                        const PreciseFactor::Dependence& dependence) const;
   [[nodiscard]] double optimal_gradient(Index term) const;
   /// Of the objective at other coefficients, over that at the optimum.
   [[nodiscard]] double excess(const DoubledVector& beta, const DoubledVector& gradient) const;
