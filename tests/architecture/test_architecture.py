@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-LAYERS = ["base", "simd", "linalg", "design", "table", "loss", "rows", "penalty", "solve", "fit", "select", "stream", "infer", "model", "report", "io", "api"]
+ORDER = "base simd linalg design table loss rows penalty solve fit select stream infer model report io api"
+LAYERS = ORDER.split()
 DEFINITION = re.compile(r"(?:struct|class|union|enum(?: class)?) ([\w:]+)(?: final)? [:{]")
 # What a solver would need in order to reach round Rows.
 BEHIND_ROWS = re.compile(r"\b(MemoryRows|MomentRows|StreamedRows|\w*Design|Dataset|dynamic_cast)\b")
