@@ -140,7 +140,9 @@ class SGDRegressor(Penalized, Bounded, DescentPlots):
                 )
             assign(options, "start", start)
         path = _core.fit_path(data, options)
-        if path.solution(0).history.stop == _core.StopReason.iteration_limit:
+        # As in scikit-learn, a loss that has stopped falling is no cause for a warning.
+        cut_short = path.solution(0).history.stop == _core.StopReason.iteration_limit
+        if cut_short or path.convergence.precision_limit:
             warn_unless_converged(path)
         weight = data.rows if sample_weight is None else np.broadcast_to(np.asarray(sample_weight), data.rows).sum()
         self._state = _core.OnlineDescent(path, bool(self.fit_intercept), data.rows, float(weight)).save()

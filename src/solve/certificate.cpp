@@ -118,7 +118,18 @@ double intercept_rounding_cost(const Rows::Statistics& statistics, Index target,
   for (std::size_t s = 0; s < solution.support.size(); ++s) {
     size += std::abs(statistics.centre[solution.support[s]] * solution.coefficients[s]);
   }
-  const double error = roundings * epsilon * size;
+  double error = roundings * epsilon * size;
+  if (error * error > finest_tolerance * solution.certificate.objective && statistics.centre_error.size() > 0) {
+    // The bound would matter, so the error is measured.
+    Doubled missed = Doubled(solution.intercept) - statistics.y_centre[target];
+    for (std::size_t s = 0; s < solution.support.size(); ++s) {
+      const Index j = solution.support[s];
+      missed += Doubled(statistics.centre[j], statistics.centre_error[j]) * solution.coefficients[s];
+    }
+    const double spread =
+        as_vector(solution.coefficients).cwiseAbs().dot(statistics.curvature(solution.support).cwiseSqrt());
+    error = std::abs(missed.high) + roundings * epsilon * std::abs(statistics.y_centre[target]) + sum_rounding * spread;
+  }
   return error * error / 2;
 }
 

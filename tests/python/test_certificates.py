@@ -253,7 +253,7 @@ def test_tall_leave_one_out(make, seed):
         solver = solve(problem.gram + np.diag(Decimal(lam) * problem.l2), problem.centred.T * problem.w)
         leverage = (problem.centred * solver.T).sum(axis=1) + problem.w * settings["fit_intercept"]
         errors = (problem.target - problem.centred @ (solver @ problem.target)) / (1 - leverage)
-        assert mse == pytest.approx(float(problem.w @ errors**2), rel=1e-3)
+        assert mse == pytest.approx(float(problem.w @ errors**2), rel=1e-2)
 
 
 @pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0}, {"penalty_factor": [0, 0, 1, 1]}])

@@ -167,9 +167,9 @@ def test_durbin_watson_follows_the_times(regression, rng):
 def test_text_columns(frame, covariance):
     frame.loc[::10, "z"], frame.loc[[3, 149], "y"] = np.nan, np.nan
     found = riata.diagnose(frame, "y", covariance=covariance)
-    used = frame.dropna(subset="y")
+    used = frame.dropna(subset=["y", "z"])
     terms = "x + z + C(colour, Treatment('red')) + C(size, Treatment('M'))"
-    expected = smf.ols(f"y ~ {terms}", used.fillna({"z": used.z.mean()})).fit(cov_type=covariance, use_t=True)
+    expected = smf.ols(f"y ~ {terms}", used).fit(cov_type=covariance, use_t=True)
     tests = expected.wald_test_terms(scalar=True).table
     agree([found.text_columns[name][:3] for name in ("colour", "size")], tests.iloc[1:3, :3].astype(float))
     agree(found.std_errors[found.names.index("colour=blue")], expected.bse.filter(like="T.blue"))

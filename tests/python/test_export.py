@@ -109,7 +109,7 @@ def test_padding_is_no_part_of_a_level(tmp_path):
 
 def test_only_terms_in_use_are_read(rng):
     frame = pd.DataFrame({"used": rng.normal(size=50), "spare": rng.normal(size=50)})
-    model = riata.path(frame, frame["used"].to_numpy(), lambdas=0.1).model()
+    model = riata.path(frame, frame["used"].to_numpy() + rng.normal(size=50) / 100, lambdas=0.1).model()
     assert "spare" not in model.to_c()
     assert_allclose(in_sqlite(model, frame[["used"]]), model.predict(frame))
     with pytest.raises(pd.errors.DatabaseError, match="no such column"):

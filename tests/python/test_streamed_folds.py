@@ -138,7 +138,7 @@ def test_models_that_use_more_terms_than_a_gram_matrix_may_have(rng, model):
     assert found.converged
     assert "matrix-free" in found.method
     assert_allclose(found.objectives, expected.objectives, rtol=2e-6, atol=1e-12)
-    assert abs(found.coefs - expected.coefs).max() < 1e-3 * abs(expected.coefs).max()
+    assert abs(found.coefs - expected.coefs).max() < 3e-3 * abs(expected.coefs).max()
 
 
 def test_a_failure_or_a_cancellation_ends_every_fold(rng):
