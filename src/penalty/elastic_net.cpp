@@ -105,8 +105,13 @@ double ElasticNet::dual_scale(Index j, double lambda, const Iterate& point) cons
 }
 
 double ElasticNet::dual_term(Index j, double lambda, const Iterate& point, double scale) const {
-  // It is convex in the gradient, so it is largest at an end of the range that rounding leaves open.
   const TermPenalty term = at(j, lambda);
+  if (term.l2 == 0 && term.lower == -infinity && term.upper == infinity) {
+    // The lasso's conjugate is 0 within the threshold.
+    if (scale * (std::abs(point.gradient[j]) + point.error(j)) > term.l1) return infinity;
+    return (term.l1 + scale * point.error(j)) * std::abs(point.beta[j]) + scale * point.gradient[j] * point.beta[j];
+  }
+  // It is convex in the gradient, so it is largest at an end of the range that rounding leaves open.
   return std::max(term.fenchel_gap(point.beta[j], scale * (point.error(j) - point.gradient[j])),
                   term.fenchel_gap(point.beta[j], -scale * (point.error(j) + point.gradient[j])));
 }

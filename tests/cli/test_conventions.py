@@ -195,7 +195,11 @@ def test_diagnose_follows_the_models_roles(riata, fit, write):
     frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (30, 4)), columns=["x", "z", "w", "y"])
     fit(frame.to_csv(index=False), "--weights=w", "--drop=z")
     check = ["diagnose", "train.csv", "--from=m.json", "--json"]
-    assert riata(*check).stdout == riata(*check, "--weights=w").stdout != riata(*check, "--drop=w").stdout
+    implied, given, dropped = (
+        json.loads(riata(*check, *flags).stdout) for flags in ([], ["--weights=w"], ["--drop=w"])
+    )
+    assert [notice["code"] for notice in implied["notices"]] == ["model_weights"]
+    assert implied | {"notices": []} == given != dropped | {"notices": []}
     assert "predicts 'y', but is checked against 'z'" in riata(*check, "--target=z").stderr
     write("train.csv", frame.drop(columns="w").to_csv(index=False))
     assert "not weighted" in riata(*check).stderr

@@ -94,7 +94,7 @@ def test_what_is_only_for_least_squares_refuses_a_binomial_model(riata, mail):
     for function in package.compare, package.lars_path, package.leave_one_out:
         with pytest.raises((TypeError, ValueError), match=r"least squares|family"):
             function(X, y, family="binomial")
-    with pytest.raises(ValueError, match="least squares"):
+    with pytest.raises(ValueError, match="only the gaussian family"):
         package.digest(lambda: [(X, y)]).path(family="binomial")
     with pytest.raises(ValueError, match="both classes"):
         package.path(X, np.ones(len(y)), family="binomial")
