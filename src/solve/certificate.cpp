@@ -119,7 +119,8 @@ double intercept_rounding_cost(const Rows::Statistics& statistics, Index target,
     size += std::abs(statistics.centre[solution.support[s]] * solution.coefficients[s]);
   }
   double error = roundings * epsilon * size;
-  if (error * error > finest_tolerance * solution.certificate.objective && statistics.centre_error.size() > 0) {
+  const double objective = solution.certificate.objective;
+  if (objective > 0 && error * error > finest_tolerance * objective && statistics.centre_error.size() > 0) {
     // The bound would matter, so the error is measured.
     Doubled missed = Doubled(solution.intercept) - statistics.y_centre[target];
     for (std::size_t s = 0; s < solution.support.size(); ++s) {
