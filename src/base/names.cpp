@@ -102,7 +102,7 @@ std::string nearest_name(std::string_view typed, std::span<const std::string> na
     const std::string candidate = lower_case(std::string_view(name).substr(0, longest_shown));
     auto distance = static_cast<double>(edit_distance(wanted, candidate));
     // One who types "price" means "SalePrice" rather than "Order", so a name that holds the text is under two edits.
-    if (wanted.size() > 2 && candidate.find(wanted) != std::string::npos) distance = 2 * distance / (distance + 1);
+    if (wanted.size() > 2 && candidate.contains(wanted)) distance = 2 * distance / (distance + 1);
     if (distance < least) {
       least = distance;
       nearest = name;

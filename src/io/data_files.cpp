@@ -12,8 +12,7 @@ namespace {
 void validate(const ReadOptions& options) {
   if (const auto separator = options.separator) {
     const auto byte = static_cast<unsigned char>(*separator);
-    if (byte == 0 || byte > 0x7F || std::isalnum(byte) != 0 ||
-        std::string_view("\"\r\n.+-").find(*separator) != std::string_view::npos) {
+    if (byte == 0 || byte > 0x7F || std::isalnum(byte) != 0 || std::string_view("\"\r\n.+-").contains(*separator)) {
       fail("the separator is {}; it cannot be a quote, a line end, a letter or part of a number",
            in_quotes({&*separator, 1}));
     }

@@ -65,7 +65,7 @@ class LineParser {
 
   void parse_row() {
     double label = std::numeric_limits<double>::quiet_NaN();
-    if (const std::string_view token = token_at(at_); token.find(':') == std::string_view::npos) {
+    if (const std::string_view token = token_at(at_); !token.contains(':')) {
       if (scan_value(at_, end_, label) == nullptr)
         fail_at(file_, line_, "the label {} is not one finite number", in_quotes(token));
       at_ += token.size();

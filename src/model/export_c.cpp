@@ -34,7 +34,7 @@ std::string string_literal(std::string_view text) {
   constexpr std::string_view plain = " !#$%&'()+,-./:;<=>@[]^_{|}~";
   std::string literal = "\"";
   for (const char c : text) {
-    const bool is_plain = is_alphanumeric(c) || plain.find(c) != std::string_view::npos;
+    const bool is_plain = is_alphanumeric(c) || plain.contains(c);
     literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
   }
   return literal + '"';
@@ -57,7 +57,7 @@ std::string identifier_for(std::string_view name) {
   }
   if (words.ends_with('_')) words.pop_back();
   if (words.empty() || !is_letter(words.front())) return "x" + words;
-  return reserved_words.find(' ' + words + ' ') == std::string_view::npos ? words : words + "_value";
+  return reserved_words.contains(' ' + words + ' ') ? words + "_value" : words;
 }
 
 class HeaderWriter {

@@ -14,7 +14,7 @@ namespace riata {
 namespace {
 
 void require_no_nul(const std::string& text) {
-  if (text.find('\0') != std::string::npos) fail("{} cannot be exported: it holds a NUL character", in_quotes(text));
+  if (text.contains('\0')) fail("{} cannot be exported: it holds a NUL character", in_quotes(text));
 }
 
 bool is_padded(std::string_view level) {

@@ -215,7 +215,7 @@ Parsed parse(std::string_view text) {
   try {
     return Parsed::parse(text);
   } catch (const Parsed::parse_error& error) {
-    if (text.find("\"format_version\"") == std::string_view::npos) fail("this is not a riata model, which is JSON");
+    if (!text.contains("\"format_version\"")) fail("this is not a riata model, which is JSON");
     damaged("its JSON {} at byte {}", error.byte > text.size() ? "is cut short" : "has a fault", error.byte);
   } catch (const Parsed::out_of_range&) {
     damaged("it holds a number too large for a double");

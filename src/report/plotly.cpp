@@ -38,7 +38,7 @@ std::string shortened(std::string_view text, std::size_t longest) {
 std::string plain(std::string_view text, std::size_t longest = longest_note) {
   std::string result;
   for (const char letter : shortened(printable(text), longest)) {
-    if (std::string_view("&<>{$").find(letter) == std::string_view::npos) {
+    if (!std::string_view("&<>{$").contains(letter)) {
       result += letter;
     } else {
       result += "&#" + std::to_string(letter) + ';';

@@ -146,8 +146,7 @@ std::size_t skip_preamble(BlockReader& reader, const std::string& file, int line
   constexpr std::string_view hint = "sep=";
   const std::string_view start = reader.peek(sample_bytes);
   if (start.starts_with(hint) && start.size() > hint.size() + 1 && is_line_end(start[hint.size() + 1])) {
-    if (!separator && std::string_view(",;|\t").find(start[hint.size()]) != std::string_view::npos)
-      separator = start[hint.size()];
+    if (!separator && std::string_view(",;|\t").contains(start[hint.size()])) separator = start[hint.size()];
     lines = std::max(lines, 1);
   }
   std::size_t skipped = 0;
@@ -171,7 +170,7 @@ Layout find_layout(BlockReader& reader, const Source& source, const ReadOptions&
   Layout layout{.data_start = skip_preamble(reader, file, options.skip_lines.value_or(0), separator)};
   std::string_view text = peek_lines(reader, least_sample_lines + options.header_rows.value_or(0), file);
   // UTF-16 has a NUL in every other byte. Exports of fixed width leave some too, but not in their first line.
-  if (text.substr(0, text.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
+  if (text.substr(0, text.find_first_of("\r\n")).contains('\0')) {
     fail("{} is not text or another format that riata reads{}", file,
          options.encoding.empty()
              ? "; if it is UTF-16 without a byte order mark, pass " + spell_option("encoding", "UTF-16LE")

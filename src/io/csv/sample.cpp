@@ -35,7 +35,7 @@ SampleRow read_row(Cursor& cursor, const CellReader& cells) {
     if (!cell.unit.empty()) ++row.amounts;
     if (cell.shape == Shape::word && !cursor.quoted()) {
       for (const char separator : separators) {
-        if (text.find(separator) != std::string_view::npos) row.punctuation += separator;
+        if (text.contains(separator)) row.punctuation += separator;
       }
     }
     if (!is_number(shape) && !is_date(shape)) continue;
@@ -99,9 +99,7 @@ Index regular_rows(const Sample& sample) {
 /// words such as "bed,North,700".
 bool beats(const Sample& later, const Sample& earlier) {
   const Index lead = regular_rows(later) - regular_rows(earlier);
-  const auto holds_separator = [&](const SampleRow& row) {
-    return row.punctuation.find(earlier.separator) != std::string::npos;
-  };
+  const auto holds_separator = [&](const SampleRow& row) { return row.punctuation.contains(earlier.separator); };
   const bool leaves_uncut = 2 * std::ranges::count_if(later.rows, holds_separator) > std::ssize(later.rows);
   if (lead < 0 && later.rows.front().width != later.width && earlier.rows.front().width == earlier.width) return false;
   if (lead <= 0 && later.separator == blank_run && leaves_uncut) return false;
@@ -130,13 +128,13 @@ Sample take_sample(std::string_view text, std::optional<char> separator, const R
   if (separator) return cut(text, *separator, cells);
   Sample best;
   for (const char candidate : separators) {
-    if (text.find(candidate) == std::string_view::npos) continue;
+    if (!text.contains(candidate)) continue;
     Sample sample = cut(text, candidate, cells);
     if (regular_rows(sample) > 0 && (best.rows.empty() || beats(sample, best))) best = std::move(sample);
   }
   if (best.rows.empty()) best = cut(text, ',', cells);
   if (!best.rows.empty() && (best.separator == blank_run || best.separator == ',')) {
-    Sample whole = cut(text, text.find(',') == std::string_view::npos ? ',' : ';', cells);
+    Sample whole = cut(text, text.contains(',') ? ';' : ',', cells);
     if (is_one_column(whole, best, options)) return whole;
   }
   // One name above cells such as New York heads a single column.

@@ -269,7 +269,7 @@ inline Values parameters(const std::vector<Solution>& solutions, Index terms) {
 
 inline Values parameters(const Path& path) { return parameters(path.solutions, path.terms); }
 
-inline bool mentions(const std::string& text, const char* words) { return text.find(words) != std::string::npos; }
+inline bool mentions(const std::string& text, const char* words) { return text.contains(words); }
 
 template <class Call>
 testing::AssertionResult refuses(const Call& call, const char* words) {

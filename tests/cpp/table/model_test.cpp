@@ -17,7 +17,7 @@ constexpr double gap = undefined;
 /// 100 + 2 size + (10 for 007, 20 for 8) + (1 for F, 3 for T), and nothing for `spare`.
 Model example() {
   const Dataset data(Table{{numbers("size", {1, 2, 6}), text("zip", {"007", "8", "8"}), text("sold", {"T", "F", "T"}),
-                            numbers("spare", {0, 1, 5}), numbers("y", {1, 2, 3})}},
+                            numbers("spare", {0, 1, 5}), numbers("y", {115, 125, 135})}},
                      {.target = "y"});
   return {.encoding = data.contents().encoding,
           .intercept = 100,
@@ -143,7 +143,8 @@ TEST(ModelFile, NamesTheDamage) {
     json.replace(json.find(old_text), old_text.size(), new_text);
     return error_of([&] { return Model::from_json(json); });
   };
-  EXPECT_THAT(after("\"format_version\": 1", "\"format_version\": 2"), HasSubstr("use a newer riata"));
+  EXPECT_THAT(after("\"format_version\": 2", "\"format_version\": 3"), HasSubstr("use a newer riata"));
+  EXPECT_THAT(after("gaussian", "cauchy"), HasSubstr("use a newer riata"));
   EXPECT_THAT(after("\"intercept\"", "\"offset\""), HasSubstr("'intercept' is missing"));
   EXPECT_THAT(after("100.0", "null"), HasSubstr("'intercept' cannot be a JSON null"));
   EXPECT_THAT(after("100.0", "1e999"), HasSubstr("too large"));
