@@ -33,7 +33,7 @@ std::optional<std::string> shared_file(const std::vector<std::string>& files, co
   for (const std::string file : list_files({others.begin(), others.end()})) {
     if (const std::optional<FileId> id = identify(file)) known.insert(*id);
   }
-  for (const std::string file : list_files({files.begin(), files.end()})) {
+  for (std::string file : list_files({files.begin(), files.end()})) {
     if (const std::optional<FileId> id = identify(file); id && known.contains(*id)) return file;
   }
   return std::nullopt;

@@ -73,7 +73,7 @@ Observations select_rows(RoleCells& cells, Index rows_before) {
   return found;
 }
 
-const Column& required(const Column& column, std::string_view what, const RowNumbers& rows) {
+Column required(Column column, std::string_view what, const RowNumbers& rows) {
   count_missing(column.numbers, column.name, rows);
   for (Index row = 0; row < column.size(); ++row) {
     if (is_missing(column, row))
