@@ -176,7 +176,7 @@ bool is_sorted_by_target(const MemoryRows& view) {
 }  // namespace
 
 Evidence test_assumptions(const Regression& fit, std::optional<bool> white, Diagnosis& diagnosis) {
-  if (white.value_or(false)) diagnosis.white.emplace();
+  if (white.value_or(false)) diagnosis.white = Diagnosis::Test{};
   if (fit.exact || std::isnan(diagnosis.sigma) || fit.rows() < 2) return {};
   Vector fitted;
   const Matrix probes = make_probes(fit, fitted);

@@ -88,7 +88,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
   if (path.terms != encoding->terms())
     fail("the path has {} terms, but the data has {}", path.terms, encoding->terms());
   const Solution& solution = path.solutions[position];
-  return {.encoding = encoding,
+  const Conventions& conventions = encoding->conventions;
+  return {.encoding = std::move(encoding),
           .lambda = solution.lambda,
           .l1_ratio = path.l1_ratio,
           .fit_intercept = options.fit_intercept,
@@ -101,7 +102,7 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
           .fills = path.means,
           .certificate = solution.certificate,
           .precision = solution.lambda == 0 ? path.precision : nullptr,
-          .conventions = encoding->conventions,
+          .conventions = conventions,
           .family = path.family};
 }
 

@@ -25,7 +25,7 @@ constexpr int gap_digits = 2;  // Only its order of magnitude matters.
 Index count(const auto& items) { return std::ssize(items); }
 
 std::string name_of(const Model& model) {
-  const std::string penalty = model_name(model.lambda, model.l1_ratio);
+  std::string penalty = model_name(model.lambda, model.l1_ratio);
   if (model.family == Family::gaussian) return penalty;
   return model.lambda == 0 ? "logistic" : "logistic " + penalty;
 }
