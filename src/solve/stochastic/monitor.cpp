@@ -98,7 +98,7 @@ DescentHistory Monitor::history() const {
 }
 
 std::string Monitor::advice(const Symptoms& symptoms) const {
-  const std::string found = diagnosis(symptoms);
+  std::string found = diagnosis(symptoms);
   if (!symptoms.worse_than_empty) return found;
   return "The result is worse than the model with no terms. " +
          (found.empty() ? "Run more epochs, or leave the rate and the start automatic." : found);
