@@ -52,7 +52,9 @@ def test_units_only_rescale_the_coefficients(regression, make, layout):
 @dense_and_sparse
 def test_offsets_only_move_the_intercept(regression, make, layout):
     X, y = (np.round(64 * part) / 64 for part in regression)  # So that adding the offsets is exact.
-    shifted = make().fit(layout(X + np.array([2e12, 0, -3e9, 1e6, 0, 1.6e9])), y + 4e10)
+    # An intercept of 4e12 is rounded by 5e-4, which moves held-out errors by more than neighbouring λ differ.
+    largest = 2e9 if hasattr(make(), "cv") else 2e12
+    shifted = make().fit(layout(X + np.array([largest, 0, -3e9, 1e6, 0, 1.6e9])), y + 4e10)
     assert_allclose(shifted.coef_, make().fit(X, y).coef_, atol=1e-9)
 
 
