@@ -16,7 +16,9 @@ struct Convergence {
   Index iteration_limit = 0;
   Index precision_limit = 0;
   Index stopped = 0;
+  Index separated = 0;
   bool by_descent = false;  ///< A fit that ran out of iterations was one by gradient descent.
+  std::vector<std::string> separating_terms;
 
   static Convergence of(const Certificate& certificate);
   static Convergence of(const Path& path);
@@ -24,8 +26,8 @@ struct Convergence {
 
   [[nodiscard]] bool converged() const { return status() == Status::converged; }
   /// Some have not converged, and not because a stopping rule of the caller's came first. That calls for a warning.
-  [[nodiscard]] bool failed() const { return iteration_limit + precision_limit > 0; }
-  /// The worst of them, which is `precision_limit` if there is one: more iterations cannot mend that.
+  [[nodiscard]] bool failed() const { return iteration_limit + precision_limit + separated > 0; }
+  /// The worst of them, which is `separated` or else `precision_limit`: more iterations cannot mend those.
   [[nodiscard]] Status status() const;
   /// One for each reason why fits have failed, with its remedy. The code is the name of the `Status`.
   [[nodiscard]] Notices notices() const;

@@ -14,11 +14,13 @@ struct Score {
   std::vector<double> fold_mse;
   std::vector<double> fold_r2;  ///< Each about the fold's own mean. NaN where its target is constant.
   double mse = 0;               ///< Mean over the folds.
-  double standard_error = 0;    ///< Of the mean deviance. NaN with one fold.
+  double standard_error = 0;    ///< Of the mean metric. NaN with one fold.
   double r2 = 0;                ///< Of all the folds' held-out rows together, about their common mean.
   double training_mse = 0;      ///< Mean over the folds.
   std::vector<double> fold_deviance;
-  double deviance = 0;  ///< Mean over the folds, by which λ is chosen. For least squares it is `mse`.
+  double deviance = 0;  ///< Mean over the folds. For least squares it is `mse`.
+  std::vector<double> fold_metric;
+  double metric = 0;  ///< Mean over the folds, by which λ is chosen. By default it is `deviance`.
 };
 
 /// The scores of one mix along its grid.
@@ -36,6 +38,7 @@ struct CrossValidation {
   Path path;                ///< The best mix refitted on all rows, along the same grid.
   bool converged = true;    ///< Every fit in every fold.
   Convergence convergence;  ///< Of those fits, and of the path.
+  Metric metric = Metric::deviance;
 
   /// The tuning score: it is a little optimistic, because λ was chosen on the same folds.
   [[nodiscard]] const Score& score() const { return curves[best_curve].scores[chosen]; }

@@ -27,6 +27,10 @@ struct Arrays {
   std::optional<int> first_index;
   bool y_by_rows = false;          ///< y holds each row's targets together, one row after another.
   const Column* labels = nullptr;  ///< In place of y: one target whose cells may be text. See `Transforms::classes`.
+  std::span<const double> offset;  ///< This and the next three are as in `Roles`.
+  std::span<const double> exposure;
+  std::span<const double> event;
+  std::span<const double> strata;
 };
 
 /// Labels of any kind as `Arrays::groups`. A label has the same code in every batch, and a missing one is NaN.
@@ -51,6 +55,15 @@ struct Roles {
   std::optional<Column> weight_values;
   std::optional<Column> group_values;
   std::optional<Column> time_values;
+
+  std::string offset;    ///< Added to the linear predictor, with a coefficient of 1.
+  std::string exposure;  ///< Its logarithm is added too.
+  std::string event;     ///< For Cox: whether the time is that of the event, and not of censoring.
+  std::string strata;    ///< For Cox: each stratum has a baseline hazard of its own.
+  std::optional<Column> offset_values;
+  std::optional<Column> exposure_values;
+  std::optional<Column> event_values;
+  std::optional<Column> strata_values;
 };
 
 /// When the target's cells are labels of classes. The target is then each row's position among them, from 0.
@@ -58,6 +71,7 @@ enum class Classes : std::uint8_t {
   never,
   unless_proportions,  ///< Numbers from 0 to 1 stay as they are.
   always,
+  if_text,  ///< Numbers stay as they are.
 };
 
 /// Terms derived from the columns. A model remembers them, so prediction takes the raw columns.

@@ -50,6 +50,7 @@ struct Model {
   Conventions conventions;                            ///< Of the files that it was fitted to.
   std::string weights_column;                         ///< In those files. Empty if there was none.
   Family family = Family::gaussian;
+  LossOptions loss;
 
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<ModelColumn> columns() const;

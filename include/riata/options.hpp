@@ -59,12 +59,16 @@ struct Split {
 };
 
 enum class FoldScheme : std::uint8_t {
-  automatic,     ///< Grouped if the data has groups, time-ordered if it has times, else shuffled.
+  automatic,     ///< Grouped if there are groups, time-ordered if there are times, else stratified or shuffled.
   shuffled,      ///< Each consecutive block of K rows is dealt to the K folds at random.
   contiguous,    ///< K runs of consecutive rows.
   grouped,       ///< A group's rows stay together.
   time_ordered,  ///< K + 1 periods; each but the first is predicted from those before it.
+  stratified,    ///< Shuffled within each class, or among the rows with an event and among those without.
 };
+
+/// What cross-validation scores held-out rows by. The last two are best where they are highest.
+enum class Metric : std::uint8_t { deviance, mse, mae, error_rate, auc, concordance };
 
 enum class Rule : std::uint8_t {
   minimum,             ///< The least mean held-out error.
@@ -91,12 +95,35 @@ struct ValidationOptions {
   std::vector<double> l1_ratios;  ///< Mixes to choose among. Empty means `penalty.l1_ratio` alone.
   Rule rule = Rule::minimum;
   Criterion criterion = Criterion::cross_validation;
+  Metric metric = Metric::deviance;
 };
 
 /// The loss, and the link between the linear predictor η and the target's mean.
 enum class Family : std::uint8_t {
-  gaussian,  ///< Least squares.
-  binomial,  ///< Logistic regression, of two classes or of proportions.
+  gaussian,     ///< Least squares.
+  binomial,     ///< Logistic regression, of two classes or of proportions.
+  multinomial,  ///< Several classes, each with coefficients of its own.
+  poisson,      ///< Counts and rates. This and the next two have the log link.
+  gamma,        ///< Positive amounts.
+  tweedie,      ///< Amounts that are often exactly 0.
+  huber,        ///< Least squares for small residuals, and least absolute deviations for large ones.
+  cox,          ///< Proportional hazards. The target is the time, and there is no intercept.
+  automatic,    ///< By the target: binomial or multinomial for labels, else Gaussian. No result has it.
+};
+
+/// How Cox's partial likelihood treats events at one time.
+enum class Ties : std::uint8_t { efron, breslow };
+
+/// The settings of the families that have any. A `Path` and a `Model` hold them as they were used.
+struct LossOptions {
+  double power = 1.5;  ///< Tweedie's variance goes with the mean to this power, between 1 and 2.
+  Ties ties = Ties::efron;
+  double huber_k = 1.345;  ///< Huber's threshold, in robust scales. This one keeps 95% of the efficiency.
+  /// The same in the target's units. By default it is `huber_k` times the scale of a pilot fit's residuals.
+  std::optional<double> threshold;
+  /// Minimise over Huber's scale σ too, as scikit-learn does (Owen, 2007). There is one λ, and it is per unit of σ.
+  bool joint_scale = false;
+  Index classes = 0;  ///< Of a multinomial target. It is taken from the data.
 };
 
 struct Options {
@@ -109,6 +136,7 @@ struct Options {
   ValidationOptions validation;
   RunOptions run;
   Family family = Family::gaussian;
+  LossOptions loss;
 };
 
 /// Throws `Error` for the first option that is out of range or does not suit a model of this many terms.

@@ -15,7 +15,8 @@ enum class Status : std::uint8_t {
   converged,
   iteration_limit,  ///< The iterations ran out, or stopped helping, before the tolerance was met.
   precision_limit,  ///< Rounding hides whether the tolerance is met, and the rows could give no more digits.
-  stopped,  ///< A rule that the caller chose ended a descent short of the tolerance. See `DescentHistory::stop`.
+  stopped,    ///< A rule that the caller chose ended a descent short of the tolerance. See `DescentHistory::stop`.
+  separated,  ///< There is no optimum: the loss falls for ever as some coefficients grow. See `Path::separating_terms`.
 };
 
 /// Evidence of how near a solution is to the optimum.
@@ -74,6 +75,9 @@ struct Path {
 
   Family family = Family::gaussian;
   double null_deviance = 0;  ///< That of the model with no terms.
+  LossOptions loss;
+  std::vector<Index> absent_classes;          ///< The training rows have none of these, which get no probability.
+  std::vector<std::string> separating_terms;  ///< Where a solution is `separated`: those that grow, as in a message.
 
   [[nodiscard]] bool converged() const;
 };

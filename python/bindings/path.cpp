@@ -34,7 +34,8 @@ void bind_solution(nb::module_& module) {
       .value("converged", Status::converged)
       .value("iteration_limit", Status::iteration_limit)
       .value("precision_limit", Status::precision_limit)
-      .value("stopped", Status::stopped);
+      .value("stopped", Status::stopped)
+      .value("separated", Status::separated);
 
   nb::enum_<Certificate::Kind>(module, "CertificateKind")
       .value("duality_gap", Certificate::Kind::duality_gap)

@@ -63,18 +63,19 @@ void check_targets(const Dataset& data, const Options& options) {
   const std::string target =
       rows.encoding->target.empty() ? "the target" : "the target " + in_quotes(rows.encoding->target);
   if (rows.encoding->transforms.log_target) fail("{} cannot be used with {}", option_name("log_target"), family);
-  if (const std::vector<std::string>& labels = data.classes(); labels.size() > 2) {
+  if (const std::vector<std::string>& labels = data.classes();
+      labels.size() > 2 && options.family == Family::binomial) {
     fail("{} has {} different values, such as {}, {} and {}; {} takes two classes, or proportions from 0 to 1", target,
          labels.size(), in_quotes(labels[0]), in_quotes(labels[1]), in_quotes(labels[2]), family);
   }
-  const Loss& loss = loss_of(options.family);
+  const auto loss = make_loss(options.family, options.loss);
   const Sample used = Sample::of(rows.y.rows(), rows.weights);
   for (Index t = 0; t < data.targets(); ++t) {
     bool varies = false;
     for (Index i = 0; i < used.size; ++i) {
       const Index row = used.row(i);
       varies |= rows.y(row, t) != rows.y(used.row(0), t);
-      if (const std::string_view rule = loss.broken_rule(rows.y(row, t)); !rule.empty()) {
+      if (const std::string_view rule = loss->broken_rule(rows.y(row, t)); !rule.empty()) {
         fail("{} is {} in row {} (counting from 1); with {} it must be {}", target, rows.y(row, t),
              (rows.input_rows.empty() ? row : rows.input_rows[row]) + 1, family, rule);
       }

@@ -24,8 +24,10 @@ std::vector<Path> solve_batch(Rows& rows, const ElasticNet& penalty, std::vector
   if (options.family != Family::gaussian) {
     for (const auto& [task, path] : std::views::zip(batch.tasks, batch.paths)) {
       path.family = options.family;
-      solve_by_proximal_newton(rows, task, loss_of(options.family), penalty, solver, path);
-      const Vector mse = rows.errors(path, task.target).mse;
+      path.loss = settled_loss(rows, task.target, options);
+      const auto loss = make_loss(path.family, path.loss);
+      solve_by_proximal_newton(rows, task, *loss, penalty.repeated(loss->outputs()), solver, path);
+      const Vector mse = rows.errors(path, task.target, Metric::deviance).mse;
       for (Index k = 0; k < mse.size(); ++k) path.solutions[k].training_mse = mse[k];
     }
   } else if (direct && penalty.size() > cost::largest_gram_side(rows) &&
@@ -85,6 +87,13 @@ std::vector<Path> solve_alike(Rows& rows, std::span<const Task> tasks, const Opt
 }
 
 }  // namespace
+
+LossOptions settled_loss(Rows& rows, Index target, const Options& options) {
+  LossOptions loss = options.loss;
+  if (options.family == Family::huber && !loss.threshold)
+    loss.threshold = loss.huber_k * std::sqrt(rows.statistics().y_squares[target]);
+  return loss;
+}
 
 void prepare(Rows& rows, const Options& options, Index fits) {
   if (rows.has_gram() || cost::prefers_gram(rows.shape(), rows.terms().count, options, fits)) rows.gram();

@@ -13,6 +13,9 @@ void validate(const Options& options, const Dataset& data);
 /// Refuses any other family than the Gaussian, naming the job.
 void require_least_squares(Family family, std::string_view job);
 
+/// The options' loss, with Huber's threshold found from these rows unless it was given.
+LossOptions settled_loss(Rows& rows, Index target, const Options& options);
+
 /// Makes the first pass: for the Gram matrix if that is preferred, so that the statistics need none of their own.
 void prepare(Rows& rows, const Options& options, Index fits);
 

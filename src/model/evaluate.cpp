@@ -58,7 +58,8 @@ Evaluation evaluate(const Model& model, std::span<const double> actual, std::spa
   result.r2 = variance > 0 ? 1 - result.mse / variance : undefined;
   if (model.transforms().log_target) result.log_mse = test.mean((test.actual.log() - test.predicted.log()).square());
   if (model.family == Family::binomial) {
-    const Loss& loss = loss_of(model.family);
+    const auto owned = make_loss(model.family, model.loss);
+    const Loss& loss = *owned;
     Vector eta(test.actual.size());
     for (Index i = 0; i < eta.size(); ++i) {
       if (const std::string_view rule = loss.broken_rule(test.actual[i]); !rule.empty()) {
@@ -66,7 +67,7 @@ Evaluation evaluate(const Model& model, std::span<const double> actual, std::spa
       }
       eta[i] = loss.link(Vector::Constant(1, test.predicted[i]))[0];
     }
-    result.deviance = 2 * loss.evaluate({test.actual.matrix(), test.shares.matrix()}, eta).value;
+    result.deviance = 2 * loss.evaluate(loss.prepared({test.actual.matrix(), test.shares.matrix()}), eta).value;
     result.error_rate = test.mean((test.predicted > 0.5).select(1 - test.actual, test.actual));
   }
   return result;

@@ -186,7 +186,7 @@ class HeaderWriter {
     switch (model_.family) {
       case Family::binomial:
         return "1 / (1 + exp(-sum))";
-      case Family::gaussian:
+      default:
         break;
     }
     return model_.transforms().log_target ? "exp(sum)" : "sum";

@@ -105,7 +105,7 @@ class QueryWriter {
     switch (model_.family) {
       case Family::binomial:
         return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} > 708 THEN 1 ELSE 1 / (1 + EXP(-{0})) END", eta);
-      case Family::gaussian:
+      default:
         break;
     }
     if (!model_.transforms().log_target) return eta;

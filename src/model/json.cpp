@@ -185,7 +185,7 @@ Status status_from_json(const Parsed& certificate) {
   if (flag(certificate, "converged")) return Status::converged;
   if (!certificate.contains("status")) return Status::iteration_limit;  // Format 1 knew no other reason.
   const std::string name = text_of(certificate, "status");
-  for (const Status status : {Status::iteration_limit, Status::precision_limit, Status::stopped}) {
+  for (const Status status : {Status::iteration_limit, Status::precision_limit, Status::stopped, Status::separated}) {
     if (name == status_name(status)) return status;
   }
   damaged("{} is no reason why a fit has not converged", in_quotes(name));

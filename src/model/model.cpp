@@ -33,7 +33,7 @@ const Encoding& checked_encoding(const Model& model) {
 
 void apply_inverse_link(const Model& model, std::span<double> values) {
   Eigen::Map<Vector> eta(values.data(), std::ssize(values));
-  if (model.family != Family::gaussian) eta = loss_of(model.family).inverse_link(eta);
+  if (model.family != Family::gaussian) eta = make_loss(model.family, model.loss)->inverse_link(eta);
   if (!model.transforms().log_target) return;
   for (double& value : values) value = std::exp(value);
 }
@@ -103,7 +103,8 @@ Model make_model(std::shared_ptr<const Encoding> encoding, const Path& path, std
           .certificate = solution.certificate,
           .precision = solution.lambda == 0 ? path.precision : nullptr,
           .conventions = conventions,
-          .family = path.family};
+          .family = path.family,
+          .loss = path.loss};
 }
 
 Model make_model(const Dataset& data, const Path& path, std::size_t position, const Options& options) {

@@ -78,6 +78,12 @@ ElasticNet ElasticNet::subset(IndexSpan terms) const {
   return part;
 }
 
+ElasticNet ElasticNet::repeated(Index outputs) const {
+  Indices terms = index_range(0, size() * outputs);
+  for (Index& term : terms) term /= outputs;
+  return subset(terms);
+}
+
 ElasticNet ElasticNet::with_reference_levels(Rows& rows) const {
   constexpr double tie = 1 + 1e-12;  // Equal counts must not be told apart by rounding.
   const Vector& share = rows.statistics().mean;
@@ -115,7 +121,5 @@ double ElasticNet::dual_term(Index j, double lambda, const Iterate& point, doubl
   return std::max(term.fenchel_gap(point.beta[j], scale * (point.error(j) - point.gradient[j])),
                   term.fenchel_gap(point.beta[j], -scale * (point.error(j) + point.gradient[j])));
 }
-
-std::unique_ptr<ElasticNet> Penalty::piecewise_quadratic(IndexSpan /*coefficients*/) const { return nullptr; }
 
 }  // namespace riata

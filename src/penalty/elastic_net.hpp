@@ -72,6 +72,8 @@ class ElasticNet final : public Penalty {
   [[nodiscard]] Indices unpenalised_terms(double lambda) const;
 
   [[nodiscard]] ElasticNet subset(IndexSpan terms) const;
+  /// For K outputs: each term's penalty on each of its coefficients.
+  [[nodiscard]] ElasticNet repeated(Index outputs) const;
   /// For λ = 0: holds each text column's commonest level at 0, as the reference for the others.
   [[nodiscard]] ElasticNet with_reference_levels(Rows& rows) const;
 
@@ -95,9 +97,10 @@ class ElasticNet final : public Penalty {
   }
   [[nodiscard]] double dual_scale(Index j, double lambda, const Iterate& point) const override;
   [[nodiscard]] double dual_term(Index j, double lambda, const Iterate& point, double scale) const override;
-  [[nodiscard]] std::unique_ptr<ElasticNet> piecewise_quadratic(IndexSpan terms) const override {
+  [[nodiscard]] std::unique_ptr<Penalty> restricted(IndexSpan terms) const override {
     return std::make_unique<ElasticNet>(subset(terms));
   }
+  [[nodiscard]] const ElasticNet* piecewise_quadratic() const override { return this; }
 
  private:
   ElasticNet() = default;

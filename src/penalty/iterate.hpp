@@ -34,6 +34,9 @@ struct Iterate {
   /// Set where `gradient` is the one after a Newton step on the unpenalised coefficients, and perhaps on others: a
   /// bound on that step's length in the Hessian's norm.
   std::optional<double> newton_decrement;
+  /// At the dual point that is s times the gradient, the loss's part of the gap is at most (1 − s)² times this. It is
+  /// also at most (1 − s) times the loss, by convexity and the lower bound of 0.
+  double pearson = loss + loss_rounding;
 
   [[nodiscard]] double error(Index j) const { return rounding * deviations[j]; }
 };

@@ -34,8 +34,10 @@ class Penalty {
   /// The block's part of the duality gap: h(β) + h*(u) − u·β at u = −scale·g. It may be infinite.
   [[nodiscard]] virtual double dual_term(Index block, double lambda, const Iterate& at, double scale) const = 0;
 
-  /// The penalty on some coefficients in the form that the active set needs. Null if it has no such form.
-  [[nodiscard]] virtual std::unique_ptr<ElasticNet> piecewise_quadratic(IndexSpan coefficients) const;
+  /// The same penalty on some coefficients, which ascend and make up whole blocks.
+  [[nodiscard]] virtual std::unique_ptr<Penalty> restricted(IndexSpan coefficients) const = 0;
+  /// The penalty in the form that the active set needs. Null if it has no such form.
+  [[nodiscard]] virtual const ElasticNet* piecewise_quadratic() const { return nullptr; }
 };
 
 }  // namespace riata

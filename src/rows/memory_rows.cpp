@@ -131,34 +131,6 @@ Matrix MemoryRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
   return correlate(r);
 }
 
-Rows::Errors MemoryRows::errors(const Path& path, Index target) {
-  const Vector centre = as_vector(path.means);
-  const auto design = filled_design(data_, centre);
-  const Matrix y = data_.y.col(target);
-  const Marginals own = sample_.marginals_of_targets(0, y);
-  const Vector centred_y = sample_.shifted(y, own.mean);
-  const Vector roots = sample_.roots();
-
-  Errors result{Vector(path.solutions.size()), own.squares[0] / own.weight, own.mean[0], own.weight};
-  if (path.family != Family::gaussian) {
-    score_by_loss(*design, path, target, result);
-    return result;
-  }
-  for (Index first = 0; first < result.mse.size(); first += solutions_at_once) {
-    const Index count = std::min(solutions_at_once, result.mse.size() - first);
-    const PathCoefficients beta(std::span(path.solutions).subspan(first, count), path.terms);
-    const Matrix fitted = design->multiply(sample_, centre, beta.terms, beta.values);
-    const Vector used_centre = centre(beta.terms);
-    for (Index k = 0; k < count; ++k) {
-      const double bias = own.mean[0] - (beta.intercepts[k] + used_centre.dot(beta.values.col(k)));
-      result.mse[first + k] = (centred_y - fitted.col(k) + bias * roots).squaredNorm() / own.weight;
-    }
-  }
-  if (result.mse.hasNaN()) reject_values(*design, sample_);
-  result.deviance = result.mse;
-  return result;
-}
-
 std::unique_ptr<RowSums> MemoryRows::row_sums(Index target, const Sample& sample) {
   const Statistics& stats = statistics();
   return std::make_unique<RowSums>(design(), sample, stats.centre, data_.y.col(target).data(), stats.y_centre[target]);

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "loss/loss.hpp"
 #include "rows/rows.hpp"
 #include "table/dataset.hpp"
 
 namespace riata {
+
+struct Response;
 
 /// Some rows of a Dataset in memory, with their own centres and fill values. The Dataset must outlive it.
 class MemoryRows final : public Rows {
@@ -17,18 +18,24 @@ class MemoryRows final : public Rows {
   const Design& design();
   [[nodiscard]] const Sample& sample() const { return sample_; }
   [[nodiscard]] const Dataset::Contents& data() const { return data_; }
+  /// What a loss needs of these rows.
+  [[nodiscard]] Response response(const Loss& loss, Index target) const;
+  /// η, offset included, with a row for each of these. The design is the data's, with its missing cells filled.
+  [[nodiscard]] Matrix linear_predictors(const Design& design, const Vector& centre, const Predictors& at) const;
 
   Matrix cross(IndexSpan left, IndexSpan right) override;
   Matrix gradients(Index target, IndexSpan columns, const Matrix& b) override;
   std::vector<Evaluation> evaluate(const Loss& loss, Index target, const Predictors& at) override;
-  Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan terms) override;
-  Errors errors(const Path& path, Index target) override;
+  Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan coefficients, double share) override;
+  Errors errors(const Path& path, Index target, Metric metric) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
   std::unique_ptr<RowSums> row_sums(Index target) override { return row_sums(target, sample_); }
   HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
   std::optional<DoubledMatrix> precise_products(Index target, IndexSpan terms) override;
 
+  std::unique_ptr<Rows> narrowed(IndexSpan terms) override;
+  std::unique_ptr<Curvature> curvature(const Loss& loss, Index target, const Predictors& at) override;
   Vector root_weights() override { return sample_.roots(); }
   Vector centred_target(Index target) override;
   Matrix multiply(IndexSpan columns, const Matrix& b) override;
@@ -46,7 +53,8 @@ class MemoryRows final : public Rows {
   Moments read_moments() override;
   /// Of the terms, then of the targets.
   Vector centres();
-  [[nodiscard]] Response response(Index target, Index outputs) const;
+  /// `response`, kept for the passes of one fit.
+  const Response& kept_response(const Loss& loss, Index target);
   /// For a path of another family than the Gaussian.
   void score_by_loss(const Design& design, const Path& path, Index target, Errors& errors) const;
   /// Of any rows of the data, with the centres and fill values of these.
@@ -55,6 +63,8 @@ class MemoryRows final : public Rows {
   const Dataset::Contents& data_;
   Sample sample_;
   std::shared_ptr<const Design> filled_;
+  struct KeptResponse;
+  std::shared_ptr<const KeptResponse> response_;
 };
 
 /// The moments over each sample that `MomentRows` takes. NaN and infinite values are refused here.

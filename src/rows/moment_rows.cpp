@@ -29,7 +29,7 @@ Matrix MomentRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
   return gradients_from_gram(target, columns, b);
 }
 
-Rows::Errors MomentRows::errors(const Path& path, Index target) {
+Rows::Errors MomentRows::errors(const Path& path, Index target, Metric metric) {
   const Moments filled = refill(moments_, as_vector(path.means));
   const PathCoefficients beta(path.solutions, path.terms);
   // The residual is v·[x y] − b, for v = (−β, 1).
@@ -53,7 +53,7 @@ Rows::Errors MomentRows::errors(const Path& path, Index target) {
     cancelled |= result.mse[k] < least_share_left * size * size;
   }
   result.deviance = result.mse;
-  return cancelled && unsummed() != nullptr ? unsummed()->errors(path, target) : result;
+  return cancelled && unsummed() != nullptr ? unsummed()->errors(path, target, metric) : result;
 }
 
 std::optional<Matrix> MomentRows::triangular_factor() {

@@ -16,7 +16,7 @@ class MomentRows final : public Rows {
   [[nodiscard]] bool has_gram() const override { return true; }
   Matrix cross(IndexSpan left, IndexSpan right) override;
   Matrix gradients(Index target, IndexSpan columns, const Matrix& b) override;
-  Errors errors(const Path& path, Index target) override;
+  Errors errors(const Path& path, Index target, Metric metric) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
   std::unique_ptr<RowSums> row_sums(Index target) override;

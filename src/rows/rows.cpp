@@ -4,19 +4,25 @@
 
 #include "base/error.hpp"
 #include "linalg/product.hpp"
+#include "loss/loss.hpp"
 #include "rows/sparse_terms.hpp"
 
 namespace riata {
 namespace {
 
-[[noreturn]] void need_memory() { fail("this fit needs its rows in memory; only least squares is fitted to a stream"); }
+[[noreturn]] void need_memory() { fail("this fit needs its rows in memory"); }
 
 }  // namespace
 
 std::vector<Rows::Evaluation> Rows::evaluate(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/) {
   need_memory();
 }
-Matrix Rows::hessian(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/, IndexSpan /*terms*/) {
+Matrix Rows::hessian(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/, IndexSpan /*coefficients*/,
+                     double /*share*/) {
+  need_memory();
+}
+std::unique_ptr<Rows> Rows::narrowed(IndexSpan /*terms*/) { need_memory(); }
+std::unique_ptr<Curvature> Rows::curvature(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/) {
   need_memory();
 }
 Vector Rows::root_weights() { need_memory(); }
@@ -50,30 +56,6 @@ const Matrix& Rows::gram() {
     for (Index j = 0; j < gram_.cols(); ++j) gram_.col(j) += moments.mean[j] * moments.mean;
   }
   return gram_;
-}
-
-Rows::Errors Rows::held_out_errors(Path path, Index target) {
-  const auto unseen = [&](const Terms::Levels& levels) {
-    return std::count(path.means.begin() + levels.begin, path.means.begin() + levels.end, 0.0) > 0;
-  };
-  if (std::ranges::none_of(terms_.text_columns, unseen)) return errors(path, target);
-  for (Solution& solution : path.solutions) {
-    std::vector<double> beta = solution.dense(path.terms);
-    for (const auto& [begin, end] : terms_.text_columns) {
-      const double average =
-          as_vector(path.means).segment(begin, end - begin).dot(as_vector(beta).segment(begin, end - begin));
-      for (Index level = begin; level < end; ++level) {
-        if (path.means[level] == 0) beta[level] = average;
-      }
-    }
-    solution.support.clear();
-    for (Index j = 0; j < path.terms; ++j) {
-      if (beta[j] != 0) solution.support.push_back(j);
-    }
-    std::erase(beta, 0.0);
-    solution.coefficients = std::move(beta);
-  }
-  return errors(path, target);
 }
 
 Matrix Rows::gradients_from_gram(Index target, IndexSpan columns, const Matrix& b) {

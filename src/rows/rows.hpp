@@ -12,6 +12,7 @@
 
 namespace riata {
 
+class Curvature;
 class Loss;
 struct SparseTerms;
 
@@ -54,19 +55,21 @@ class Rows {
     double mean_square = 0;
   };
 
-  /// Some linear predictors η = level + (x[terms] − centre)·slopes. One with K outputs has K columns.
+  /// Some linear predictors η = level + (x[terms] − centre)·slopes + offset. One with K outputs has K columns.
   struct Predictors {
     Indices terms;
     Matrix slopes;
     Vector levels;
   };
 
-  /// A loss at one predictor.
+  /// A loss at one predictor. Over disjoint rows, all but the peak are weighted means of the parts' own.
   struct Evaluation {
     double loss = 0;
     Matrix gradient;  ///< A column for each output. Row 0 is the level's, and row 1 + j is term j's.
     double peak_curvature = 0;
-    double error_deviation = 0;  ///< The weighted root mean square of the rows' own derivatives.
+    double error_squares = 0;  ///< Of the rows' own derivatives.
+    double pearson = 0;        ///< As in `Loss::Sums`.
+    double mean_offset = 0;
   };
 
   struct Errors {
@@ -75,6 +78,7 @@ class Rows {
     double mean = 0;
     double weight = 0;  ///< W
     Vector deviance;    ///< Twice the mean loss, for each solution. For least squares it is the MSE.
+    Vector metric;      ///< The one that was asked for. Empty for the deviance.
   };
 
   /// Rows that a fit learns from, and others that it only watches.
@@ -107,13 +111,14 @@ class Rows {
   virtual Matrix gradients(Index target, IndexSpan columns, const Matrix& b) = 0;
   /// Any loss of the targets from `target` on, at each of the predictors, in one pass.
   virtual std::vector<Evaluation> evaluate(const Loss& loss, Index target, const Predictors& at);
-  /// Its Hessian at one predictor, over the level and some terms. Each of those has its K outputs together.
-  virtual Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan terms);
+  /// Its Hessian at one predictor, over the K levels and then some coefficients, where term j's for output k is
+  /// j·K + k. They ascend. An estimate from about `share` of the rows will do.
+  virtual Matrix hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan coefficients, double share);
   /// Weighted errors on these rows of a path that was fitted to others, whose means fill the missing cells.
-  virtual Errors errors(const Path& path, Index target) = 0;
+  virtual Errors errors(const Path& path, Index target, Metric metric) = 0;
 
   /// The same as a Model would predict: a level that the path's rows lacked gets its column's average effect.
-  Errors held_out_errors(Path path, Index target);
+  Errors held_out_errors(Path path, Index target, Metric metric = Metric::deviance);
 
   /// R, of at most as many rows as columns, with RᵀR = [X̃ ỹ]ᵀ[X̃ ỹ]/W: found by QR, so with twice the digits.
   /// Empty where the rows cannot be read again.
@@ -134,6 +139,10 @@ class Rows {
 
   /// The rest hold a value for each row, so they need `shape().in_memory()`.
 
+  /// A compact copy of these rows that has only some terms, which ascend. Its targets are these rows' own.
+  virtual std::unique_ptr<Rows> narrowed(IndexSpan terms);
+  /// A loss's Hessian with respect to η, at one predictor.
+  virtual std::unique_ptr<Curvature> curvature(const Loss& loss, Index target, const Predictors& at);
   /// √w
   virtual Vector root_weights();
   /// ỹ

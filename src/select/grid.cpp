@@ -28,11 +28,13 @@ Vector null_gradient(Rows& rows, Index target, const ElasticNet& lasso, const Op
   Options exact = options;
   exact.solver = {};
   const Solution fit = std::move(solve(rows, {&task, 1}, exact)[0].solutions[0]);
-  const Vector beta = as_vector(fit.coefficients);
-  if (gaussian) return rows.gradients(target, fit.support, beta);
-  const Vector level = Vector::Constant(1, fit.intercept + rows.statistics().centre(fit.support).dot(beta));
-  return rows.evaluate(loss_of(options.family), target, {fit.support, beta, level})[0].gradient.bottomRows(
-      lasso.size());
+  const PathCoefficients beta({&fit, 1}, lasso.size());
+  if (gaussian) return rows.gradients(target, beta.terms, beta.values);
+  const Vector levels = beta.intercepts + beta.values.transpose() * rows.statistics().centre(beta.terms);
+  const auto loss = make_loss(options.family, settled_loss(rows, target, options));
+  const Matrix gradient =
+      rows.evaluate(*loss, target, {beta.terms, beta.values, levels})[0].gradient.bottomRows(lasso.size());
+  return gradient.cols() == 1 ? gradient : Matrix(gradient.cwiseAbs().rowwise().maxCoeff());
 }
 
 /// The λ at which a ridge penalty would halve the strongest direction (or more), and a weak one.

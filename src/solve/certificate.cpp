@@ -12,9 +12,8 @@ namespace {
 /// The gap at the dual point that is `scale` times the gradient. The step that the decrement measures moves that point
 /// by no more than its own length.
 template <class P>
-double duality_gap(const Iterate& at, const P& penalty, IndexSpan blocks, double lambda, const Loss& loss,
-                   double scale) {
-  const double root = std::sqrt(loss.dual_term(at.loss + at.loss_rounding, scale)) +
+double duality_gap(const Iterate& at, const P& penalty, IndexSpan blocks, double lambda, double scale) {
+  const double root = std::sqrt((1 - scale) * std::fmin(at.loss + at.loss_rounding, (1 - scale) * at.pearson)) +
                       at.newton_decrement.value_or(0) / std::numbers::sqrt2;
   double gap = root * root + at.loss_rounding;
   for (const Index block : blocks) gap += penalty.dual_term(block, lambda, at, scale);
@@ -24,7 +23,7 @@ double duality_gap(const Iterate& at, const P& penalty, IndexSpan blocks, double
 }  // namespace
 
 template <std::derived_from<Penalty> P>
-Certificate certify(const Iterate& at, const P& penalty, double lambda, double tolerance, const Loss& loss) {
+Certificate certify(const Iterate& at, const P& penalty, double lambda, double tolerance) {
   Certificate result{.objective = at.loss};
   bool has_gap = lambda > 0 || at.newton_decrement;
   double worst = 0;
@@ -50,9 +49,9 @@ Certificate certify(const Iterate& at, const P& penalty, double lambda, double t
   const bool stationary = worst <= at.rounding;
   bool met = false;
   if (has_gap) {
-    result.gap = duality_gap(at, penalty, blocks, lambda, loss, needed_scale);
+    result.gap = duality_gap(at, penalty, blocks, lambda, needed_scale);
     if (helpful_scale < needed_scale && !meets(result, tolerance, at.y_deviation)) {
-      result.gap = std::min(result.gap, duality_gap(at, penalty, blocks, lambda, loss, helpful_scale));
+      result.gap = std::min(result.gap, duality_gap(at, penalty, blocks, lambda, helpful_scale));
     }
     // No objective is below 0, and the sums above have their own rounding.
     result.gap = std::fmin(result.gap, result.objective + at.loss_rounding) + sum_rounding * result.objective;
@@ -67,8 +66,8 @@ Certificate certify(const Iterate& at, const P& penalty, double lambda, double t
   return result;
 }
 
-template Certificate certify(const Iterate&, const Penalty&, double, double, const Loss&);
-template Certificate certify(const Iterate&, const ElasticNet&, double, double, const Loss&);
+template Certificate certify(const Iterate&, const Penalty&, double, double);
+template Certificate certify(const Iterate&, const ElasticNet&, double, double);
 
 double optimality_residual(const Iterate& at, const Penalty& penalty, double lambda) {
   double worst = 0;

@@ -2,7 +2,6 @@
 
 #include <concepts>
 
-#include "loss/loss.hpp"
 #include "penalty/elastic_net.hpp"
 
 namespace riata {
@@ -33,8 +32,7 @@ inline Status final_status(const Certificate& certificate, double tolerance, dou
 /// gradient is within its rounding, which is enough for a solver to stop at, and `vouch` then has the last word.
 /// Before that point, and at λ = 0, the result is the optimality residual.
 template <std::derived_from<Penalty> P>
-Certificate certify(const Iterate& at, const P& penalty, double lambda, double tolerance,
-                    const Loss& loss = loss_of(Family::gaussian));
+Certificate certify(const Iterate& at, const P& penalty, double lambda, double tolerance);
 
 /// The size of the objective's least subgradient, with the columns and y scaled to unit deviation.
 double optimality_residual(const Iterate& at, const Penalty& penalty, double lambda);

@@ -86,7 +86,7 @@ class Review {
     };
     Vector mse;
     if (std::ranges::any_of(path.solutions, has_cancelled) && rows_.unsummed() != nullptr) {
-      mse = rows_.unsummed()->errors(path, target_).mse;
+      mse = rows_.unsummed()->errors(path, target_, Metric::deviance).mse;
       rows_.count_pass();
     }
     for_each_iterate(rows_, target_, path.solutions, Order::one_by_one, [&](Index k, const Iterate& from_gram) {

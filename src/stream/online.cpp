@@ -22,7 +22,7 @@ class PastRows final : public Rows {
 
   Matrix cross(IndexSpan /*left*/, IndexSpan /*right*/) override { refuse(); }
   Matrix gradients(Index /*target*/, IndexSpan /*columns*/, const Matrix& /*b*/) override { refuse(); }
-  Errors errors(const Path& /*path*/, Index /*target*/) override { refuse(); }
+  Errors errors(const Path& /*path*/, Index /*target*/, Metric /*metric*/) override { refuse(); }
 
  private:
   [[noreturn]] static void refuse() { fail("online descent does not keep its rows"); }

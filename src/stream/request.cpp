@@ -31,7 +31,8 @@ Answer answer_for_rows(const Request& request, const Dataset::Contents& batch, c
   const bool whole = std::ssize(rows) == batch.y.rows();
   const Sample sample = Sample::of(batch.y.rows(), batch.weights, whole ? nullptr : &rows);
   if (request.kind == Kind::errors) {
-    return {.total = MemoryRows(batch, sample, true).errors(request.path, 0).mse * sample.total_weight()};
+    return {.total =
+                MemoryRows(batch, sample, true).errors(request.path, 0, Metric::deviance).mse * sample.total_weight()};
   }
   const std::shared_ptr<const Design> x = filled_design(batch, request.fill);
   if (request.kind == Kind::factor) return {.factors = {triangular_factor(*x, sample, request.centre, batch.y)}};

@@ -41,7 +41,7 @@ class StreamedRows : public Rows {
     return mean_of({.kind = Kind::gradients, .left = {columns.begin(), columns.end()}, .b = b});
   }
 
-  Errors errors(const Path& path, Index /*target*/) override {
+  Errors errors(const Path& path, Index /*target*/, Metric /*metric*/) override {
     const Vector sums = ask({.kind = Kind::errors, .path = path}).total;
     const Marginals own = read_marginals();
     return errors_with(own, sums);
@@ -118,7 +118,7 @@ class FactoredRows final : public StreamedRows {
  public:
   using StreamedRows::StreamedRows;
 
-  Errors errors(const Path& path, Index /*target*/) override {
+  Errors errors(const Path& path, Index /*target*/, Metric /*metric*/) override {
     const PathCoefficients beta(path.solutions, path.terms);
     const Marginals own = read_marginals();
     // About the path's own means, as in memory: the residual is the centred target, less the centred terms times β,

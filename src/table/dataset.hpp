@@ -26,6 +26,9 @@ struct Dataset::Contents {
   Index rows_left_out = 0;
   Index rows_without_target = 0;  ///< Of those.
   Notices notices;
+  Vector offset;  ///< Empty, or finite. It includes the logarithm of the exposure.
+  Vector event;   ///< Empty, which means that every row has one; or 0 and 1.
+  Vector strata;  ///< Empty, or each row's position among the levels of `Encoding::strata`.
 };
 
 }  // namespace riata

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,6 +46,11 @@ struct Encoding {
   Extent target_range;         ///< Over the training rows, in the target's own units. Empty if unknown, or of classes.
   std::vector<Extent> ranges;  ///< The same for each input. There are none for arrays.
   Conventions conventions;     ///< By which a frame's cells were read. A model starts with them.
+  /// The columns that had these roles. Each is absent if the fit had none, and has no name if its values came apart.
+  std::optional<std::string> offset;
+  std::optional<std::string> exposure;
+  std::optional<std::string> event;
+  std::optional<Input> strata;
 
   [[nodiscard]] Index columns() const { return inputs.empty() ? unnamed : std::ssize(inputs); }
   [[nodiscard]] Index first_product() const {

@@ -35,18 +35,12 @@ LocalModel::LocalModel(Rows& rows, Index target, const Loss& loss, const Penalty
   for (const Index block : blocks_) coefficients_.append_range(penalty.coefficients(block));
   std::ranges::sort(coefficients_);
   check_gram_size(std::ssize(coefficients_), "a Newton step");
-  piecewise_quadratic_ = penalty.piecewise_quadratic(coefficients_);
-
+  own_ = penalty.restricted(coefficients_);
   const Index outputs = loss.outputs();
-  Indices terms;
-  Indices places;
-  for (const Index coefficient : coefficients_) {
-    if (terms.empty() || terms.back() != coefficient / outputs) terms.push_back(coefficient / outputs);
-    places.push_back(std::ssize(terms) * outputs + coefficient % outputs);
-  }
-  const Matrix whole = rows.hessian(loss, target, at.predictors(), terms);
-  level_inverse_ =
-      rows.intercept() ? pseudo_inverse(whole.topLeftCorner(outputs, outputs)) : Matrix::Zero(outputs, outputs);
+  const Indices places = index_range(outputs, outputs + std::ssize(coefficients_));
+  const Matrix whole = rows.hessian(loss, target, at.predictors(), coefficients_, 1);
+  level_inverse_ = rows.intercept() && loss.has_level() ? pseudo_inverse(whole.topLeftCorner(outputs, outputs))
+                                                        : Matrix::Zero(outputs, outputs);
   const Matrix coupling = whole.topRows(outputs)(Eigen::all, places);
   level_shares_ = product(level_inverse_, coupling);
   hessian_ = whole(places, places);
@@ -76,8 +70,8 @@ Parameters LocalModel::minimise(const Parameters& from, double loss, const Param
   GramQuadratic quadratic(hessian_, xy, std::max(start.dot(xy - slope), 0.0) + 2 * loss);
   quadratic.assign(start);
   Parameters result = from;
-  if (piecewise_quadratic_) {
-    minimiser_.minimise(quadratic, *piecewise_quadratic_, lambda, false);
+  if (own_->piecewise_quadratic() != nullptr) {
+    minimiser_.minimise(quadratic, *own_->piecewise_quadratic(), lambda, false);
     result.beta(coefficients_) = quadratic.beta();
   } else {
     descend_by_blocks(quadratic, lambda, result.beta);

@@ -48,7 +48,7 @@ class LocalModel {
   Matrix hessian_;
   Matrix level_inverse_;  ///< The pseudo-inverse of the levels' own Hessian.
   Matrix level_shares_;   ///< How the best levels fall as each coefficient rises.
-  std::unique_ptr<ElasticNet> piecewise_quadratic_;
+  std::unique_ptr<Penalty> own_;
   const SolverOptions& options_;
   Minimiser minimiser_;
 };

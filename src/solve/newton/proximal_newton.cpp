@@ -34,7 +34,9 @@ class ProximalNewton {
         deviations_(rows.statistics().curvature.cwiseSqrt().transpose().replicate(loss.outputs(), 1).reshaped()) {
     const Index outputs = loss.outputs();
     Parameters start{Vector::Zero(deviations_.size()), Vector::Zero(outputs)};
-    if (rows.intercept()) start.levels = loss.link(rows.statistics().y_centre.segment(target, outputs));
+    if (rows.intercept() && loss.has_level() && outputs == 1) {
+      start.levels = loss.link(rows.statistics().y_centre.segment(target, outputs));
+    }
     now_ = evaluate(start);
     null_deviance_ = 2 * now_.loss;
     if (!options.start.empty()) start.beta = as_vector(options.start);
@@ -69,15 +71,24 @@ class ProximalNewton {
     }
   }
 
+  Certificate certify_solution(const Solution& solution) {
+    const PathCoefficients given({&solution, 1}, rows_.terms().count);
+    Vector levels = given.intercepts + inner_product(given.values, Vector(rows_.statistics().centre(given.terms)));
+    now_ = evaluate({as_vector(solution.dense(rows_.terms().count)), levels});
+    least_dependent_ = deviations_.size();
+    model_.emplace(rows_, target_, loss_, penalty_, working_set(solution.lambda), now_.at, inner_options_);
+    return certificate(solution.lambda, optimality_residual(iterate(), penalty_, solution.lambda));
+  }
+
  private:
   Trial evaluate(Parameters at) {
     const Rows::Evaluation found = std::move(rows_.evaluate(loss_, target_, at.predictors())[0]);
     // Each η is off by a rounding of its terms, and the curvature passes that on to its derivative.
     const double size = at.levels.lpNorm<1>() + at.beta.cwiseAbs().dot(deviations_);
     Parameters gradient{found.gradient.bottomRows(rows_.terms().count).transpose().reshaped(), found.gradient.row(0)};
-    if (!rows_.intercept()) gradient.levels.setZero();
+    if (!rows_.intercept() || !loss_.has_level()) gradient.levels.setZero();
     return {std::move(at), std::move(gradient), found.loss,
-            sum_rounding * (found.error_deviation + found.peak_curvature * size), found.peak_curvature};
+            sum_rounding * (std::sqrt(found.error_squares) + found.peak_curvature * size), found.peak_curvature};
   }
 
   [[nodiscard]] Iterate iterate() const {
@@ -178,8 +189,8 @@ class ProximalNewton {
     const double decrement = margin * (step.decrement + now_.rounding / std::sqrt(now_.peak_curvature));
     const double rounding = now_.rounding + std::sqrt(now_.peak_curvature) * decrement;
     Certificate found = certify(Iterate{plain.beta, gradient, plain.loss, deviations, plain.y_deviation, rounding,
-                                        plain.loss_rounding, is_settled(step) ? decrement : infinity},
-                                penalty_, lambda, std::max(options_.tolerance, finest_tolerance), loss_);
+                                        plain.loss_rounding, is_settled(step) ? decrement : infinity, infinity},
+                                penalty_, lambda, std::max(options_.tolerance, finest_tolerance));
     if (found.status != Status::converged || !is_settled(step)) {
       found.status = residual * plain.y_deviation <= plain.rounding ? Status::precision_limit : Status::iteration_limit;
     }
@@ -206,8 +217,8 @@ class ProximalNewton {
 
   [[nodiscard]] Solution solution(double lambda, const Certificate& certificate, Index steps) const {
     const Rows::Predictors found = now_.at.predictors();
-    const Vector intercepts =
-        found.levels - inner_product(found.slopes, Vector(rows_.statistics().centre(found.terms)));
+    Vector intercepts = found.levels;
+    if (loss_.has_level()) intercepts -= inner_product(found.slopes, Vector(rows_.statistics().centre(found.terms)));
     return {.lambda = lambda,
             .intercept = intercepts[0],
             .support = found.terms,
@@ -245,6 +256,13 @@ void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, co
   }
   path.null_deviance = solver.null_deviance();
   path.method = "proximal Newton on a working set";
+}
+
+void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, const SolverOptions& options,
+                  Path& path) {
+  ProximalNewton solver(rows, target, loss, penalty, options);
+  for (Solution& solution : path.solutions) solution.certificate = solver.certify_solution(solution);
+  path.null_deviance = solver.null_deviance();
 }
 
 }  // namespace riata

@@ -10,4 +10,8 @@ namespace riata {
 void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, const Penalty& penalty,
                               const SolverOptions& options, Path& path);
 
+/// Sets the certificates and the null deviance of a path that another method found. It moves no coefficient.
+void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, const SolverOptions& options,
+                  Path& path);
+
 }  // namespace riata

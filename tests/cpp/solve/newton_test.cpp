@@ -1,4 +1,4 @@
-// The solver for any loss and penalty. `Softmax` and `GroupLasso` are the examples of docs/contributing.md.
+// The solver for any loss and penalty. `GroupLasso` is the example of docs/contributing.md.
 #include "reference.hpp"
 #include "riata/cross_validation.hpp"
 #include "rows/memory_rows.hpp"
@@ -6,31 +6,6 @@
 
 namespace riata::test {
 namespace {
-
-/// log Σ e^η − y·η, for a target of K indicators.
-class Softmax final : public Loss {
- public:
-  explicit Softmax(Index classes) : classes_(classes) {}
-
-  [[nodiscard]] Index outputs() const override { return classes_; }
-  [[nodiscard]] Evaluation evaluate(const Response& response, const ConstMatrixRef& eta) const override {
-    const Matrix shares = inverse_link(eta);
-    const Vector losses = -(response.y.array() * shares.array().log()).rowwise().sum();
-    return {response.weights.dot(losses), response.weights.asDiagonal() * (shares - response.y), 0.5};
-  }
-  [[nodiscard]] Vector curvature(const Response& response, const ConstMatrixRef& eta, Index k, Index l) const override {
-    const Matrix shares = inverse_link(eta);
-    return response.weights.array() * shares.col(k).array() * ((k == l ? 1 : 0) - shares.col(l).array());
-  }
-  [[nodiscard]] Vector link(const Vector& means) const override { return means.array().log(); }
-  [[nodiscard]] Matrix inverse_link(const ConstMatrixRef& eta) const override {
-    const Eigen::ArrayXXd powers = (eta.colwise() - eta.rowwise().maxCoeff()).array().exp();
-    return powers.colwise() / powers.rowwise().sum();
-  }
-
- private:
-  Index classes_;
-};
 
 /// λ‖β‖₂ over each run of `width` coefficients.
 class GroupLasso final : public Penalty {
@@ -62,6 +37,9 @@ class GroupLasso final : public Penalty {
   [[nodiscard]] double dual_term(Index b, double lambda, const Iterate& at, double scale) const override {
     if (scale * reach(b, at) > lambda) return infinity;
     return (lambda + scale * error(b, at)) * of(b, at.beta).norm() + scale * of(b, at.gradient).dot(of(b, at.beta));
+  }
+  [[nodiscard]] std::unique_ptr<Penalty> restricted(IndexSpan coefficients) const override {
+    return std::make_unique<GroupLasso>(std::ssize(coefficients) / width_, width_);
   }
 
  private:
@@ -115,7 +93,8 @@ TEST(Newton, GivesTheAnswersOfLeastSquares) {
   options.penalty.upper = {1};
   const Dataset data = problem.data();
   MemoryRows rows(data.contents(), true);
-  const Path path = by_newton(rows, loss_of(Family::gaussian), ElasticNet(rows, options, 0.7), options.grid.lambdas);
+  const Path path =
+      by_newton(rows, *make_loss(Family::gaussian, {}), ElasticNet(rows, options, 0.7), options.grid.lambdas);
   for (const Solution& solution : path.solutions) {
     EXPECT_EQ(solution.certificate.status, Status::converged) << solution.lambda << ": " << solution.certificate.gap;
   }
@@ -193,18 +172,18 @@ TEST(Newton, FoldsAreScoredByTheDevianceOfRefits) {
   }
 }
 
-TEST(Newton, TakesANewLossAndANewPenalty) {
+TEST(Newton, TakesANewPenalty) {
   constexpr Index n = 150;
   constexpr Index p = 7;
   constexpr Index classes = 3;
   const Matrix x = random_matrix(n, p, 1);
   const Matrix utility = x.leftCols(classes) + random_matrix(n, classes, 2);
   const Matrix y = (utility.array() == utility.rowwise().maxCoeff().replicate(1, classes).array()).cast<double>();
-  const Dataset data(
-      {.x = DenseMatrix::column_major(x.data(), n, p), .y = {y.data(), n * classes}, .targets = classes});
+  const Values codes = to_std(y * Vector::LinSpaced(classes, 0, classes - 1));
+  const Dataset data({.x = DenseMatrix::column_major(x.data(), n, p), .y = codes});
   MemoryRows rows(data.contents(), true);
-  const Softmax loss(classes);
-  const Path path = by_newton(rows, loss, GroupLasso(p, classes), {0.1, 0.01});
+  const auto loss = make_loss(Family::multinomial, {.classes = classes});
+  const Path path = by_newton(rows, *loss, GroupLasso(p, classes), {0.1, 0.01});
   EXPECT_TRUE(path.converged());
   EXPECT_EQ(path.solutions[0].support, Indices({0, 1, 2}));
   for (const Solution& solution : path.solutions) {
@@ -213,7 +192,7 @@ TEST(Newton, TakesANewLossAndANewPenalty) {
     const Matrix beta = as_vector(values).reshaped(classes, p);
     const Matrix eta =
         plain_inner(x.transpose(), beta.transpose()).rowwise() + as_vector(solution.intercepts).transpose();
-    const Matrix errors = (loss.inverse_link(eta) - y) / n;
+    const Matrix errors = (loss->inverse_link(eta) - y) / n;
     EXPECT_LT(largest(errors.colwise().sum()), 1e-8);
     const Matrix gradient = plain_inner(errors, x);
     for (Index j = 0; j < p; ++j) {
