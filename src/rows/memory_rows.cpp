@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "design/missing.hpp"
+#include "design/row_sums.hpp"
 #include "design/sparse_design.hpp"
 #include "linalg/product.hpp"
 #include "rows/sparse_terms.hpp"
@@ -42,6 +43,13 @@ MemoryRows::MemoryRows(const Dataset::Contents& data, bool intercept)
 MemoryRows::MemoryRows(const Dataset::Contents& data, Sample sample, bool intercept)
     : Rows(data.terms, shape_of(data, sample), intercept), data_(data), sample_(std::move(sample)) {
   if (sample_.size == 0) fail("there are no rows of positive weight");
+}
+
+MemoryRows::MemoryRows(const Dataset::Contents& data, Sample sample, Statistics whole)
+    : MemoryRows(data, std::move(sample), true) {
+  filled_ = filled_design(data, whole.mean);
+  whole.weight = sample_.total_weight();
+  adopt(std::move(whole));
 }
 
 const Design& MemoryRows::design() {
@@ -130,6 +138,8 @@ Matrix MemoryRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
   r.colwise() -= centred_target(target);
   return correlate(r);
 }
+
+std::unique_ptr<RowSums> MemoryRows::row_sums(Index target) { return row_sums(target, sample_); }
 
 std::unique_ptr<RowSums> MemoryRows::row_sums(Index target, const Sample& sample) {
   const Statistics& stats = statistics();

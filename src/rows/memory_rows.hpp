@@ -13,6 +13,8 @@ class MemoryRows final : public Rows {
   /// All the rows of positive weight.
   MemoryRows(const Dataset::Contents& data, bool intercept);
   MemoryRows(const Dataset::Contents& data, Sample sample, bool intercept);
+  /// One block of a stream, centred and filled as all its rows are. Only the weight of `whole` gives way to its own.
+  MemoryRows(const Dataset::Contents& data, Sample sample, Statistics whole);
 
   /// The terms alone, with missing cells filled from these rows.
   const Design& design();
@@ -30,7 +32,7 @@ class MemoryRows final : public Rows {
   Errors errors(const Path& path, Index target, Metric metric) override;
   std::optional<Matrix> triangular_factor() override;
   std::optional<Residual> precise_residual(Index target, double intercept, const Vector& beta) override;
-  std::unique_ptr<RowSums> row_sums(Index target) override { return row_sums(target, sample_); }
+  std::unique_ptr<RowSums> row_sums(Index target) override;
   HoldOut hold_out(Index target, double share, std::uint64_t seed) override;
   std::optional<DoubledMatrix> precise_products(Index target, IndexSpan terms) override;
 

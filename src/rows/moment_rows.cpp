@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "design/row_sums.hpp"
 #include "linalg/product.hpp"
 
 namespace riata {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "design/row_sums.hpp"
 #include "linalg/product.hpp"
 #include "loss/loss.hpp"
 #include "rows/sparse_terms.hpp"
@@ -25,6 +26,7 @@ std::unique_ptr<Rows> Rows::narrowed(IndexSpan /*terms*/) { need_memory(); }
 std::unique_ptr<Curvature> Rows::curvature(const Loss& /*loss*/, Index /*target*/, const Predictors& /*at*/) {
   need_memory();
 }
+std::unique_ptr<RowSums> Rows::row_sums(Index /*target*/) { return nullptr; }
 Vector Rows::root_weights() { need_memory(); }
 Vector Rows::centred_target(Index /*target*/) { need_memory(); }
 Matrix Rows::multiply(IndexSpan /*columns*/, const Matrix& /*b*/) { need_memory(); }

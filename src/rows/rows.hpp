@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "design/design.hpp"
-#include "design/row_sums.hpp"
 #include "linalg/doubled.hpp"
 #include "riata/path.hpp"
 
@@ -14,6 +13,7 @@ namespace riata {
 
 class Curvature;
 class Loss;
+class RowSums;
 struct SparseTerms;
 
 /// Moments hold the product of each target with every other, which no fit needs. More targets than this stay out.
@@ -85,7 +85,7 @@ class Rows {
   struct HoldOut {
     std::unique_ptr<Rows> training;
     std::unique_ptr<const Sample> sample;  ///< The others,
-    std::unique_ptr<RowSums> held_out;     ///< with the centres and fill values of `training`.
+    std::shared_ptr<RowSums> held_out;     ///< with the centres and fill values of `training`.
   };
 
   Rows(const Terms& terms, const Shape& shape, bool intercept) : terms_(terms), shape_(shape), intercept_(intercept) {}
@@ -128,7 +128,7 @@ class Rows {
     return std::nullopt;
   }
   /// X̃ and one column of ỹ, to be summed over in any order. It refers to these rows. Null where they are not at hand.
-  virtual std::unique_ptr<RowSums> row_sums(Index /*target*/) { return nullptr; }
+  virtual std::unique_ptr<RowSums> row_sums(Index target);
   /// Sets aside about this share: whole groups if there are groups, the latest rows if there are times, and else rows
   /// at random. All null where the rows are not at hand.
   virtual HoldOut hold_out(Index /*target*/, double /*share*/, std::uint64_t /*seed*/) { return {}; }
@@ -170,6 +170,7 @@ class Rows {
   virtual Marginals read_marginals() = 0;
   virtual Moments read_moments() = 0;
   Matrix gradients_from_gram(Index target, IndexSpan columns, const Matrix& b);
+  void adopt(Statistics statistics) { statistics_ = std::move(statistics); }
 
  private:
   void set_statistics(Marginals marginals);

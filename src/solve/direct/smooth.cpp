@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "design/row_sums.hpp"
 #include "linalg/conjugate_gradient.hpp"
 #include "solve/certificate.hpp"
 #include "solve/direct/direct.hpp"
