@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 
 #include "base/names.hpp"
@@ -35,6 +36,14 @@ std::string detect_encoding(std::string_view bytes) {
   const char* name = match == nullptr ? nullptr : ucsdet_getName(match, &status);
   // With nothing to go by it names UTF-16, which would swallow the rows: each line end of that has a NUL.
   return name == nullptr || (std::string_view(name).starts_with("UTF") && !sample.contains('\0')) ? "UTF-8" : name;
+}
+
+/// ISO-8859 has control codes, which no text holds, where Windows has the euro sign, dashes and curly quotes. A file
+/// may bring its first one anywhere, so they are read as Windows means them, as the Encoding Standard has it for Latin-1.
+char16_t without_control_code(char16_t unit) {
+  static const icu::UnicodeString windows(
+      (std::views::iota(0x80, 0xA0) | std::ranges::to<std::string>()).c_str(), "windows-1252");
+  return unit >= 0x80 && unit < 0xA0 ? windows[unit - 0x80] : unit;
 }
 
 }  // namespace
@@ -103,6 +112,7 @@ void TextStream::convert(std::string& text, std::size_t start) {
   UErrorCode status = U_ZERO_ERROR;
   ucnv_toUnicode(converter_.get(), &to, to + units.size(), &from, text.data() + text.size(), nullptr, ended_ ? 1 : 0,
                  &status);
+  if (encoding_.starts_with("ISO-8859")) std::ranges::transform(units.data(), to, units.data(), without_control_code);
   text.resize(start);
   icu::UnicodeString(0, units.data(), static_cast<std::int32_t>(to - units.data())).toUTF8String(text);
   if (status <= U_ZERO_ERROR) return;

@@ -54,6 +54,16 @@ TEST(LateCells, DecideTheEncoding) {
   EXPECT_THAT(error_in(long_file("a", {"Jos\xE9"})), mentions("line 45002", "--encoding windows-1252"));
 }
 
+TEST(LateCells, KeepThePunctuationOfWindows) {
+  // By their first 8 kB, ICU takes the first two for ISO-8859-1 and the last for ISO-8859-2.
+  for (const std::string early : {"Z\xFCrich,Gen\xE8ve", "Jos\xE9,Ana", "caf\xE9,tea"}) {
+    const std::string text = "from,to\n" + repeated(early + "\n", 5000) + "5 \x80,\x93O\x92Neil\x94\n";
+    const Table table = read(text);
+    EXPECT_EQ(table.columns[0].levels.back(), "5 €");
+    EXPECT_EQ(table.columns[1].levels.back(), "“O’Neil”");
+  }
+}
+
 TEST(LateCells, GetTheMessagesOfASmallFile) {
   const std::string line = fmt::format("line {}:", early_rows + 2);
   EXPECT_THAT(error_in(long_file("7", {"oops"})), mentions(line, "'oops'"));
