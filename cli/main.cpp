@@ -1,6 +1,10 @@
 #include <exception>
 #include <new>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "command.hpp"
 
 namespace riata::cli {
@@ -24,10 +28,21 @@ Commands all_commands() {
   return commands;
 }
 
+/// Each batch of a file takes a few tens of megabytes and frees them. glibc would give them back to the kernel, which
+/// must then clear them again. These are the limits that it reaches by itself once it has seen large blocks.
+void reuse_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int largest_reused_block = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, largest_reused_block);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * largest_reused_block);
+#endif
+}
+
 Exit run(int count, const char* const* arguments) {
   try {
     spell_options_for(Door::command);
     handle_signals();
+    reuse_freed_memory();
     const Commands commands = all_commands();
     Command* command = parse_arguments(commands, count, arguments);
     if (command == nullptr) return Exit::success;

@@ -9,6 +9,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/blocks.hpp"
+#include "table/cell/cell.hpp"
 #include "table/cell/decimal.hpp"
 
 namespace riata {

@@ -39,10 +39,11 @@ std::string detect_encoding(std::string_view bytes) {
 }
 
 /// ISO-8859 has control codes, which no text holds, where Windows has the euro sign, dashes and curly quotes. A file
-/// may bring its first one anywhere, so they are read as Windows means them, as the Encoding Standard has it for Latin-1.
+/// may bring its first one anywhere, so they are read as Windows means them, as the Encoding Standard has it for
+/// Latin-1.
 char16_t without_control_code(char16_t unit) {
-  static const icu::UnicodeString windows(
-      (std::views::iota(0x80, 0xA0) | std::ranges::to<std::string>()).c_str(), "windows-1252");
+  static const icu::UnicodeString windows((std::views::iota(0x80, 0xA0) | std::ranges::to<std::string>()).c_str(),
+                                          "windows-1252");
   return unit >= 0x80 && unit < 0xA0 ? windows[unit - 0x80] : unit;
 }
 

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "base/names.hpp"
+#include "base/run.hpp"
 #include "table/leaks.hpp"
 
 namespace riata {
@@ -85,9 +86,14 @@ Notice leak_notice(const std::vector<std::string>& columns) {
 }
 
 Screening Screening::of(const Observations& rows) {
-  return {.target = rows.target_extremes,
-          .sample = RowSample::of(rows),
-          .repeats = rows.groups.empty() && rows.times.empty() ? Repeats::of(rows) : Repeats()};
+  Screening found{.target = rows.target_extremes};
+  // Each picks a few hundred cells from every column, and so waits for memory.
+  const Index threads = task_count(static_cast<double>(rows.rows() * std::ssize(rows.predictors)));
+  parallel_ranges(2, std::min<Index>(threads, 2), [&](Index, Index begin, Index end) {
+    if (begin == 0) found.sample = RowSample::of(rows);
+    if (end == 2 && rows.groups.empty() && rows.times.empty()) found.repeats = Repeats::of(rows);
+  });
+  return found;
 }
 
 void Screening::merge(const Screening& later) {

@@ -1,18 +1,18 @@
 #pragma once
 
-#include <fast_float/fast_float.h>
-
 #include <array>
-#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
-
-#include "table/cell/cell.hpp"
 
 namespace riata {
 
 /// Reads a finite number in plain notation, such as -12.5 or 1.25e-3, correctly rounded. Returns where it stops, or
-/// null if there is none. A byte that is no part of a number must follow it, at `end` or before.
+/// null if there is none.
+const char* parse_decimal(const char* start, const char* end, char mark, double& value);
+
+/// The same for the loops that whole files go through. A byte that is no part of a number must follow the number, at
+/// `end` or before.
 inline const char* scan_decimal(const char* start, const char* end, char mark, double& value) {
   // Signs come at random, so a branch on them would be mispredicted half of the time.
   static constexpr std::array<double, 2> signs = {1, -1};
@@ -28,7 +28,8 @@ inline const char* scan_decimal(const char* start, const char* end, char mark, d
   std::uint64_t mantissa = 0;
   const auto take_digits = [&] {
     const char* const from = at;
-    for (; is_digit(*at); ++at) mantissa = 10 * mantissa + static_cast<unsigned>(*at - '0');
+    for (std::uint64_t digit = 0; (digit = static_cast<unsigned char>(*at) - std::uint64_t{'0'}) < 10; ++at)
+      mantissa = 10 * mantissa + digit;
     return at - from;
   };
   const auto whole_digits = take_digits();
@@ -42,10 +43,9 @@ inline const char* scan_decimal(const char* start, const char* end, char mark, d
     value = signs[negative] * static_cast<double>(static_cast<std::int64_t>(mantissa)) / powers[decimals];
     return at;
   }
-  const fast_float::parse_options notation{fast_float::chars_format::general, mark};
-  const auto [stop, error] = fast_float::from_chars_advanced(first, end, value, notation);
+  const char* const stop = parse_decimal(first, end, mark, value);
   value *= signs[negative];
-  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+  return stop;
 }
 
 }  // namespace riata

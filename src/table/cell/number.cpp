@@ -9,6 +9,7 @@
 
 #include "base/names.hpp"
 #include "table/cell/date.hpp"
+#include "table/cell/decimal.hpp"
 
 namespace riata {
 namespace {
@@ -142,12 +143,16 @@ std::optional<Quantity> read_quantity(std::string_view text, char mark) {
 
 bool is_symbol(std::string_view unit) { return std::ranges::contains(symbols, unit); }
 
+const char* parse_decimal(const char* start, const char* end, char mark, double& value) {
+  const fast_float::parse_options notation{fast_float::chars_format::general, mark};
+  const auto [stop, error] = fast_float::from_chars_advanced(start, end, value, notation);
+  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+}
+
 std::optional<double> read_plain_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  if (text.empty()) return std::nullopt;
   double value = 0;
-  const auto [stop, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  if (text.empty() || parse_decimal(text.begin(), text.end(), '.', value) != text.end()) return std::nullopt;
   return value;
 }
 
