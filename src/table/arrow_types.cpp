@@ -76,18 +76,9 @@ NumberType decimal(std::string_view format) {
 }
 
 template <class T, std::int64_t per_second>
-NumberType ticks(Kind kind) {
-  return by_cell(kind,
-                 [](const void* cells, Index position) { return ticks_in_days(load<T>(cells, position), per_second); });
-}
-
-template <class T>
-std::optional<NumberType> ticks(char unit, Kind kind) {
-  if (unit == 's') return ticks<T, 1>(kind);
-  if (unit == 'm') return ticks<T, 1000>(kind);
-  if (unit == 'u') return ticks<T, 1'000'000>(kind);
-  if (unit == 'n') return ticks<T, 1'000'000'000>(kind);
-  return std::nullopt;
+NumberType ticks() {
+  return by_cell(Kind::number,
+                 [](const void* cells, Index at) { return ticks_in_days(load<T>(cells, at), per_second); });
 }
 
 Zone zone_named(std::string_view name) {
@@ -99,15 +90,17 @@ Zone zone_named(std::string_view name) {
 
 /// Dates ("td"), timestamps ("ts", always counted in UTC), times of day ("tt") and durations ("tD"), all in days.
 std::optional<NumberType> temporal(std::string_view format) {
-  const char unit = format[2];
-  if (format == "tts" || format == "ttm") return ticks<std::int32_t>(unit, Kind::number);
-  if (format[1] == 't' || format[1] == 'D') return ticks<std::int64_t>(unit, Kind::number);
-  if (format[1] != 'd' && format[1] != 's') return std::nullopt;
-  return (unit == 'D' ? plain<std::int32_t>() : ticks<std::int64_t>(unit, Kind::date)).transform([&](NumberType type) {
-    type.kind = Kind::date;
-    type.zone = zone_named(format.substr(std::min(format.size(), std::string_view("tss:").size())));
-    return type;
-  });
+  static constexpr std::string_view units = "Dsmun";
+  static constexpr std::array types = {plain<std::int32_t>, ticks<std::int64_t, 1>, ticks<std::int64_t, 1000>,
+                                       ticks<std::int64_t, 1'000'000>, ticks<std::int64_t, 1'000'000'000>};
+  if (format == "tts") return ticks<std::int32_t, 1>();
+  if (format == "ttm") return ticks<std::int32_t, 1000>();
+  if (format.starts_with("ti") || !units.contains(format[2])) return std::nullopt;
+  NumberType type = types.at(units.find(format[2]))();
+  if (format.starts_with("tt") || format.starts_with("tD")) return type;
+  type.kind = Kind::date;
+  type.zone = zone_named(format.substr(std::min(format.size(), std::string_view("tss:").size())));
+  return type;
 }
 
 /// A field's metadata is a count, and then each key and each value after its length.
