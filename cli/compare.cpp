@@ -3,6 +3,7 @@
 #include "engine_flags.hpp"
 #include "input.hpp"
 #include "report.hpp"
+#include "riata/family.hpp"
 
 namespace riata::cli {
 namespace {
@@ -30,6 +31,7 @@ class CompareCommand : public Command {
     fit_.settle(flags);
     const Data data = read_data(input_, fit_.transforms, fit_.options.run);
     show_notices(data.dataset.notices());
+    show_notices(family_notices(data.dataset, fit_.options));
     fit_.name_terms(data.dataset);
     const Comparison comparison = compare(data.dataset, fit_.options);
     if (!report_.empty()) save_report(make_report(comparison), input_, report_);

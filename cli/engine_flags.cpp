@@ -1,5 +1,6 @@
 #include "engine_flags.hpp"
 
+#include "riata/fit.hpp"
 #include "splits.hpp"
 
 namespace riata::cli {
@@ -17,7 +18,11 @@ void refuse_idle_flags(const Flags& flags, const Options& options) {
   if (descent.optimizer == Optimizer::automatic || descent.optimizer == Optimizer::plain)
     refuse({"--momentum"}, "without --optimizer momentum, nesterov or adam");
   if (!descent.average) refuse({"--average-after"}, "without --average");
-  if (descent.schedule != Schedule::decay) refuse({"--power"}, "without --schedule decay");
+  if (descent.schedule != Schedule::decay) {
+    refuse({"--decay-power"}, "without --schedule decay");
+    if (options.family != Family::tweedie) refuse({"--power"}, "without --schedule decay");
+  }
+  if (options.loss.threshold) refuse({"--huber-k", "--huber-joint-scale"}, "with --huber-threshold");
   if (descent.start != Start::random) refuse({"--init-deviation"}, "without --init random");
   if (flags.given("--start")) refuse({"--init"}, "with --start");
   if (!descent.early_stopping && descent.schedule != Schedule::search)
@@ -36,21 +41,27 @@ void FitFlags::add_to(Flags& flags, std::string_view except) {
     add_flag(flags, option, [this, &option](const OptionValue& value) {
       if (option.needs_terms(value)) {
         by_name_[option.name] = value;
+      } else if (!option.otherwise.empty()) {
+        ambiguous_[option.name] = value;
       } else {
         option.set(options, value);
       }
     });
   }
   add_options(flags, transforms);
+  options.family = Family::automatic;
   options.run.progress = show_progress;
 }
 
 void FitFlags::settle(const Flags& flags) {
   for (const Option* option : all_options()) {
-    if (const auto unmet = unmet_need(*option, options)) flags.refuse(option->flag, *unmet);
+    const Option& meant = option->otherwise.empty() ? *option : meant_option(option_of<Options>(option->name), options);
+    if (const auto unmet = unmet_need(meant, options)) flags.refuse(option->flag, *unmet);
   }
   refuse_idle_flags(flags, options);
+  transforms.classes = classes_for(options.family);
   try {
+    for (const auto& [name, value] : ambiguous_) meant_option(option_of<Options>(name), options).set(options, value);
     validate(options, 1);
   } catch (const Error& error) {
     throw UsageError(error.what());

@@ -29,6 +29,7 @@ class FitFlags {
 
  private:
   std::map<std::string, OptionValue> by_name_;
+  std::map<std::string, OptionValue> ambiguous_;  ///< Those of rows that may stand for another.
   std::string splits_file_;
 };
 

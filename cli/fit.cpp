@@ -36,8 +36,8 @@ FitCommand::FitCommand() {
   name = "fit";
   purpose = "Fit a model to a table, choosing λ by cross-validation.";
   description =
-      "Fits a lasso, ridge, elastic net or OLS model of one column. Text columns and missing cells need no "
-      "preparation. "
+      "Fits a lasso, ridge, elastic net or unpenalised model of one column: of numbers, classes, counts, costs or "
+      "survival times. Text columns and missing cells need no preparation. "
       "Prints the chosen λ, the held-out error, the coefficients by importance and the duality gap that certifies "
       "them.";
   examples = {"riata fit houses.csv --target price --output model.json",
@@ -45,6 +45,8 @@ FitCommand::FitCommand() {
               "riata fit train.csv --target price --log-target --drop notes --test test.csv",
               "riata fit houses.csv --target price --lower area=0 --penalty-factor district=0",
               "riata fit mail.csv --target spam --family binomial",
+              "riata fit policies.csv --target claims --family poisson --exposure years",
+              "riata fit trial.csv --target days --family cox --event status=dead --strata clinic",
               "riata fit words.svm.gz --lambda 0.001 --json"};
   add_data_flags(flags, input_);
   model_.add_flag(flags);
@@ -71,18 +73,15 @@ void FitCommand::add_own_flags() {
 void FitCommand::settle_options() {
   model_.apply(flags, fit_.options);
   fit_.settle(flags);
-  fit_.transforms.classes = classes_for(fit_.options.family);
   if (report_.empty()) flags.refuse("--cost-columns", "without --report");
   if (!report_.empty() && streaming_ == Streaming::automatic) streaming_ = Streaming::last_resort;
   if (streaming_ == Streaming::always && needs_rows()) {
-    throw UsageError(
-        "--stream always cannot serve --family binomial, --path, --criterion or values by column, which need the rows");
+    throw UsageError("--stream always cannot serve --path, --criterion or values by column, which need the rows");
   }
 }
 
 bool FitCommand::needs_rows() const {
-  return fit_.options.family != Family::gaussian || fit_.names_terms() || path_ ||
-         fit_.options.validation.criterion != Criterion::cross_validation;
+  return fit_.names_terms() || path_ || fit_.options.validation.criterion != Criterion::cross_validation;
 }
 
 FileFit FitCommand::fit_data() {

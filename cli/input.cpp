@@ -12,6 +12,7 @@
 #include "base/names.hpp"
 #include "input_files.hpp"
 #include "input_memory.hpp"
+#include "riata/option_table.hpp"
 #include "table/roles.hpp"
 
 namespace riata::cli {
@@ -72,11 +73,10 @@ Roles TableInput::select(Roles roles) {
 }
 
 void refuse_roles(const Roles& roles) {
-  const bool has_roles = !roles.weights.empty() || !roles.groups.empty() || !roles.time.empty() ||
-                         !roles.drop.empty() || !roles.keep.empty() || !roles.categorical.empty();
-  if (has_roles)
-    throw UsageError(
-        "an svmlight file has no named columns for --drop, --keep, --categorical, --weights, --groups or --time");
+  for (const OptionOf<Roles>& option : options_of<Roles>()) {
+    if (option.name != "target" && option.get(roles) != option.default_value)
+      throw UsageError("an svmlight file has no named columns for " + option.flag);
+  }
   if (!roles.target.empty())
     show_notices(
         {{"unused_target", "--target is not used: the target of an svmlight file is the label that starts each line"}});

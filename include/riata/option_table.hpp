@@ -60,6 +60,7 @@ struct Option {
   bool each_term = false;  ///< The field takes no single value for all terms.
   std::string usual;       ///< The default in words, or empty if there is nothing to say.
   Need need;
+  std::string otherwise;  ///< The row that its flag and keyword stand for where only that one's need is met.
   std::string help;
   std::string field;  ///< The library's spelling: "Options::grid.count".
   std::string group;
@@ -108,5 +109,8 @@ struct Options;
 
 /// If the option has no effect as the others stand, why: "without --solver minibatch".
 std::optional<std::string> unmet_need(const Option& option, const Options& options);
+
+/// This row, or the one that it stands for `otherwise`. A door sets such a row last, once the others are known.
+const OptionOf<Options>& meant_option(const OptionOf<Options>& option, const Options& options);
 
 }  // namespace riata

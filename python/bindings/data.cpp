@@ -1,11 +1,14 @@
 #include <nanobind/stl/pair.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "binding.hpp"
 #include "frames.hpp"
 #include "riata/dataset.hpp"
+#include "riata/error.hpp"
 #include "riata/model.hpp"
+#include "row_values.hpp"
 
 namespace riata::python {
 namespace {
@@ -61,14 +64,34 @@ void bind_matrix(nb::module_& module) {
   });
 }
 
+const RoleField& role_named(std::string_view option) {
+  const auto* field = std::ranges::find(role_fields, option, &RoleField::option);
+  if (field == role_fields.end()) throw Error("there is no role " + std::string(option));
+  return *field;
+}
+
+void bind_roles(nb::module_& module) {
+  nb::class_<Roles>(module, "Roles")
+      .def(nb::init<>())
+      .def("name", [](Roles& roles, std::string_view role,
+                      std::string name) { roles.*role_named(role).name = std::move(name); })
+      .def("give",
+           [](Roles& roles, std::string_view role, Column cells) { roles.*role_named(role).values = std::move(cells); })
+      .def_rw("drop", &Roles::drop)
+      .def_rw("keep", &Roles::keep)
+      .def_rw("categorical", &Roles::categorical);
+  module.def(
+      "role_numbers",
+      [](std::string_view role, Column cells) { return role_numbers(role_named(role).role, std::move(cells)); },
+      ReleaseGil());
+}
+
 void bind_table(nb::module_& module) {
   nb::class_<Column>(module, "Column")
       .def("__init__",
            [](Column* self, std::vector<double> numbers) { new (self) Column{.numbers = std::move(numbers)}; })
       .def_rw("name", &Column::name)
       .def_prop_ro("rows", &Column::size);
-  module.def("group_codes", &group_codes, ReleaseGil());
-  module.def("time_order", nb::overload_cast<Column>(&time_order), ReleaseGil());
 
   nb::class_<Table>(module, "Table")
       .def_static(
@@ -88,23 +111,11 @@ void bind_table(nb::module_& module) {
       .def_prop_ro("names", [](const Table& table) { return collect(table.columns, &Column::name); })
       .def("column", [](const Table& table, std::size_t position) { return table.columns.at(position); });
 
-  record<Roles>(module, "Roles")
-      .def_rw("target", &Roles::target)
-      .def_rw("weights", &Roles::weights)
-      .def_rw("groups", &Roles::groups)
-      .def_rw("time", &Roles::time)
-      .def_rw("drop", &Roles::drop)
-      .def_rw("keep", &Roles::keep)
-      .def_rw("categorical", &Roles::categorical)
-      .def_rw("target_values", &Roles::target_values)
-      .def_rw("weight_values", &Roles::weight_values)
-      .def_rw("group_values", &Roles::group_values)
-      .def_rw("time_values", &Roles::time_values);
-
   nb::enum_<Classes>(module, "Classes")
       .value("never", Classes::never)
       .value("unless_proportions", Classes::unless_proportions)
-      .value("always", Classes::always);
+      .value("always", Classes::always)
+      .value("if_text", Classes::if_text);
 
   record<Transforms>(module, "Transforms")
       .def_rw("log_target", &Transforms::log_target)
@@ -114,19 +125,18 @@ void bind_table(nb::module_& module) {
 }
 
 /// In the terms of the model, if there is one.
-Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Column* labels, const Borrowed<double>& weights,
-                    const Borrowed<double>& groups, const Borrowed<double>& times, std::vector<std::string> names,
-                    const Transforms& transforms, const Model* model) {
-  const Arrays arrays{.x = x.view,
-                      .y = {y.data(), y.size()},
-                      .weights = to_span(weights),
-                      .targets = static_cast<Index>(y.shape(1)),
-                      .groups = to_span(groups),
-                      .times = to_span(times),
-                      .names = std::move(names),
-                      .y_by_rows = y.stride(1) == 1,
-                      .labels = labels};
-  return model != nullptr ? model->dataset(arrays) : Dataset(arrays, transforms);
+Dataset from_arrays(const BorrowedMatrix& x, const Targets& y, const Column* labels, const RowValues& values,
+                    const Column* strata, std::vector<std::string> names, const Transforms& transforms,
+                    const Model* model) {
+  const Arrays arrays = with_roles({.x = x.view,
+                                    .y = {y.data(), y.size()},
+                                    .targets = static_cast<Index>(y.shape(1)),
+                                    .names = std::move(names),
+                                    .y_by_rows = y.stride(1) == 1,
+                                    .labels = labels},
+                                   values);
+  const Dataset data = model != nullptr ? model->dataset(arrays) : Dataset(arrays, transforms);
+  return strata != nullptr ? with_strata(data, *strata) : data;
 }
 
 /// Takes the columns out of `table`, which spares a copy of them.
@@ -144,9 +154,10 @@ std::vector<std::string> term_names(const Dataset& data) {
 const Feature feature([](nb::module_& module) {
   bind_matrix(module);
   bind_table(module);
+  bind_roles(module);
   nb::class_<Dataset>(module, "Dataset")
-      .def_static("from_arrays", &from_arrays, nb::arg("x"), nb::arg("y"), nb::arg("labels").none(), nb::arg("weights"),
-                  nb::arg("groups"), nb::arg("times"), nb::arg("names"), nb::arg("transforms"), nb::arg("model").none(),
+      .def_static("from_arrays", &from_arrays, nb::arg("x"), nb::arg("y"), nb::arg("labels").none(), nb::arg("values"),
+                  nb::arg("strata").none(), nb::arg("names"), nb::arg("transforms"), nb::arg("model").none(),
                   nb::keep_alive<0, 1>(), ReleaseGil())
       .def_static("from_table", &from_table, ReleaseGil())
       .def_prop_ro("rows", &Dataset::rows)

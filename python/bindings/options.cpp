@@ -79,6 +79,7 @@ void bind_table(nb::module_& module) {
       .def_ro("value_name", &Option::value_name)
       .def_ro("default", &Option::default_value)
       .def_ro("usual", &Option::usual)
+      .def_ro("otherwise", &Option::otherwise)
       .def_ro("help", &Option::help)
       .def_prop_ro("need", [](const Option& row) { return std::pair(row.need.option, row.need.choices); })
       .def_prop_ro("wanted", &Option::wanted)
@@ -86,6 +87,12 @@ void bind_table(nb::module_& module) {
       .def("accepts", &Option::accepts)
       .def("unmet_need", &unmet_need);
 
+  module.def(
+      "meant_option",
+      [](std::string_view name, const Options& options) -> const Option& {
+        return meant_option(option_of<Options>(name), options);
+      },
+      nb::rv_policy::reference);
   module.def("all_options", &all_options, nb::rv_policy::reference);
   bind_owner<Options>(module);
   bind_owner<Transforms>(module);

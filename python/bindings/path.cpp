@@ -62,6 +62,7 @@ void bind_solution(nb::module_& module) {
   record<Solution>(module, "Solution")
       .def_rw("lambda_", &Solution::lambda)
       .def_rw("intercept", &Solution::intercept)
+      .def_rw("intercepts", &Solution::intercepts)
       .def_rw("support", &Solution::support)
       .def_rw("coefficients", &Solution::coefficients)
       .def_rw("training_mse", &Solution::training_mse)
@@ -73,9 +74,6 @@ void bind_solution(nb::module_& module) {
 }
 
 void bind_path(nb::module_& module) {
-  nb::enum_<Family>(module, "Family").value("gaussian", Family::gaussian).value("binomial", Family::binomial);
-  module.def("classes_for", &classes_for);
-
   record<Path>(module, "Path")
       .def_rw("l1_ratio", &Path::l1_ratio)
       .def_rw("terms", &Path::terms)
@@ -86,6 +84,7 @@ void bind_path(nb::module_& module) {
       .def_rw("deviations", &Path::deviations)
       .def_rw("target_variance", &Path::target_variance)
       .def_rw("family", &Path::family)
+      .def_rw("loss", &Path::loss)
       .def_rw("null_deviance", &Path::null_deviance)
       .def_rw("rank", &Path::rank)
       .def_rw("dependent_terms", &Path::dependent_terms)

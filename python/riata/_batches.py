@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from riata import _core
@@ -55,11 +56,11 @@ def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Tab
 def array_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Matrix, Floats, Floats, Floats]:
     X, y, given = in_memory(X, y, keywords)
     x = matrix(X)
-    weights, groups, _ = row_roles(x.rows, **given)
+    values = row_roles(x.rows, **given)
     target = targets(y, x.rows)
     if target.shape[1] != 1:
         raise ValueError(f"y has {target.shape[1]} columns; rows in batches take one target")
-    return x, target[:, 0], weights, groups
+    return x, target[:, 0], values.get("sample_weight", np.empty(0)), values.get("groups", np.empty(0))
 
 
 def answer(request: bytes, block: int, X: Data, y: Any, keywords: Mapping[str, Any], run: _core.RunOptions) -> bytes:

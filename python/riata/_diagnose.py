@@ -101,7 +101,7 @@ def _estimator_subject(estimator: Any, X: Data, y: Any, keywords: dict[str, Any]
             f"the estimator has {len(coefficients)} coefficients; it must have one for each of {data.terms} columns"
         )
 
-    weights = row_roles(data.rows, **keywords)[0]
+    weights = row_roles(data.rows, **keywords).get("sample_weight", np.empty(0))
     strength, mix = _penalty(estimator, float(weights.sum()) or data.rows)
     own: dict[str, Any] = {name: getattr(estimator, name, None) for name in ("fit_intercept", *_PENALTY)}
     own |= {"l1_ratio": mix, "standardize": getattr(estimator, "standardize", False)}

@@ -1,7 +1,7 @@
 """Arrays, sparse matrices and data frames in the form that the engine reads."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from riata import _core
 from riata._frames import CellKeywords, cell_options, import_pandas
 from riata._keywords import TransformKeywords
-from riata._pairing import index_of, paired
+from riata._pairing import PER_ROW, index_of, paired
 from riata._table import assign_all
 
 Floats = NDArray[np.float64]
@@ -22,15 +22,20 @@ Data = Any
 
 _ABSENT = np.empty(0)
 _EXACT_INTEGERS = 2**53
+_CLASSES = {name: _core.classes_for(family) for name, family in _core.Family.__members__.items()}
 _READ_IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 class DataKeywords(CellKeywords, TransformKeywords, total=False):
-    """With a table, the first three may each be the name of a column."""
+    """With a table, those that have a value for each row may each be the name of a column."""
 
     sample_weight: ArrayLike | None
     groups: ArrayLike | None
     time: ArrayLike | None
+    offset: ArrayLike | None
+    exposure: ArrayLike | None
+    event: ArrayLike | None
+    strata: ArrayLike | None
     drop: Iterable[str]
     keep: Iterable[str]
     categorical: Iterable[str]
@@ -165,6 +170,7 @@ def table(X: Data, y: Any = None, model: _core.Model | None = None, /, **keyword
 
     X = collected(X)
     named = {each for each in (y, *keywords.values()) if isinstance(each, str)}
+    named |= {name.partition("=")[0] for name in named}  # As in event="status=2".
     drop = keywords.get("drop")
     unused = set(_names(drop)) - named if isinstance(drop, Collection) else set()
     found = import_pandas(X, unused, read) if _is_a(X, "pandas", "DataFrame") else read(X)
@@ -232,17 +238,20 @@ def _names(names: Iterable[str]) -> list[str]:
     return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
 
 
+def _per_row(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {role: keywords[role] for role in PER_ROW if keywords.get(role) is not None}
+
+
 def roles(rows: int, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
     """What the user said of each column of a table with this many rows. The engine resolves it."""
-
-    def name_or_values(given: Any, role: str) -> tuple[str, _core.Column | None]:
-        return (given or "", None) if given is None or isinstance(given, str) else ("", column(given, role, rows))
-
     found = _core.Roles()
-    found.target, found.target_values = name_or_values(str(y) if np.isscalar(y) else y, "y")  # Labels may be numbers.
-    found.weights, found.weight_values = name_or_values(keywords.get("sample_weight"), "sample_weight")
-    found.groups, found.group_values = name_or_values(keywords.get("groups"), "groups")
-    found.time, found.time_values = name_or_values(keywords.get("time"), "time")
+    given = {"y": str(y) if np.isscalar(y) else y} | _per_row(keywords)  # A column's label may be a number.
+    for keyword, values in given.items():
+        role = "target" if keyword == "y" else keyword
+        if isinstance(values, str):
+            found.name(role, values)
+        elif values is not None:
+            found.give(role, column(values, keyword, rows))
     found.drop = _names(keywords.get("drop", ()))
     found.keep = _names(keywords.get("keep", ()))
     found.categorical = _names(keywords.get("categorical", ()))
@@ -251,27 +260,32 @@ def roles(rows: int, y: Any, **keywords: Unpack[DataKeywords]) -> _core.Roles:
 
 def transforms(**keywords: Unpack[DataKeywords]) -> _core.Transforms:
     found = assign_all(_core.Transforms(), keywords)
-    found.classes = _core.classes_for(_core.Family.__members__.get(str(keywords.get("family")), _core.Family.gaussian))
+    found.classes = _CLASSES.get(str(keywords.get("family")), _core.Classes.never)
     return found
 
 
-def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> tuple[Floats, Floats, Floats]:
-    """The weights, groups and times that go with an array."""
+def row_roles(rows: int, **keywords: Unpack[DataKeywords]) -> dict[str, Floats]:
+    """The numbers that go with each row of an array, by keyword."""
     if names := keywords.keys() & {"drop", "keep", "categorical"}:
         raise ValueError(f"{min(names)} names columns, so X must be a table")
 
     if names := keywords.keys() & CellKeywords.__annotations__:
         raise ValueError(f"{min(names)} is for the cells of a table, and X is none")
 
-    def labels(role: str, read: Callable[[_core.Column], Floats]) -> Floats:
-        if (values := keywords.get(role)) is None:
-            return _ABSENT
-        found = column(values, role, rows)
-        found.name = found.name or role
-        return read(found)
+    def read(role: str, values: Any) -> Floats:
+        if role in ("sample_weight", "offset", "exposure"):
+            return per_row(values, role, rows)
+        return _core.role_numbers(role, column(values, role, rows))
 
-    weights = per_row(keywords.get("sample_weight"), "sample_weight", rows)
-    return weights, labels("groups", _core.group_codes), labels("time", _core.time_order)
+    return {role: read(role, values) for role, values in _per_row(keywords).items()}
+
+
+def _holds_labels(y: Any, classes: _core.Classes) -> bool:
+    """Whether the engine should get the cells of y as they are, and not numbers."""
+    if classes != _core.Classes.if_text:
+        return classes != _core.Classes.never
+    array = np.asarray(y)
+    return array.dtype.kind in "OSTU" and array.shape[1:] in ((), (1,))
 
 
 def array_dataset(
@@ -283,10 +297,12 @@ def array_dataset(
 ) -> _core.Dataset:
     """Rows are paired by position. With a model, the result has its terms."""
     derived = transforms(**keywords)
-    may_be_labels = y is not None and (model is not None or derived.classes != _core.Classes.never)
+    may_be_labels = y is not None and (model is not None or _holds_labels(y, derived.classes))
     labels = column(y, "y", x.rows) if may_be_labels else None
     values = np.empty((0, 1)) if may_be_labels else targets(y, x.rows)
-    return _core.Dataset.from_arrays(x, values, labels, *row_roles(x.rows, **keywords), names, derived, model)
+    given = keywords.pop("strata", None)  # A model keeps their labels.
+    strata = None if given is None else column(given, "strata", x.rows)
+    return _core.Dataset.from_arrays(x, values, labels, row_roles(x.rows, **keywords), strata, names, derived, model)
 
 
 def in_memory(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[Data, Any, dict[str, Any]]:

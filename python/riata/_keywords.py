@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 
 #: One value for all terms, a value for each, or values by the name of a column or term.
 PerTerm = ArrayLike | Mapping[str, float] | None
-Family = Literal["gaussian", "binomial"]
+Family = Literal["auto", "gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie", "huber", "cox"]
+Ties = Literal["efron", "breslow"]
 Criterion = Literal["cv", "aic", "bic", "loo", "gcv"]
-Scheme = Literal["auto", "shuffled", "contiguous", "grouped", "time"]
+Scheme = Literal["auto", "shuffled", "contiguous", "grouped", "time", "stratified"]
+Metric = Literal["deviance", "mse", "mae", "error_rate", "auc", "concordance"]
 Select = Literal["min", "1se"]
 Solver = Literal["auto", "cd", "lars", "gd", "minibatch", "sgd"]
 Optimizer = Literal["auto", "plain", "momentum", "nesterov", "adam"]
@@ -31,6 +33,11 @@ class SolvingKeywords(TypedDict, total=False):
     family: Family | None
     lambdas: ArrayLike | None
     fit_intercept: bool | None
+    power: float | None
+    ties: Ties | None
+    huber_k: float | None
+    huber_threshold: float | None
+    huber_joint_scale: bool | None
     l1_ratio: float | ArrayLike | None
     n_lambdas: int | None
     lambda_min_ratio: float | None
@@ -53,7 +60,7 @@ class SolvingKeywords(TypedDict, total=False):
     learning_rate: float | None
     schedule: Schedule | None
     decay: float | None
-    power: float | None
+    decay_power: float | None
     search_rates: ArrayLike | None
     start_deviation: float | None
     epochs: int | None
@@ -72,4 +79,5 @@ class ChoiceKeywords(TypedDict, total=False):
     folds: int | None
     repeats: int | None
     scheme: Scheme | None
+    metric: Metric | None
     select: Select | None

@@ -114,9 +114,12 @@ def require_one_mix(found: _core.Options) -> None:
 def prepare(X: Data, y: Any, keywords: Mapping[str, Any], accepted: type) -> tuple[_core.Dataset, _core.Options]:
     """All that a call into the engine needs. `accepted` is the TypedDict of the caller's keywords."""
     check_keywords(keywords, accepted)
+    if keywords.get("family") is None:
+        keywords = {**keywords, "family": "auto"}
     data = dataset(X, y, **keywords)
     show_notices(data.notices)
     found = options(data, data.rows_given, **keywords)
     if "folds" not in accepted.__annotations__:
         require_one_mix(found)
+    show_notices(_core.family_notices(data, found))
     return data, found

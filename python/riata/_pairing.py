@@ -9,7 +9,7 @@ import numpy as np
 from riata._messages import Note, Notice, warn
 
 #: The keywords that hold a value for each row, as y does.
-PER_ROW = ("sample_weight", "groups", "time")
+PER_ROW = ("sample_weight", "groups", "time", "offset", "exposure", "event", "strata")
 
 
 def index_of(values: Any) -> Any:

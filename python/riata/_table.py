@@ -69,10 +69,14 @@ def assign(owner: Owner, keyword: str, value: object, data: Terms = None) -> _co
 def assign_all(owner: Owner, given: Mapping[str, Any], data: Terms = None) -> Owner:
     """Sets those of the keywords that are the owner's. None keeps a default."""
     known = _rows(owner)
-    rows = [assign(owner, name, value, data) for name, value in given.items() if name in known and value is not None]
+    own = {name: value for name, value in given.items() if name in known and value is not None}
+    rows = {name: assign(owner, name, value, data) for name, value in own.items() if not known[name][0].otherwise}
     if isinstance(owner, _core.Options):
-        for row in rows:
-            value = given[row.keyword]
-            if (unmet := row.unmet_need(owner)) and not (row.type == _core.OptionType.flag and value == row.default):
-                raise ValueError(f"{row.keyword}={reprlib.repr(value)} has no effect {unmet}")
+        for name in own.keys() - rows.keys():  # What these stand for depends on the others.
+            rows[name] = assign(owner, _core.meant_option(name, owner).keyword, own[name], data)
+        for name, row in rows.items():
+            if (unmet := row.unmet_need(owner)) and not (
+                row.type == _core.OptionType.flag and own[name] == row.default
+            ):
+                raise ValueError(f"{name}={reprlib.repr(own[name])} has no effect {unmet}")
     return owner

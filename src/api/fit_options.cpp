@@ -11,10 +11,20 @@ constexpr Option::Type term_values = Option::Type::term_values;
 
 void add_model(Builder& table) {
   table.group("Model");
-  table.add(
-      RIATA_FIELD(family),
-      {.name = "family", .help = "The loss: least squares, or logistic regression of two classes or proportions."},
-      {{"gaussian", Family::gaussian}, {"binomial", Family::binomial}});
+  table.add(RIATA_FIELD(family),
+            {.name = "family",
+             .usual = "auto",
+             .help = "The loss. auto is binomial or multinomial for a target of text labels, and else gaussian, which "
+                     "is least squares and the default in C++."},
+            {{"auto", Family::automatic},
+             {"gaussian", Family::gaussian},
+             {"binomial", Family::binomial},
+             {"multinomial", Family::multinomial},
+             {"poisson", Family::poisson},
+             {"gamma", Family::gamma},
+             {"tweedie", Family::tweedie},
+             {"huber", Family::huber},
+             {"cox", Family::cox}});
   table.add(RIATA_FIELD(grid.lambdas),
             {.name = "lambdas",
              .flag = "--lambda",
@@ -25,6 +35,34 @@ void add_model(Builder& table) {
   table.group("Terms");
   table.add(RIATA_FIELD(fit_intercept),
             {.name = "fit_intercept", .flag = "--no-intercept", .help = "Fit an intercept."});
+}
+
+void add_loss(Builder& table) {
+  table.group("Loss");
+  table.add(RIATA_FIELD(loss.power),
+            {.name = "power",
+             .value_name = "P",
+             .limits = {1, 2, true, true},
+             .need = {"family", {"tweedie"}},
+             .otherwise = "decay_power",
+             .help = "Tweedie's variance goes with the mean to this power. In a descent of another family, it is the "
+                     "power of the decay schedule."});
+  table.add(RIATA_FIELD(loss.ties),
+            {.name = "ties", .need = {"family", {"cox"}}, .help = "How Cox's likelihood treats events at one time."},
+            {{"efron", Ties::efron}, {"breslow", Ties::breslow}});
+  table.group("Loss", {"family", {"huber"}});
+  table.add(RIATA_FIELD(loss.huber_k), {.name = "huber_k",
+                                        .value_name = "K",
+                                        .limits = positive,
+                                        .help = "Huber's threshold, in robust scales of the residuals."});
+  table.add(RIATA_FIELD(loss.threshold), {.name = "huber_threshold",
+                                          .value_name = "T",
+                                          .limits = positive,
+                                          .usual = "K scales",
+                                          .help = "That threshold in the target's units."});
+  table.add(RIATA_FIELD(loss.joint_scale),
+            {.name = "huber_joint_scale",
+             .help = "Minimise over the scale too, as scikit-learn's HuberRegressor does. It takes one λ."});
 }
 
 void add_penalty(Builder& table) {
@@ -99,13 +137,21 @@ void add_validation(Builder& table) {
   table.add(RIATA_FIELD(validation.scheme),
             {.name = "scheme",
              .flag = "--fold-scheme",
-             .help = "How rows are dealt to folds. auto is grouped if there are groups, time if there are times, and "
-                     "else shuffled."},
+             .help = "How rows are dealt to folds. auto is grouped if there are groups, time if there are times, "
+                     "stratified by class or event if there is one, and else shuffled."},
             {{"auto", FoldScheme::automatic},
              {"shuffled", FoldScheme::shuffled},
              {"contiguous", FoldScheme::contiguous},
              {"grouped", FoldScheme::grouped},
-             {"time", FoldScheme::time_ordered}});
+             {"time", FoldScheme::time_ordered},
+             {"stratified", FoldScheme::stratified}});
+  table.add(RIATA_FIELD(validation.metric), {.name = "metric", .help = "What held-out rows are scored by."},
+            {{"deviance", Metric::deviance},
+             {"mse", Metric::mse},
+             {"mae", Metric::mae},
+             {"error_rate", Metric::error_rate},
+             {"auc", Metric::auc},
+             {"concordance", Metric::concordance}});
   table.add(
       RIATA_FIELD(validation.rule),
       {.name = "select", .help = "Take the λ of least held-out error, or the largest within one standard error of it."},
@@ -187,8 +233,9 @@ void add_rates(Builder& table) {
                                          .limits = non_negative,
                                          .usual = "R/20",
                                          .help = "On the decay schedule, the rate at step t is R/(1 + G t)^P."});
-  table.add(RIATA_FIELD(descent.power),
-            {.name = "power", .value_name = "P", .limits = non_negative, .help = "The power P of that schedule."});
+  table.add(
+      RIATA_FIELD(descent.power),
+      {.name = "decay_power", .value_name = "P", .limits = non_negative, .help = "The power P of that schedule."});
   table.add(RIATA_FIELD(descent.search_rates), {.name = "search_rates",
                                                 .value_name = "R,...",
                                                 .limits = positive,
@@ -246,6 +293,7 @@ template <>
 std::vector<OptionOf<Options>> make_table() {
   Builder table("Options");
   add_model(table);
+  add_loss(table);
   add_penalty(table);
   add_validation(table);
   add_solver(table);

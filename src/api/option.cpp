@@ -238,4 +238,10 @@ std::optional<std::string> unmet_need(const Option& option, const Options& optio
   return fmt::format("without {}", fmt::join(ways, " or "));
 }
 
+const OptionOf<Options>& meant_option(const OptionOf<Options>& option, const Options& options) {
+  if (option.otherwise.empty() || !unmet_need(option, options)) return option;
+  const OptionOf<Options>& other = option_of<Options>(option.otherwise);
+  return unmet_need(other, options) ? option : other;
+}
+
 }  // namespace riata

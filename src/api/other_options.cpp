@@ -23,6 +23,19 @@ std::vector<OptionOf<Roles>> make_table() {
   table.add(RIATA_FIELD(time), {.name = "time",
                                 .need = on_folds,
                                 .help = "Order the rows by this, and predict each period from those before it."});
+  table.add(RIATA_FIELD(offset), {.name = "offset", .help = "Added to the linear predictor, with a coefficient of 1."});
+  table.add(
+      RIATA_FIELD(exposure),
+      {.name = "exposure", .help = "The mean is in proportion to this, as to years at risk. It must be above 0."});
+  const Option::Need of_cox{"family", {"cox"}};
+  table.add(RIATA_FIELD(event),
+            {.name = "event",
+             .value_name = "COL[=V]",
+             .usual = "every row has one",
+             .need = of_cox,
+             .help = "Whether the time is that of an event, and not of censoring: 1 or true, or else the value V."});
+  table.add(RIATA_FIELD(strata),
+            {.name = "strata", .need = of_cox, .help = "Rows with the same value here share a baseline hazard."});
   return table.finish();
 }
 

@@ -2,15 +2,11 @@
 #include "riata/options.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
-#include "base/names.hpp"
 #include "fit/solve.hpp"
 #include "loss/loss.hpp"
 #include "solve/stochastic/descend.hpp"
-#include "table/dataset.hpp"
-#include "table/encoding.hpp"
 
 namespace riata {
 namespace {
@@ -57,43 +53,11 @@ void check_criterion(const Options& options) {
   }
 }
 
-void check_targets(const Dataset& data, const Options& options) {
-  const Dataset::Contents& rows = data.contents();
-  const std::string family = spell_option("family", family_name(options.family));
-  const std::string target =
-      rows.encoding->target.empty() ? "the target" : "the target " + in_quotes(rows.encoding->target);
-  if (rows.encoding->transforms.log_target) fail("{} cannot be used with {}", option_name("log_target"), family);
-  if (const std::vector<std::string>& labels = data.classes();
-      labels.size() > 2 && options.family == Family::binomial) {
-    fail("{} has {} different values, such as {}, {} and {}; {} takes two classes, or proportions from 0 to 1", target,
-         labels.size(), in_quotes(labels[0]), in_quotes(labels[1]), in_quotes(labels[2]), family);
-  }
-  const auto loss = make_loss(options.family, options.loss);
-  const Sample used = Sample::of(rows.y.rows(), rows.weights);
-  for (Index t = 0; t < data.targets(); ++t) {
-    bool varies = false;
-    for (Index i = 0; i < used.size; ++i) {
-      const Index row = used.row(i);
-      varies |= rows.y(row, t) != rows.y(used.row(0), t);
-      if (const std::string_view rule = loss->broken_rule(rows.y(row, t)); !rule.empty()) {
-        fail("{} is {} in row {} (counting from 1); with {} it must be {}", target, rows.y(row, t),
-             (rows.input_rows.empty() ? row : rows.input_rows[row]) + 1, family, rule);
-      }
-    }
-    if (!varies) fail("{} is the same in every row; {} needs both classes", target, family);
-  }
-}
-
 }  // namespace
 
 void require_least_squares(Family family, std::string_view job) {
   if (family != Family::gaussian)
     fail("{} is only for least squares, and not for the {} family", job, family_name(family));
-}
-
-void validate(const Options& options, const Dataset& data) {
-  validate(options, data.contents().terms);
-  if (options.family != Family::gaussian) check_targets(data, options);
 }
 
 void validate(const Options& options, Index terms) { validate(options, Terms{.count = terms}); }
@@ -102,15 +66,16 @@ void validate(const Options& options, const Terms& terms) {
   check_length("penalty_factor", options.penalty.factors, terms.count);
   check_length("lower", options.penalty.lower, terms.count);
   check_length("upper", options.penalty.upper, terms.count);
-  check_length("start", options.solver.start, terms.count, false);
-  check_limits(options, [&](Index term) { return terms.label(term); });
+  const Index outputs = options.family == Family::multinomial ? options.loss.classes : 1;
+  if (outputs > 0) check_length("start", options.solver.start, terms.count * outputs, false);
+  check_limits(options, [&](Index term) { return terms.label(term % terms.count); });
   check_bounds(options.penalty, terms);
   check_grid(options.grid);
   check_criterion(options);
-  if (options.validation.criterion != Criterion::cross_validation)
-    require_least_squares(options.family, "a criterion without folds");
-  if (options.solver.method == Solver::lars) require_least_squares(options.family, "LARS");
-  if (is_descent(options.solver.method)) require_least_squares(options.family, "gradient descent");
+  if (options.solver.method == Solver::lars && options.family != Family::automatic)
+    require_least_squares(options.family, "LARS");
+  if (is_descent(options.solver.method) && options.family != Family::automatic)
+    require_least_squares(options.family, "gradient descent");
   validate(options.descent);
 }
 

@@ -7,9 +7,6 @@ namespace riata {
 /// As the public one, with the terms' names in its messages.
 void validate(const Options& options, const Terms& terms);
 
-/// The same, and the targets must suit the family.
-void validate(const Options& options, const Dataset& data);
-
 /// Refuses any other family than the Gaussian, naming the job.
 void require_least_squares(Family family, std::string_view job);
 

@@ -160,6 +160,7 @@ Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, con
 Diagnosis diagnose(const Dataset& data, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
   require_least_squares(options.family, "the diagnosis");
+  if (data.contents().offset.size() > 0) fail("the diagnosis takes no offset");
   check_request(data, checks);
   Sample complete = complete_rows(data.contents());
   if (complete.size == 0) {

@@ -66,8 +66,8 @@ Dataset Model::dataset(Table table, const Roles& roles) const {
 }
 
 Dataset Model::dataset(const Arrays& arrays) const {
-  Dataset::Contents contents = array_contents(
-      arrays, {.log_target = transforms().log_target, .classes = transforms().classes}, &encoding->classes);
+  Dataset::Contents contents =
+      array_contents(arrays, {.log_target = transforms().log_target, .classes = transforms().classes}, encoding.get());
   contents.notices.clear();
   contents.design = array_design(checked_encoding(*this), arrays.x);
   contents.terms.count = encoding->terms();

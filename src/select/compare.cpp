@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "fit/solve.hpp"
 #include "select/criterion.hpp"
 #include "select/fold_rows.hpp"
@@ -179,10 +180,10 @@ void rank(Comparison& result, int repeats) {
 
 }  // namespace
 
-Comparison compare(const Dataset& data, const Options& options) {
-  const Run run(options.run);
+Comparison compare(const Dataset& given, const Options& asked) {
+  const Run run(asked.run);
+  const auto [data, options, notices] = settle(given, asked);
   if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
-  validate(options, data.contents().terms);
   require_least_squares(options.family, "the comparison of models");
   require_folds(options, "compare");
   const ByKind<Options> kinds = kind_options(options);

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "fit/solve.hpp"
 #include "rows/memory_rows.hpp"
 #include "solve/direct/direct.hpp"
@@ -63,9 +64,9 @@ class Freedom {
 
 }  // namespace
 
-std::vector<Criteria> information_criteria(const Dataset& data, const Path& path, const Options& options) {
-  const Run run(options.run);
-  validate(options, data.contents().terms);
+std::vector<Criteria> information_criteria(const Dataset& given, const Path& path, const Options& asked) {
+  const Run run(asked.run);
+  const auto [data, options, notices] = settle(given, asked);
   require_least_squares(path.family, "AIC or BIC");
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
   MemoryRows rows(data.contents(), options.fit_intercept);

@@ -24,8 +24,6 @@ Notice dependence_notice(const Model& model, const Indices& dependent) {
 
 }  // namespace
 
-Classes classes_for(Family family) { return family == Family::binomial ? Classes::unless_proportions : Classes::never; }
-
 Fit make_fit(Model model, CrossValidation validation) {
   Fit result{.model = std::move(model), .validation = std::move(validation)};
   const Path& path = result.validation.path;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "linalg/product.hpp"
 #include "riata/cross_validation.hpp"
 #include "rows/memory_rows.hpp"
@@ -251,10 +252,10 @@ void keep_chosen(const Indices& chosen, Batch& batch, ShiftedSolutions& solved) 
 
 }  // namespace
 
-std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& data, const Options& options, bool keep_residuals,
+std::vector<LeaveOneOut> ridge_leave_one_out(const Dataset& given, const Options& asked, bool keep_residuals,
                                              const LambdaChooser& choose) {
-  const Run run(options.run);
-  validate(options, data.contents().terms);
+  const Run run(asked.run);
+  const auto [data, options, notices] = settle(given, asked);
   require_least_squares(options.family, "closed-form leave-one-out");
   if (options.grid.per_target) fail("leave-one-out scores every target on one grid, so per_target must be off");
   MemoryRows rows(data.contents(), options.fit_intercept);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "fit/solve.hpp"
 #include "select/fold_rows.hpp"
 #include "select/score.hpp"
@@ -116,9 +117,9 @@ std::vector<double> by_row(const RowScores& all, Index lambdas, bool predictions
 
 }  // namespace
 
-Tuning tune_on_folds(const Dataset& data, const Options& options, const FoldScoring& scoring) {
-  const Run run(options.run);
-  validate(options, data.contents().terms);
+Tuning tune_on_folds(const Dataset& given, const Options& asked, const FoldScoring& scoring) {
+  const Run run(asked.run);
+  const auto [data, options, notices] = settle(given, asked);
   require_least_squares(options.family, "this search");
   require_grid(options);
   const Folds folds(data.contents(), options);

@@ -24,7 +24,9 @@ void append(std::vector<T>& values, const std::vector<T>& more) {
 
 Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before) {
   if (!roles.time.empty() || roles.time_values) reject_time_order();
-  return observe(std::move(table), roles, transforms, rows_before);
+  Observations batch = observe(std::move(table), roles, transforms, rows_before);
+  if (batch.classes.categorical() || !batch.offset.empty()) fail("classes and offsets need all the rows in memory");
+  return batch;
 }
 
 Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding& encoding,
@@ -56,6 +58,7 @@ Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding&
 
 std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns) {
   if (!arrays.times.empty()) reject_time_order();
+  if (!arrays.offset.empty() || !arrays.exposure.empty()) fail("an offset needs all the rows in memory");
   if (arrays.targets != 1) fail("y has {} columns; rows in batches take one target", arrays.targets);
   const Index rows = std::visit([](const auto& x) { return x.rows; }, arrays.x);
   const bool all_absent = std::ranges::count(arrays.weights, 0.0) == rows && std::ssize(arrays.y) == rows;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "fit/solve.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/lapack.hpp"
@@ -42,8 +43,10 @@ Parts held_out_parts(const Digest::Contents& digest, const Options& options) {
 
 }  // namespace
 
-Fit fit(const Digest& digest, const Options& options) {
-  const Run run(options.run);
+Fit fit(const Digest& digest, const Options& asked) {
+  const Run run(asked.run);
+  Notices notices;
+  const Options options = settle(*digest.encoding(), digest.contents().terms, asked, notices);
   check_options(digest, options);
   require_folds(options, "a fit of streamed rows");
   const FoldAssignment& assignment = digest.contents().agreement.assignment;

@@ -24,8 +24,9 @@ bool has_streaming_folds(const ValidationOptions& validation) {
 }  // namespace
 
 bool can_stream(const Roles& roles, const Options& options) {
-  return roles.time.empty() && options.family == Family::gaussian && !is_descent(options.solver.method) &&
-         has_streaming_folds(options.validation);
+  const bool least_squares = options.family == Family::gaussian || options.family == Family::automatic;
+  return roles.time.empty() && roles.offset.empty() && roles.exposure.empty() && least_squares &&
+         !is_descent(options.solver.method) && has_streaming_folds(options.validation);
 }
 
 FoldAssignment::FoldAssignment(const Options& options)

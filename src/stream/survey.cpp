@@ -253,7 +253,8 @@ Plan Survey::provisional_plan(const Transforms& transforms) const {
 
 Plan Survey::plan(const Transforms& transforms) const {
   if (rows_seen == 0) fail("there are no rows to fit");
-  if (transforms.classes != Classes::never) fail("a target of classes needs all the rows in memory");
+  if (transforms.classes != Classes::never && transforms.classes != Classes::if_text)
+    fail("a target of classes needs all the rows in memory");
   require_rows(rows_seen, rows, rows_without_target, target);
   return form == Form::table ? final_plan(profiles_of(tallies), screening, target, transforms)
                              : array_plan(*this, transforms);

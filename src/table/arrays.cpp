@@ -9,6 +9,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "linalg/operand.hpp"
+#include "riata/roles.hpp"
 #include "table/labels.hpp"
 #include "table/products.hpp"
 #include "table/screening.hpp"
@@ -55,12 +56,68 @@ void require_finite(VectorRef values, const Vector& weights, std::string_view fi
   }
 }
 
-void take_logs(VectorRef y, const Vector& weights) {
-  for (Index row = 0; row < y.size(); ++row) {
+/// Empty, or a finite value for each row.
+Vector finite_per_row(std::span<const double> values, const Dataset::Contents& data, std::string_view field) {
+  Vector checked = per_row(values, data.design->rows(), field);
+  require_finite(checked, data.weights, field);
+  return checked;
+}
+
+/// `kind` is for the message: "a log target".
+void take_logs(VectorRef values, const Vector& weights, std::string_view field, std::string_view kind) {
+  for (Index row = 0; row < values.size(); ++row) {
     const bool absent = weights.size() > 0 && weights[row] == 0;
-    if (y[row] <= 0 && !absent) fail("y[{}] is {}; a log target must be above 0", row, y[row]);
-    y[row] = absent ? 0 : std::log(y[row]);
+    if (values[row] <= 0 && !absent) fail("{}[{}] is {}; {} must be above 0", field, row, values[row], kind);
+    values[row] = absent ? 0 : std::log(values[row]);
   }
+}
+
+/// The cells of the rows in use. An absent row adds no level.
+Column cells_in_use(Column cells, std::string_view unnamed, const Sample& sample, Index rows) {
+  if (cells.name.empty()) cells.name = unnamed;
+  cells = used(std::move(cells), rows);
+  if (sample.size < rows) keep_rows(cells, sample.rows.empty() ? index_range(0, sample.size) : sample.rows);
+  return cells;
+}
+
+/// The values of the rows in use, with 0 for the others.
+Vector for_all_rows(std::span<const double> values, const Sample& sample, Index rows) {
+  Vector all = Vector::Zero(rows);
+  for (const auto [position, value] : std::views::enumerate(values)) all[sample.row(position)] = value;
+  return all;
+}
+
+void read_offset(const Arrays& arrays, Dataset::Contents& data, Encoding& encoding) {
+  data.offset = finite_per_row(arrays.offset, data, "offset");
+  if (!arrays.offset.empty()) encoding.offset = "";
+  if (arrays.exposure.empty()) return;
+  encoding.exposure = "";
+  Vector logs = finite_per_row(arrays.exposure, data, "exposure");
+  take_logs(logs, data.weights, "exposure", "an exposure");
+  data.offset = arrays.offset.empty() ? logs : data.offset + logs;
+}
+
+void read_event(const Arrays& arrays, const Sample& sample, Dataset::Contents& data, Encoding& encoding) {
+  if (arrays.event.empty()) return;
+  encoding.event = "";
+  data.event = finite_per_row(arrays.event, data, "event");
+  for (Index i = 0; i < sample.size; ++i) {
+    const double flag = data.event[sample.row(i)];
+    if (flag != 0 && flag != 1)
+      fail("event[{}] is {}; it must be 1 for an event, or 0 for a censored time", sample.row(i), flag);
+  }
+}
+
+void read_strata(Column labels, const Encoding* known, Dataset::Contents& data, Encoding& encoding) {
+  const Index rows = data.design->rows();
+  const Sample sample = Sample::of(rows, data.weights);
+  labels = cells_in_use(std::move(labels), "strata", sample, rows);
+  Input& strata =
+      encoding.strata.emplace(known != nullptr && known->strata ? *known->strata : classes_of(labels, Classes::always));
+  strata.name.clear();
+  if (!strata.categorical()) fail("strata has no values");
+  data.strata = for_all_rows(level_positions(labels, strata, "strata", {.kept = sample.rows}), sample, rows);
+  require_finite(data.strata, data.weights, "strata");
 }
 
 Encoding array_encoding(const Arrays& arrays, Index cols, const Transforms& transforms) {
@@ -89,20 +146,15 @@ Matrix targets_of(const Arrays& arrays, Index rows) {
   return targets;
 }
 
-/// One target that may be of classes. An absent row adds none.
-Vector coded_target(const Arrays& arrays, const Sample& sample, Index rows, const Input* known, Encoding& encoding) {
+/// One target that may be of classes.
+Vector coded_target(const Arrays& arrays, const Sample& sample, Index rows, const Encoding* known, Encoding& encoding) {
   if (arrays.targets != 1) fail("y has {} columns, but a target of classes is one column of labels", arrays.targets);
   if (arrays.labels != nullptr && !arrays.y.empty()) fail("the target is given twice: as y, and as labels");
   Column labels = arrays.labels != nullptr ? *arrays.labels : Column{.numbers = {arrays.y.begin(), arrays.y.end()}};
-  if (labels.name.empty()) labels.name = "y";
-  labels = used(std::move(labels), rows);
-  if (sample.size < rows) keep_rows(labels, sample.rows.empty() ? index_range(0, sample.size) : sample.rows);
-  encoding.classes = known != nullptr ? *known : classes_of(labels, encoding.transforms.classes);
+  labels = cells_in_use(std::move(labels), "y", sample, rows);
+  encoding.classes = known != nullptr ? known->classes : classes_of(labels, encoding.transforms.classes);
   if (encoding.classes.categorical() && encoding.transforms.log_target) fail("y holds classes, which have no log");
-  const std::vector<double> values = target_values(std::move(labels), encoding.classes, {.kept = sample.rows});
-  Vector y = Vector::Zero(rows);
-  for (const auto [position, value] : std::views::enumerate(values)) y[sample.row(position)] = value;
-  return y;
+  return for_all_rows(target_values(std::move(labels), encoding.classes, {.kept = sample.rows}), sample, rows);
 }
 
 Extent extent_of(const Matrix& y, const Sample& sample) {
@@ -156,22 +208,24 @@ Notices screened(const Dataset::Contents& data, const Sample& sample, const Enco
 
 }  // namespace
 
-Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transforms, const Input* classes) {
+Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transforms, const Encoding* known) {
   const Run run(default_run);
   Dataset::Contents contents{.design = make_design(arrays.x)};
   const Index rows = contents.design->rows();
   const Index cols = contents.design->cols();
   if (rows == 0 || cols == 0) fail("X is {} by {}; a fit needs at least one row and one column", rows, cols);
   contents.weights = checked_weights(arrays.weights, rows);
-  contents.groups = per_row(arrays.groups, rows, "groups");
-  contents.times = per_row(arrays.times, rows, "times");
-  require_finite(contents.groups, contents.weights, "groups");
-  require_finite(contents.times, contents.weights, "times");
+  contents.groups = finite_per_row(arrays.groups, contents, "groups");
+  contents.times = finite_per_row(arrays.times, contents, "times");
   const Sample sample = Sample::of(rows, contents.weights);
 
   Encoding encoding = array_encoding(arrays, cols, transforms);
-  if (arrays.labels != nullptr || transforms.classes != Classes::never) {
-    contents.y = coded_target(arrays, sample, rows, classes, encoding);
+  read_offset(arrays, contents, encoding);
+  read_event(arrays, sample, contents, encoding);
+  if (!arrays.strata.empty()) read_strata({.numbers = to_std(as_vector(arrays.strata))}, known, contents, encoding);
+  const bool of_numbers = transforms.classes == Classes::never || transforms.classes == Classes::if_text;
+  if (arrays.labels != nullptr || !of_numbers || (known != nullptr && known->classes.categorical())) {
+    contents.y = coded_target(arrays, sample, rows, known, encoding);
   } else {
     contents.y = targets_of(arrays, rows);
   }
@@ -182,7 +236,7 @@ Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transfo
         arrays.names.empty() ? own_predictors(contents, sample, encoding) : screened(contents, sample, encoding);
   }
   if (transforms.log_target) {
-    for (auto target : contents.y.colwise()) take_logs(target, contents.weights);
+    for (auto target : contents.y.colwise()) take_logs(target, contents.weights, "y", "a log target");
   }
 
   if (transforms.squares || transforms.interactions) {
@@ -193,6 +247,14 @@ Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transfo
   contents.terms.count = encoding.terms();
   contents.encoding = std::make_shared<const Encoding>(std::move(encoding));
   return contents;
+}
+
+Dataset with_strata(const Dataset& data, Column labels) {
+  Dataset::Contents contents = data.contents();
+  Encoding encoding = *contents.encoding;
+  read_strata(std::move(labels), contents.encoding.get(), contents, encoding);
+  contents.encoding = std::make_shared<const Encoding>(std::move(encoding));
+  return Dataset(std::move(contents));
 }
 
 }  // namespace riata

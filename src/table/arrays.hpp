@@ -5,8 +5,8 @@
 
 namespace riata {
 
-/// Checks arrays, and gives them their terms. The target is coded by `classes` if they are given, and else by those
-/// that it holds.
-Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transforms, const Input* classes = nullptr);
+/// Checks arrays, and gives them their terms. Classes and strata are coded as in `known` if it is given, and else by
+/// those that the arrays hold.
+Dataset::Contents array_contents(const Arrays& arrays, const Transforms& transforms, const Encoding* known = nullptr);
 
 }  // namespace riata

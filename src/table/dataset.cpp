@@ -6,8 +6,10 @@
 #include "base/run.hpp"
 #include "table/arrays.hpp"
 #include "table/encode.hpp"
+#include "table/events.hpp"
 #include "table/frame.hpp"
 #include "table/plan.hpp"
+#include "table/row_values.hpp"
 
 namespace riata {
 namespace {
@@ -20,8 +22,11 @@ Dataset::Contents contents_of(Table table, const Roles& roles, const Transforms&
   read_frame(table, roles, reader);
   Observations observations = observe(std::move(table), roles, transforms);
   require_rows(observations.table_rows, observations.rows(), observations.rows_without_target, observations.target);
+  const Notices of_event = leave_out_event(observations);
   Plan plan = final_plan(profiles(observations), Screening::of(observations), observations.target, transforms);
+  plan.notices.append_range(of_event);
   record_reading(reader, plan);
+  record_roles(observations.role_names, observations.strata_levels, plan.encoding);
   plan.encoding.classes = observations.classes;
   const std::vector<InputReader> readers(plan.encoding.inputs.begin(), plan.encoding.inputs.end());
   std::vector<Cells> cells = take_cells(readers, plan.sources, observations);
@@ -71,13 +76,9 @@ Dataset Dataset::target(Index position) const {
   if (position < 0 || position >= targets()) fail("there is no target {}; they are 0 to {}", position, targets() - 1);
   if (targets() == 1) return *this;
   const Contents& all = *contents_;
-  return Dataset(Contents{.design = all.design,
-                          .terms = all.terms,
-                          .y = all.y.col(position),
-                          .weights = all.weights,
-                          .groups = all.groups,
-                          .times = all.times,
-                          .encoding = all.encoding});
+  Contents one{.design = all.design, .terms = all.terms, .y = all.y.col(position), .encoding = all.encoding};
+  for (const RowField& field : row_fields) one.*field.held = all.*field.held;
+  return Dataset(std::move(one));
 }
 
 const Notices& Dataset::notices() const { return contents_->notices; }

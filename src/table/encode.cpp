@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/run.hpp"
+#include "table/row_values.hpp"
 #include "table/storage.hpp"
 
 namespace riata {
@@ -212,18 +213,17 @@ Indices filled_rows(std::span<const Cells> cells, Index rows) {
 
 Dataset::Contents assemble(Observations observations, Encoded encoded, std::shared_ptr<const Encoding> encoding,
                            Notices notices) {
-  return {.design = std::move(encoded.design),
-          .terms = std::move(encoded.terms),
-          .y = as_vector(observations.y),
-          .weights = as_vector(observations.weights),
-          .groups = as_vector(observations.groups),
-          .times = as_vector(observations.times),
-          .encoding = std::move(encoding),
-          .input_rows = std::move(observations.input_rows),
-          .filled_rows = std::move(encoded.filled_rows),
-          .rows_left_out = observations.table_rows - observations.rows(),
-          .rows_without_target = observations.rows_without_target,
-          .notices = std::move(notices)};
+  Dataset::Contents contents{.design = std::move(encoded.design),
+                             .terms = std::move(encoded.terms),
+                             .y = as_vector(observations.y),
+                             .encoding = std::move(encoding),
+                             .input_rows = std::move(observations.input_rows),
+                             .filled_rows = std::move(encoded.filled_rows),
+                             .rows_left_out = observations.table_rows - observations.rows(),
+                             .rows_without_target = observations.rows_without_target,
+                             .notices = std::move(notices)};
+  for (const RowField& field : row_fields) contents.*field.held = as_vector(observations.*field.observed);
+  return contents;
 }
 
 }  // namespace riata

@@ -17,7 +17,8 @@ std::vector<Piece> unread_pieces(Table& table, const Roles& roles) {
   for (const auto [position, use] : std::views::zip(std::views::iota(0UZ), column_uses(names, roles))) {
     Column& column = table.columns[position];
     // Groups are only told apart, so what their text spells does not matter.
-    const bool only_groups = position == named.groups && position != named.time && !use.predictor;
+    const bool only_groups =
+        position == named[Role::groups] && std::ranges::count(named.each, position) == 1 && !use.predictor;
     if (!column.unread || !use.read || only_groups) continue;
     check_column(column, table.rows());
     pieces.push_back({.column = &column, .kind = use.categorical ? std::optional(Column::Kind::text) : std::nullopt});

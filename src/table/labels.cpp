@@ -12,6 +12,7 @@
 #include "base/names.hpp"
 #include "linalg/types.hpp"
 #include "table/cell/stored.hpp"
+#include "table/lookalikes.hpp"
 #include "table/reader.hpp"
 
 namespace riata {
@@ -172,9 +173,16 @@ std::vector<double> time_order(Column labels) {
   return time_order(used(std::move(labels), rows), {});
 }
 
+bool are_labels(std::span<const std::string> levels) {
+  const auto is_value = [](const std::string& level) {
+    return parse_cell(level, Kind::number) || looks_like_value(level);
+  };
+  return 2 * std::ranges::count_if(levels, is_value) < std::ssize(levels);
+}
+
 Input classes_of(const Column& target, Classes rule) {
   Input classes{.name = target.name, .kind = target.kind};
-  if (rule == Classes::never) return classes;
+  if (rule == Classes::never || (rule == Classes::if_text && target.kind != Kind::text)) return classes;
   if (target.kind == Kind::text) {
     std::vector<bool> seen(target.levels.size());
     for (const std::int32_t code : target.codes) {
@@ -183,6 +191,7 @@ Input classes_of(const Column& target, Classes rule) {
     for (const auto& [level, in_use] : std::views::zip(target.levels, seen)) {
       if (in_use) classes.levels.push_back(level);
     }
+    if (rule == Classes::if_text && !are_labels(classes.levels)) classes.levels.clear();
     if (target.ordered) return classes;
   } else {
     const bool proportions = target.kind == Kind::number && Extent{0, 1}.holds(Extent::of(target.numbers));
@@ -193,16 +202,25 @@ Input classes_of(const Column& target, Classes rule) {
   return classes;
 }
 
-std::vector<double> target_values(Column target, const Input& classes, const RowNumbers& rows) {
-  if (!classes.categorical())
-    return target.kind == Kind::text ? to_numbers(target, Kind::number, rows) : std::move(target.numbers);
-  const Cells cells = InputReader(classes).read(target, rows);
+std::vector<double> level_positions(const Column& column, const Input& levels, std::string_view kind,
+                                    const RowNumbers& rows) {
+  const Cells cells = InputReader(levels).read(column, rows);
   if (cells.unseen > 0) {
-    fail("the target {} holds {}, which is none of the model's classes: {}", in_quotes(target.name),
-         in_quotes(cells.first_unseen), name_list(classes.levels));
+    fail("column {} holds {}, which is none of the model's {}: {}", in_quotes(column.name),
+         in_quotes(cells.first_unseen), kind, name_list(levels.levels));
   }
   const auto value = [](std::int32_t level) { return level == Cells::unknown ? undefined : level; };
   return cells.levels | std::views::transform(value) | std::ranges::to<std::vector>();
+}
+
+std::vector<double> target_values(Column target, const Input& classes, const RowNumbers& rows) {
+  if (classes.categorical()) return level_positions(target, classes, "classes", rows);
+  if (target.kind != Kind::text) return std::move(target.numbers);
+  try {
+    return to_numbers(target, Kind::number, rows);
+  } catch (const Error& error) {
+    fail("{}; a target of classes needs {} to be binomial or multinomial", error.what(), option_name("family"));
+  }
 }
 
 }  // namespace riata

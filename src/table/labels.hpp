@@ -28,8 +28,15 @@ void sort_levels(std::vector<std::string>& levels);
 /// `time_order`, with the row numbers for its error.
 std::vector<double> time_order(Column labels, const RowNumbers& rows);
 
+/// Whether a target of text with these different cells holds labels, and not numbers of which some are misspelt.
+bool are_labels(std::span<const std::string> levels);
+
 /// The classes that the cells hold, as the levels of the result. It has none if the rule takes them for numbers.
 Input classes_of(const Column& target, Classes rule);
+
+/// Each cell's position among the levels. NaN is a missing cell. Throws for another level, naming the `kind` of these.
+std::vector<double> level_positions(const Column& column, const Input& levels, std::string_view kind,
+                                    const RowNumbers& rows);
 
 /// Each cell's position among the classes or, without classes, its number. NaN is a missing cell.
 std::vector<double> target_values(Column target, const Input& classes, const RowNumbers& rows);

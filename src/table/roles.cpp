@@ -17,6 +17,16 @@ std::size_t find_column(std::span<const std::string> names, const std::string& t
        in_quotes(nearest_name(typed, names)));
 }
 
+/// Cuts "status=2" after the name of a column, and gives the value. A column that has the whole name comes first.
+std::optional<std::string> take_marker(std::span<const std::string> names, std::string& typed) {
+  if (find_name(typed, names) || !typed.contains('=')) return std::nullopt;
+  std::size_t sign = typed.rfind('=');
+  while (sign > typed.find('=') && !find_name(typed.substr(0, sign), names)) sign = typed.rfind('=', sign - 1);
+  std::string marker = typed.substr(sign + 1);
+  typed.resize(sign);
+  return marker;
+}
+
 /// A name marks every column that bears it, so that two of one name can be dropped.
 std::vector<bool> mark(std::span<const std::string> names, std::span<const std::string> typed,
                        std::string_view option) {
@@ -36,17 +46,19 @@ bool is_stored_index(std::string_view name) {
 RoleColumns find_roles(std::span<const std::string> names, const Roles& roles) {
   if (names.empty()) fail("the table has no columns");
   if (roles.target.empty() && !roles.target_values) fail("no target was named; the columns are {}", name_list(names));
-  const auto find = [&](const std::string& typed, const std::optional<Column>& values, std::string_view option) {
-    if (typed.empty()) return std::optional<std::size_t>();
-    if (values) fail("{} is given twice: as the column {}, and as values", option_name(option), in_quotes(typed));
-    return std::optional(find_column(names, typed, option));
-  };
-  const RoleColumns found{.target = find(roles.target, roles.target_values, "target"),
-                          .weights = find(roles.weights, roles.weight_values, "weights"),
-                          .groups = find(roles.groups, roles.group_values, "groups"),
-                          .time = find(roles.time, roles.time_values, "time")};
-  if (found.target && found.weights == found.target)
-    fail("column {} is the target, so it cannot be the weights too", in_quotes(names[*found.target]));
+  RoleColumns found;
+  for (const RoleField& field : role_fields) {
+    std::string typed = roles.*field.name;
+    if (typed.empty()) continue;
+    if (roles.*field.values)
+      fail("{} is given twice: as the column {}, and as values", option_name(field.option), in_quotes(typed));
+    if (field.role == Role::event) found.event_marker = take_marker(names, typed);
+    const std::size_t column = find_column(names, typed, field.option);
+    const bool may_be_target = field.role == Role::groups || field.role == Role::time;  // They only deal the folds.
+    if (column == found[Role::target] && !may_be_target)
+      fail("column {} is the target, so it cannot be the {} too", in_quotes(names[column]), field.unnamed);
+    found[field.role] = column;
+  }
   return found;
 }
 
@@ -59,7 +71,7 @@ std::vector<ColumnUse> column_uses(std::span<const std::string> names, const Rol
   std::vector<ColumnUse> uses;
   for (std::size_t column = 0; column < names.size(); ++column) {
     const std::string& name = names[column];
-    const bool is_target = column == found.target;
+    const bool is_target = column == found[Role::target];
     if (is_target && dropped[column]) fail("column {} is the target, so it cannot be dropped", in_quotes(name));
     if (is_target && categorical[column]) fail("column {} is the target, so it cannot be categorical", in_quotes(name));
     if (dropped[column] && keep[column]) fail("column {} is both dropped and kept", in_quotes(name));

@@ -2,25 +2,31 @@
 
 // The one resolution of roles: which column the user meant by a name, and which columns are predictors.
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "riata/dataset.hpp"
+#include "riata/roles.hpp"
 
 namespace riata {
 
-/// The columns that say something of each row. One is absent if it has no name, as when its values are given apart.
-struct RoleColumns {
-  std::optional<std::size_t> target;
-  std::optional<std::size_t> weights;
-  std::optional<std::size_t> groups;
-  std::optional<std::size_t> time;
+template <class T>
+struct ByRole {
+  std::array<T, role_fields.size()> each;
 
-  [[nodiscard]] bool has(std::size_t column) const {
-    return column == target || column == weights || column == groups || column == time;
-  }
+  T& operator[](Role role) { return each[std::to_underlying(role)]; }
+  const T& operator[](Role role) const { return each[std::to_underlying(role)]; }
+  bool operator==(const ByRole&) const = default;
+};
+
+/// The columns that say something of each row. One is absent if it has no name, as when its values are given apart.
+struct RoleColumns : ByRole<std::optional<std::size_t>> {
+  std::optional<std::string> event_marker;  ///< The 2 of "status=2".
+
+  [[nodiscard]] bool has(std::size_t column) const { return std::ranges::contains(each, column); }
 };
 
 /// What becomes of one column.
