@@ -22,21 +22,29 @@ __version__: str = _core.version
 _LAZY = {
     "ElasticNet": "_elastic_net",
     "ElasticNetCV": "_elastic_net_cv",
+    "GammaRegressor": "_glm",
+    "HuberRegressor": "_glm",
     "Lars": "_lars",
     "Lasso": "_elastic_net",
     "LassoCV": "_elastic_net_cv",
     "LassoLars": "_lars",
     "LinearRegression": "_least_squares",
+    "LogisticRegression": "_logistic",
+    "LogisticRegressionCV": "_logistic",
+    "PoissonRegressor": "_glm",
     "Ridge": "_least_squares",
     "RidgeCV": "_ridge_cv",
     "SGDRegressor": "_sgd",
+    "TweedieRegressor": "_glm",
 }
 
 if TYPE_CHECKING:
     from riata._elastic_net import ElasticNet, Lasso
     from riata._elastic_net_cv import ElasticNetCV, LassoCV
+    from riata._glm import GammaRegressor, HuberRegressor, PoissonRegressor, TweedieRegressor
     from riata._lars import Lars, LassoLars
     from riata._least_squares import LinearRegression, Ridge
+    from riata._logistic import LogisticRegression, LogisticRegressionCV
     from riata._ridge_cv import RidgeCV
     from riata._sgd import SGDRegressor
 else:
@@ -62,6 +70,8 @@ __all__ = [
     "ElasticNetCV",
     "Evaluation",
     "Fit",
+    "GammaRegressor",
+    "HuberRegressor",
     "Intervals",
     "Lars",
     "Lasso",
@@ -69,13 +79,17 @@ __all__ = [
     "LassoLars",
     "LeaveOneOut",
     "LinearRegression",
+    "LogisticRegression",
+    "LogisticRegressionCV",
     "Model",
     "Note",
     "Notice",
     "Path",
+    "PoissonRegressor",
     "Ridge",
     "RidgeCV",
     "SGDRegressor",
+    "TweedieRegressor",
     "compare",
     "cross_validate",
     "diagnose",

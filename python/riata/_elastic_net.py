@@ -12,7 +12,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from riata import _core
 from riata._estimator import DEFAULT_MAX_ITER, DEFAULT_TOL, Bounded, Penalized, estimator, iterations, one_or_all
-from riata._inputs import Data
+from riata._inputs import Data, Floats
 from riata._messages import warn_unless_converged
 from riata._table import assign
 
@@ -47,21 +47,13 @@ class _AtOneAlpha(SparseEstimator):
         x, y = self._read(X, y)
         data = self._dataset(x, y, sample_weight)
         options = self._options(data, lambdas=self.alpha, l1_ratio=self.l1_ratio)
-        if self.warm_start and hasattr(self, "coef_"):
-            paths = self._resume(data, options)
-        else:
-            paths = _core.fit_paths(data, options)
+        starts = self._resumed((data.targets, data.terms))
+        paths = _core.fit_paths(data, options) if starts is None else self._resume(data, options, starts)
         warn_unless_converged(*paths)
         self._store_certified([path.solution(0) for path in paths], y)
         return self
 
-    def _resume(self, data: _core.Dataset, options: _core.Options) -> list[_core.Path]:
-        starts = np.atleast_2d(self.coef_)
-        if starts.shape != (data.targets, data.terms):
-            raise ValueError(
-                f"warm_start needs the shapes of the last fit: coef_ is for {len(starts)} target(s) and "
-                f"{starts.shape[1]} features, but the data has {data.targets} and {data.terms}"
-            )
+    def _resume(self, data: _core.Dataset, options: _core.Options, starts: Floats) -> list[_core.Path]:
         paths = []
         for target, start in enumerate(starts):
             assign(options, "start", start)

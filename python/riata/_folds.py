@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn import get_config
 from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from riata._inputs import Data, collected
+from riata._inputs import Data, Integers, collected
 from riata._options import Splits
 
 
@@ -32,6 +34,14 @@ def route(estimator: Any, sample_weight: Any, params: dict[str, Any]) -> tuple[d
     return params, weights
 
 
-def make_splits(cv: Any, X: Data, y: Any, params: dict[str, Any]) -> Splits:
-    """An integer or None gives scikit-learn's unshuffled folds."""
-    return list(check_cv(cv).split(collected(X), y, **params))
+def make_splits(cv: Any, X: Data, y: Any, params: dict[str, Any], *, classifier: bool = False) -> Splits:
+    """An integer or None gives scikit-learn's unshuffled folds, which for a classifier are stratified."""
+    return list(check_cv(cv, y, classifier=classifier).split(collected(X), y, **params))
+
+
+def held_out(params: dict[str, Any], rows: Integers, count: int) -> dict[str, Any]:
+    """A scorer's keywords for some of `count` rows."""
+    return {
+        name: _safe_indexing(value, rows) if np.shape(value)[:1] == (count,) else value
+        for name, value in params.items()
+    }

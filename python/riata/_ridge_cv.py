@@ -15,8 +15,8 @@ from sklearn.utils.metadata_routing import MethodMapping
 
 from riata import _core
 from riata._estimator import Bounded, Penalized, estimator, one_or_all
-from riata._folds import is_routing, make_splits, route, splitter_router
-from riata._inputs import Data, Floats, Integers, collected, doubles, is_sparse, per_row
+from riata._folds import held_out, is_routing, make_splits, route, splitter_router
+from riata._inputs import Data, Floats, collected, doubles, is_sparse, per_row
 from riata._keywords import Select
 from riata._least_squares import Ridge
 from riata._messages import warn_unless_converged
@@ -31,11 +31,6 @@ class _Predicted(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, predictions: Floats) -> Floats:
         return predictions
-
-
-def _rows_of(value: Any, rows: Integers, count: int) -> Any:
-    """A scorer's keyword for some rows, if it has a value for each."""
-    return _safe_indexing(value, rows) if np.shape(value)[:1] == (count,) else value
 
 
 @estimator
@@ -128,8 +123,7 @@ class RidgeCV(Penalized, Bounded):
         def score(fold: int, position: int, fits: Sequence[_core.Solution]) -> float:
             rows = tests[fold]
             ridge.set_params(alpha=alphas[position])._store(fits, y)
-            held_out = {name: _rows_of(value, rows, len(y)) for name, value in params.items()}
-            return float(scorer(ridge, _safe_indexing(X, rows), y[rows], **held_out))
+            return float(scorer(ridge, _safe_indexing(X, rows), y[rows], **held_out(params, rows, len(y))))
 
         return score
 
