@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/huber_scale.hpp"
 #include "solve/direct/direct.hpp"
 #include "solve/lars/lars.hpp"
 #include "solve/newton/proximal_newton.hpp"
@@ -15,6 +17,28 @@
 namespace riata {
 namespace {
 
+void solve_other_loss(Rows& rows, const ElasticNet& penalty, const Task& task, const Options& options, Path& path) {
+  path.family = options.family;
+  Task scaled = task;
+  if (options.family == Family::huber && options.loss.joint_scale) {
+    if (task.lambdas.size() != 1) fail("{} takes one lambda", option_name("joint_scale"));
+    const double scale = joint_scale(rows, task.target, options.loss.huber_k, penalty, task.lambdas[0]);
+    scaled.lambdas[0] *= scale;
+    path.loss = options.loss;
+    path.loss.threshold = options.loss.huber_k * scale;
+  } else {
+    path.loss = settled_loss(rows, task.target, options);
+  }
+  const auto loss = make_loss(path.family, path.loss);
+  solve_by_proximal_newton(rows, scaled, *loss, penalty.repeated(loss->outputs()), options.solver, path);
+  path.solutions[0].lambda = task.lambdas[0];
+  // Cox's model predicts no mean. The other losses that left the MSE unknown need a pass for it.
+  const auto lacks_mse = [](const Solution& solution) { return std::isnan(solution.training_mse); };
+  if (options.family == Family::cox || std::ranges::none_of(path.solutions, lacks_mse)) return;
+  const Vector mse = rows.errors(path, task.target, Metric::deviance).mse;
+  for (Index k = 0; k < mse.size(); ++k) path.solutions[k].training_mse = mse[k];
+}
+
 /// The tasks' λ values are all positive, or each has the one value 0.
 std::vector<Path> solve_batch(Rows& rows, const ElasticNet& penalty, std::vector<Task> tasks, const Options& options) {
   if (tasks.empty()) return {};
@@ -23,12 +47,7 @@ std::vector<Path> solve_batch(Rows& rows, const ElasticNet& penalty, std::vector
   const bool direct = solver.method == Solver::automatic && !penalty.bounded();
   if (options.family != Family::gaussian) {
     for (const auto& [task, path] : std::views::zip(batch.tasks, batch.paths)) {
-      path.family = options.family;
-      path.loss = settled_loss(rows, task.target, options);
-      const auto loss = make_loss(path.family, path.loss);
-      solve_by_proximal_newton(rows, task, *loss, penalty.repeated(loss->outputs()), solver, path);
-      const Vector mse = rows.errors(path, task.target, Metric::deviance).mse;
-      for (Index k = 0; k < mse.size(); ++k) path.solutions[k].training_mse = mse[k];
+      solve_other_loss(rows, penalty, task, options, path);
     }
   } else if (direct && penalty.size() > cost::largest_gram_side(rows) &&
              (batch.tasks[0].lambdas[0] == 0 || penalty.l1_ratio() == 0)) {
@@ -91,7 +110,7 @@ std::vector<Path> solve_alike(Rows& rows, std::span<const Task> tasks, const Opt
 LossOptions settled_loss(Rows& rows, Index target, const Options& options) {
   LossOptions loss = options.loss;
   if (options.family == Family::huber && !loss.threshold)
-    loss.threshold = loss.huber_k * std::sqrt(rows.statistics().y_squares[target]);
+    loss.threshold = loss.huber_k * robust_scale(rows, target, loss.huber_k);
   return loss;
 }
 
@@ -109,7 +128,7 @@ std::vector<Path> solve(Rows& rows, std::span<const Task> tasks, const Options& 
     return paths;
   }
   prepare(rows, options, std::ssize(tasks));
-  if (!rows.has_gram() &&
+  if (options.family == Family::gaussian && !rows.has_gram() &&
       cost::expects_most_terms(rows, tasks[0].target, options, tasks[0].l1_ratio, std::ranges::min(tasks[0].lambdas)))
     rows.gram();
   for (auto first = tasks.begin(); first != tasks.end();) {

@@ -1,9 +1,39 @@
 // What rows in memory do for any loss.
-#include "linalg/product.hpp"
+#include "design/sparse_design.hpp"
+#include "design/tiled_pass.hpp"
 #include "loss/loss.hpp"
 #include "rows/memory_rows.hpp"
 
 namespace riata {
+namespace {
+
+/// Those of a sample's rows. Empty stays empty.
+Vector of_rows(const ConstVectorRef& values, const Sample& sample) {
+  if (values.size() == 0 || sample.rows.empty()) return values.head(std::min(values.size(), sample.size));
+  return values(sample.rows);
+}
+
+/// Some columns over the rows of a sample that has no weights. Dense ones lose their centres.
+std::shared_ptr<const Design> compact_copy(const Design& design, const Sample& sample, const Vector& centre,
+                                           IndexSpan terms) {
+  if (!design.is_sparse()) {
+    const auto values = std::make_shared<Matrix>(sample.size, std::ssize(terms));
+    design.read_columns(sample, centre, terms, *values);
+    return make_design(DenseMatrix::column_major(values->data(), values->rows(), values->cols()), values);
+  }
+  const Vector no_centre = Vector::Zero(design.cols());
+  const CentredColumns x(*design.sparse(), sample, no_centre);
+  Index stored = 0;
+  for (const Index term : terms) stored += design.sparse()->by_columns().stored(term);
+  SparseLines lines;
+  lines.indices.reserve(stored);
+  lines.values.reserve(stored);
+  CentredColumns::Scratch scratch;
+  for (const Index term : terms) lines.append(x.column(term, scratch).entries);
+  return std::make_shared<SparseDesign>(Compressed(std::move(lines), sample.size), SparseMatrix::Order::csc);
+}
+
+}  // namespace
 
 struct MemoryRows::KeptResponse {
   Family family;
@@ -13,13 +43,9 @@ struct MemoryRows::KeptResponse {
 };
 
 Response MemoryRows::response(const Loss& loss, Index target) const {
-  const auto own = [&](const ConstVectorRef& values) -> Vector {
-    if (values.size() == 0 || sample_.rows.empty()) return values.head(std::min(values.size(), sample_.size));
-    return values(sample_.rows);
-  };
   const Vector weights = sample_.weights.size() > 0 ? sample_.weights : Vector::Ones(sample_.size);
-  return loss.prepared({own(data_.y.col(target)), weights / sample_.total_weight(), own(data_.offset), own(data_.event),
-                        own(data_.strata)});
+  return loss.prepared({of_rows(data_.y.col(target), sample_), weights / sample_.total_weight(),
+                        of_rows(data_.offset, sample_), of_rows(data_.event, sample_), of_rows(data_.strata, sample_)});
 }
 
 const Response& MemoryRows::kept_response(const Loss& loss, Index target) {
@@ -33,30 +59,52 @@ const Response& MemoryRows::kept_response(const Loss& loss, Index target) {
 Matrix MemoryRows::linear_predictors(const Design& design, const Vector& centre, const Predictors& at) const {
   Matrix eta = design.multiply({sample_.size, sample_.rows, {}}, centre, at.terms, at.slopes);
   eta.rowwise() += at.levels.transpose();
-  if (data_.offset.size() == 0) return eta;
-  eta.colwise() += sample_.rows.empty() ? Vector(data_.offset.head(sample_.size)) : Vector(data_.offset(sample_.rows));
+  if (data_.offset.size() > 0) eta.colwise() += of_rows(data_.offset, sample_);
   return eta;
 }
 
 std::vector<Rows::Evaluation> MemoryRows::evaluate(const Loss& loss, Index target, const Predictors& at) {
   const Index outputs = loss.outputs();
+  const Index count = at.levels.size() / outputs;
   const Response& observed = kept_response(loss, target);
-  // Each η gives way to its derivative, scaled as `correlate` expects of a residual.
-  Matrix eta = linear_predictors(design(), statistics().centre, at);
-  const Vector scale = statistics().weight * sample_.roots().cwiseInverse();
+  const Sample unweighted{sample_.size, sample_.rows, {}};
+  const Vector& centre = statistics().centre;
+  const Index tasks = pass_tasks(design(), unweighted, at.levels.size());
+  std::vector<std::vector<Loss::Sums>> sums(tasks, std::vector<Loss::Sums>(count));
+  std::vector<Vector> level_gradients(tasks, Vector::Zero(at.levels.size()));
+  const auto differentiate = [&](Index task, Index first, MatrixRef eta) {
+    for (Index m = 0; m < count; ++m) {
+      auto own = eta.middleCols(m * outputs, outputs);
+      own.rowwise() += at.levels.segment(m * outputs, outputs).transpose();
+      if (observed.offset.size() > 0) own.colwise() += observed.offset.segment(first, eta.rows());
+      sums[task][m] += loss.differentiate(observed, first, own);
+      level_gradients[task].segment(m * outputs, outputs) += own.colwise().sum();
+    }
+  };
+  Matrix gradients;
+  if (loss.is_sum()) {
+    gradients =
+        correlate_transformed(design(), unweighted, centre, has_large_offsets(), at.terms, at.slopes, differentiate);
+  } else {
+    Matrix eta = design().multiply(unweighted, centre, at.terms, at.slopes);
+    differentiate(0, 0, eta);
+    gradients = correlate_centred(design(), unweighted, centre, has_large_offsets(), eta);
+  }
+  count_pass();
+
   const double mean_offset = observed.offset.size() > 0 ? observed.weights.dot(observed.offset) : 0;
   std::vector<Evaluation> results;
-  for (Index first = 0; first < eta.cols(); first += outputs) {
-    auto own = eta.middleCols(first, outputs);
-    const Loss::Sums found = loss.differentiate(observed, 0, own);
-    results.push_back({found.value, Matrix(1 + terms().count, outputs), found.peak_curvature, found.error_squares,
-                       found.pearson, mean_offset});
-    results.back().gradient.row(0) = own.colwise().sum();
-    own.array().colwise() *= scale.array();
-  }
-  const Matrix gradients = correlate(eta);
-  for (Index m = 0; m < std::ssize(results); ++m) {
-    results[m].gradient.bottomRows(terms().count) = gradients.middleCols(m * outputs, outputs);
+  for (Index m = 0; m < count; ++m) {
+    Loss::Sums all;
+    Matrix gradient(1 + terms().count, outputs);
+    gradient.row(0).setZero();
+    for (Index task = 0; task < tasks; ++task) {
+      all += sums[task][m];
+      gradient.row(0) += level_gradients[task].segment(m * outputs, outputs);
+    }
+    gradient.bottomRows(terms().count) = gradients.middleCols(m * outputs, outputs);
+    results.push_back(
+        {all.value, std::move(gradient), all.peak_curvature, all.error_squares, all.pearson, mean_offset});
   }
   return results;
 }
@@ -65,28 +113,21 @@ std::unique_ptr<Curvature> MemoryRows::curvature(const Loss& loss, Index target,
   return loss.curvature(kept_response(loss, target), linear_predictors(design(), statistics().centre, at));
 }
 
-Matrix MemoryRows::hessian(const Loss& loss, Index target, const Predictors& at, IndexSpan coefficients,
-                           double /*share*/) {
-  const Index outputs = loss.outputs();
-  const std::unique_ptr<Curvature> second = curvature(loss, target, at);
-  Indices terms(coefficients.begin(), coefficients.end());
-  Indices classes = index_range(0, outputs);
-  for (Index& term : terms) {
-    classes.push_back(term % outputs);
-    term /= outputs;
-  }
-  Matrix x = Matrix::Ones(sample_.size, std::ssize(classes));
-  if (!terms.empty())
-    design().read_columns({sample_.size, sample_.rows, {}}, statistics().centre, terms, x.rightCols(std::ssize(terms)));
-  const Matrix scaled = x.cwiseProduct(second->diagonal(Eigen::all, classes));
-  Matrix result = inner_product(x, scaled);
-  for (Index a = 0; a < result.rows(); ++a) {
-    for (Index b = 0; b < result.rows(); ++b) result(a, b) *= classes[a] == classes[b] ? 1 : 0;
-  }
-  const Matrix shared = outputs > 1 ? Matrix(x.cwiseProduct(second->coupling(Eigen::all, classes))) : second->pooled(x);
-  return result - riata::gram(Operand::of(shared));
+std::unique_ptr<Rows> MemoryRows::narrowed(IndexSpan terms) {
+  const auto copy = std::make_shared<Dataset::Contents>();
+  copy->design = compact_copy(design(), {sample_.size, sample_.rows, {}}, statistics().centre, terms);
+  copy->terms.count = std::ssize(terms);
+  copy->y.resize(sample_.size, data_.y.cols());
+  for (Index t = 0; t < data_.y.cols(); ++t) copy->y.col(t) = of_rows(data_.y.col(t), sample_);
+  copy->offset = of_rows(data_.offset, sample_);
+  copy->event = of_rows(data_.event, sample_);
+  copy->strata = of_rows(data_.strata, sample_);
+  count_pass(static_cast<double>(terms.size()) / static_cast<double>(this->terms().count));
+  auto rows =
+      std::make_unique<MemoryRows>(*copy, Sample{.size = sample_.size, .weights = sample_.weights}, intercept());
+  rows->filled_ = {copy, copy->design.get()};  // Which keeps all of the copy alive.
+  rows->response_ = response_;
+  return rows;
 }
-
-std::unique_ptr<Rows> MemoryRows::narrowed(IndexSpan terms) { return Rows::narrowed(terms); }
 
 }  // namespace riata

@@ -7,7 +7,7 @@
 #include "design/missing.hpp"
 #include "design/row_sums.hpp"
 #include "design/sparse_design.hpp"
-#include "linalg/product.hpp"
+#include "design/tiled_pass.hpp"
 #include "rows/sparse_terms.hpp"
 
 namespace riata {
@@ -115,14 +115,7 @@ SparseTerms MemoryRows::sparse_columns(IndexSpan columns) {
 Matrix MemoryRows::correlate(const Matrix& r) {
   const Statistics& stats = statistics();
   count_pass();
-  // Where it can be, dense X is read as it lies and the centres come off afterwards.
-  if (design().is_sparse() || has_large_offsets()) {
-    return design().correlate(sample_, stats.centre, r / stats.weight);
-  }
-  Matrix result = design().correlate(sample_, Vector::Zero(terms().count), r / stats.weight);
-  const Vector sums = inner_product(r, sample_.roots()) / stats.weight;
-  for (Index k = 0; k < result.cols(); ++k) result.col(k) -= sums[k] * stats.centre;
-  return result;
+  return correlate_centred(design(), sample_, stats.centre, has_large_offsets(), r / stats.weight);
 }
 
 Matrix MemoryRows::cross(IndexSpan left, IndexSpan right) {

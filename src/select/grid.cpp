@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "loss/loss.hpp"
+#include "solve/newton/objective.hpp"
+#include "solve/newton/proximal_newton.hpp"
 #include "solve/path/continuation.hpp"
 
 namespace riata {
@@ -23,17 +24,15 @@ Vector null_gradient(Rows& rows, Index target, const ElasticNet& lasso, const Op
   if (gaussian && (plain || std::ranges::none_of(index_range(0, lasso.size()), moves))) {
     return -rows.statistics().correlations.col(target);
   }
-  constexpr double beyond_any = 1e100;
-  const Task task{target, 1, {beyond_any}};
+  const Task task{target, 1, {beyond_any_lambda}};
   Options exact = options;
   exact.solver = {};
-  const Solution fit = std::move(solve(rows, {&task, 1}, exact)[0].solutions[0]);
-  const PathCoefficients beta({&fit, 1}, lasso.size());
-  if (gaussian) return rows.gradients(target, beta.terms, beta.values);
-  const Vector levels = beta.intercepts + beta.values.transpose() * rows.statistics().centre(beta.terms);
-  const auto loss = make_loss(options.family, settled_loss(rows, target, options));
+  exact.loss.joint_scale = false;
+  const Path path = std::move(solve(rows, {&task, 1}, exact)[0]);
+  const Solution& fit = path.solutions[0];
+  if (gaussian) return rows.gradients(target, fit.support, as_vector(fit.coefficients));
   const Matrix gradient =
-      rows.evaluate(*loss, target, {beta.terms, beta.values, levels})[0].gradient.bottomRows(lasso.size());
+      evaluate_solution(rows, target, *make_loss(path.family, path.loss), fit).gradient.bottomRows(lasso.size());
   return gradient.cols() == 1 ? gradient : Matrix(gradient.cwiseAbs().rowwise().maxCoeff());
 }
 

@@ -155,6 +155,18 @@ void combine_rows_kernel(const std::int32_t* indices, const double* values, Inde
   if (at < width) combine_span<row_width_unit>(indices, values, count, table + at, width, out + at);
 }
 
+void spread_to_rows_kernel(const std::int32_t* indices, const double* values, Index count, const double* in,
+                           Index width, double* table) {
+  const Full d;
+  for (Index k = 0; k < count; ++k) {
+    double* row = table + indices[k] * width;
+    const auto value = hn::Set(d, values[k]);
+    for (Index at = 0; at < width; at += lanes) {
+      hn::StoreU(hn::MulAdd(value, hn::LoadU(d, in + at), hn::LoadU(d, row + at)), d, row + at);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace riata::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -171,6 +183,7 @@ HWY_EXPORT(raise_to_reach_kernel);
 HWY_EXPORT(rotate_kernel);
 HWY_EXPORT(transform_kernel);
 HWY_EXPORT(combine_rows_kernel);
+HWY_EXPORT(spread_to_rows_kernel);
 
 const char* target_name() { return HWY_DYNAMIC_DISPATCH(name_kernel)(); }
 
@@ -197,6 +210,11 @@ void transform_lines(const LineTransform& transform, double* out, Index out_stri
 void combine_rows(const std::int32_t* indices, const double* values, Index count, const double* table, Index width,
                   double* out) {
   HWY_DYNAMIC_DISPATCH(combine_rows_kernel)(indices, values, count, table, width, out);
+}
+
+void spread_to_rows(const std::int32_t* indices, const double* values, Index count, const double* in, Index width,
+                    double* table) {
+  HWY_DYNAMIC_DISPATCH(spread_to_rows_kernel)(indices, values, count, in, width, table);
 }
 
 }  // namespace riata::simd

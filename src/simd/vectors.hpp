@@ -47,4 +47,8 @@ inline constexpr Index row_width_unit = 8;
 void combine_rows(const std::int32_t* indices, const double* values, Index count, const double* table, Index width,
                   double* out);
 
+/// The transposed step: adds values[k]·in[0, width) to row indices[k] of the table, for each k.
+void spread_to_rows(const std::int32_t* indices, const double* values, Index count, const double* in, Index width,
+                    double* table);
+
 }  // namespace riata::simd

@@ -3,101 +3,90 @@
 #include <algorithm>
 
 #include "base/run.hpp"
-#include "linalg/lapack.hpp"
 #include "linalg/product.hpp"
-#include "solve/task.hpp"
+#include "solve/quadratic/minimiser.hpp"
 
 namespace riata {
 namespace {
 
-/// A loss may not change when all its outputs rise together, as that of several classes does not.
-Matrix pseudo_inverse(Matrix a) {
-  const Vector values = symmetric_eigen(a);
-  const Vector inverses = (values.array() > Cholesky::least_pivot * values.maxCoeff()).select(values.cwiseInverse(), 0);
-  return product(a * inverses.asDiagonal(), a.transpose());
-}
+/// The model is a squared loss whose Gram matrix is the Hessian. Its last minimum and factor start the next solve.
+class GramModel final : public LocalModel {
+ public:
+  GramModel(const Objective& objective, const Vector& at, Indices blocks, const SolverOptions& options, double share,
+            double damping)
+      : LocalModel(objective, std::move(blocks), options),
+        hessian_(std::make_shared<const Hessian>(objective, at, coefficients(), share, damping)),
+        minimiser_(this->options()),
+        last_(at(coefficients())) {}
+
+  [[nodiscard]] bool is_kept() const override { return true; }
+  [[nodiscard]] std::unique_ptr<LocalModel> clone() const override { return std::make_unique<GramModel>(*this); }
+
+  Proposal minimise(const Vector& from, const Vector& gradient, double loss, double lambda,
+                    double /*forcing*/) override {
+    const Vector start = from(coefficients());
+    const Vector slope = hessian_->reduced(gradient);
+    GramQuadratic curved(hessian_->matrix, slope, 0);
+    curved.assign(start);
+    const Vector& xy = curved.gradient();
+    GramQuadratic quadratic(hessian_->matrix, xy, std::max(start.dot(xy - slope), 0.0) + 2 * loss);
+    quadratic.assign(last_);
+    if (const ElasticNet* net = penalty().piecewise_quadratic()) {
+      minimiser_.minimise(quadratic, *net, lambda, false);
+    } else {
+      descend_by_blocks(quadratic, lambda);
+    }
+    last_ = quadratic.beta();
+
+    const Index outputs = objective().outputs();
+    Proposal result{from, Vector::Zero(from.size())};
+    result.target(coefficients()) = last_;
+    result.target.tail(outputs) += hessian_->change_of_levels(gradient, last_ - start);
+    result.image(coefficients()) = quadratic.gradient() - gradient(coefficients());
+    result.image.tail(outputs) = -gradient.tail(outputs);
+    return result;
+  }
+
+  NewtonStep newton_step(const Vector& gradient, const Indices& some) override {
+    return hessian_->newton_step(gradient, some);
+  }
+
+ private:
+  std::shared_ptr<const Hessian> hessian_;
+  Minimiser minimiser_;
+  Vector last_;
+};
 
 }  // namespace
 
-Rows::Predictors Parameters::predictors() const {
-  const auto by_term = beta.reshaped(levels.size(), beta.size() / levels.size());
-  Rows::Predictors result{.levels = levels};
-  for (Index j = 0; j < by_term.cols(); ++j) {
-    if (!by_term.col(j).isZero(0)) result.terms.push_back(j);
-  }
-  result.slopes = by_term(Eigen::all, result.terms).transpose();
-  return result;
-}
-
-LocalModel::LocalModel(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, Indices blocks,
-                       const Parameters& at, const SolverOptions& options)
-    : penalty_(penalty), blocks_(std::move(blocks)), options_(options), minimiser_(options) {
-  for (const Index block : blocks_) coefficients_.append_range(penalty.coefficients(block));
-  std::ranges::sort(coefficients_);
-  check_gram_size(std::ssize(coefficients_), "a Newton step");
-  own_ = penalty.restricted(coefficients_);
-  const Index outputs = loss.outputs();
-  const Indices places = index_range(outputs, outputs + std::ssize(coefficients_));
-  const Matrix whole = rows.hessian(loss, target, at.predictors(), coefficients_, 1);
-  level_inverse_ = rows.intercept() && loss.has_level() ? pseudo_inverse(whole.topLeftCorner(outputs, outputs))
-                                                        : Matrix::Zero(outputs, outputs);
-  const Matrix coupling = whole.topRows(outputs)(Eigen::all, places);
-  level_shares_ = product(level_inverse_, coupling);
-  hessian_ = whole(places, places);
-  // A term that is constant where the loss has curvature is left with rounding alone, which must not be negative.
-  const Vector least = (sum_rounding * hessian_.diagonal()).cwiseMax(std::numeric_limits<double>::min());
-  hessian_ -= inner_product(coupling, level_shares_);
-  hessian_.diagonal() = hessian_.diagonal().cwiseMax(least);
-}
-
-Index LocalModel::slot(Index coefficient) const {
-  return std::ranges::lower_bound(coefficients_, coefficient) - coefficients_.begin();
-}
-
-Vector LocalModel::reduced(const Parameters& gradient) const {
-  return gradient.beta(coefficients_) - inner_product(level_shares_, gradient.levels);
-}
-
-Vector LocalModel::change_of_levels(const Parameters& gradient, const Vector& change) const {
-  return -product(level_inverse_, gradient.levels) - product(level_shares_, change);
-}
-
-Parameters LocalModel::minimise(const Parameters& from, double loss, const Parameters& gradient, double lambda) {
-  // The model is a squared loss whose Gram matrix is the Hessian.
-  const Vector start = from.beta(coefficients_);
-  const Vector slope = reduced(gradient);
-  const Vector xy = inner_product(hessian_, start) - slope;
-  GramQuadratic quadratic(hessian_, xy, std::max(start.dot(xy - slope), 0.0) + 2 * loss);
-  quadratic.assign(start);
-  Parameters result = from;
-  if (own_->piecewise_quadratic() != nullptr) {
-    minimiser_.minimise(quadratic, *own_->piecewise_quadratic(), lambda, false);
-    result.beta(coefficients_) = quadratic.beta();
-  } else {
-    descend_by_blocks(quadratic, lambda, result.beta);
-  }
-  result.levels += change_of_levels(gradient, quadratic.beta() - start);
-  return result;
+LocalModel::LocalModel(const Objective& objective, Indices blocks, const SolverOptions& options)
+    : objective_(objective) {
+  Indices coefficients = objective.coefficients(blocks);
+  std::unique_ptr<Penalty> penalty = objective.penalty().restricted(coefficients);
+  scope_ = std::make_shared<const Scope>(std::move(blocks), std::move(coefficients), std::move(penalty),
+                                         SolverOptions{options.method, options.tolerance * nearly_exact});
 }
 
 /// Proximal gradient steps on one block after another, each as long as Gershgorin's bound on its curvature allows.
-void LocalModel::descend_by_blocks(Quadratic& quadratic, double lambda, Vector& beta) const {
+void LocalModel::descend_by_blocks(Quadratic& quadratic, double lambda) const {
   constexpr double enough = 1e-4;  // Of the first sweep's largest change. The next Newton step does the rest.
+  Vector beta = quadratic.beta();
+  Vector steps(penalty().blocks());
+  for (Index block = 0; block < steps.size(); ++block) {
+    const Indices slots = penalty().coefficients(block);
+    steps[block] = 1 / quadratic.block(slots, slots).cwiseAbs().colwise().sum().maxCoeff();
+  }
   double goal = 0;
-  for (Index sweep = 0; sweep < options_.max_iterations; ++sweep) {
+  for (Index sweep = 0; sweep < options().max_iterations; ++sweep) {
     checkpoint();
     double largest = 0;
-    for (const Index block : blocks_) {
-      const Indices members = penalty_.coefficients(block);
-      Indices slots = members;
-      for (Index& place : slots) place = slot(place);
-      const double step = 1 / hessian_(slots, slots).cwiseAbs().colwise().sum().maxCoeff();
-      beta(members) -= step * quadratic.gradient()(slots);
-      penalty_.proximal_step(block, lambda, step, beta);
-      for (const Index place : slots) {
-        const double value = beta[coefficients_[place]];
-        largest = std::max(largest, std::abs(value - quadratic.beta()[place]) * quadratic.deviations()[place]);
-        if (value != quadratic.beta()[place]) quadratic.set(place, value);
+    for (Index block = 0; block < steps.size(); ++block) {
+      const Indices slots = penalty().coefficients(block);
+      for (const Index slot : slots) beta[slot] -= steps[block] * quadratic.derivative(slot);
+      penalty().proximal_step(block, lambda, steps[block], beta);
+      for (const Index slot : slots) {
+        largest = std::max(largest, std::abs(beta[slot] - quadratic.beta()[slot]) * quadratic.deviations()[slot]);
+        if (beta[slot] != quadratic.beta()[slot]) quadratic.set(slot, beta[slot]);
       }
     }
     if (sweep == 0) goal = std::max(enough * largest, epsilon * quadratic.y_deviation());
@@ -105,22 +94,9 @@ void LocalModel::descend_by_blocks(Quadratic& quadratic, double lambda, Vector& 
   }
 }
 
-LocalModel::Step LocalModel::newton_step(const Parameters& gradient, const Indices& coefficients) const {
-  Indices slots = coefficients;
-  for (Index& place : slots) place = slot(place);
-  Cholesky factor;
-  Step result{.dependent = factor.append_from(hessian_, slots, std::vector<double>(slots.size()))};
-  for (Index& place : result.dependent) place = coefficients_[place];
-  Vector step = -reduced(gradient)(factor.members());
-  factor.forward(step.data());
-  result.decrement =
-      std::sqrt(step.squaredNorm() + gradient.levels.dot(product(level_inverse_, gradient.levels).col(0)));
-  factor.backward(step.data());
-  Vector change = Vector::Zero(hessian_.rows());
-  change(factor.members()) = step;
-  result.change = {Vector::Zero(gradient.beta.size()), change_of_levels(gradient, change)};
-  result.change.beta(coefficients_) = change;
-  return result;
+std::unique_ptr<LocalModel> make_gram_model(const Objective& objective, const Vector& at, Indices blocks,
+                                            const SolverOptions& options, double share, double damping) {
+  return std::make_unique<GramModel>(objective, at, std::move(blocks), options, share, damping);
 }
 
 }  // namespace riata

@@ -1,56 +1,62 @@
 #pragma once
 
-#include "loss/loss.hpp"
-#include "solve/quadratic/minimiser.hpp"
+#include "solve/newton/hessian.hpp"
+#include "solve/quadratic/quadratic.hpp"
 
 namespace riata {
 
-/// The coefficients of all terms and outputs, or a gradient or a step for them.
-struct Parameters {
-  Vector beta;    ///< Term j's for output k is at j·K + k.
-  Vector levels;  ///< η at the terms' centres. They stay at 0 without an intercept.
-
-  [[nodiscard]] Rows::Predictors predictors() const;
-};
-
-/// The Hessian of a loss over some blocks of a penalty, with the levels eliminated. It serves for several steps.
+/// A quadratic model of a loss over some blocks of a penalty and the levels. Other parameters stay as they are.
 class LocalModel {
  public:
-  LocalModel(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, Indices blocks, const Parameters& at,
-             const SolverOptions& options);
-
-  /// Ascending.
-  [[nodiscard]] const Indices& blocks() const { return blocks_; }
-  [[nodiscard]] const Indices& coefficients() const { return coefficients_; }
-
-  /// The minimum of the penalty plus the quadratic that has this value and gradient at `from`.
-  Parameters minimise(const Parameters& from, double loss, const Parameters& gradient, double lambda);
-
-  struct Step {
-    Parameters change;
-    double decrement = 0;  ///< Its length in the Hessian's norm.
-    Indices dependent;     ///< These coefficients took no part.
+  /// The minimum of the penalty plus the model.
+  struct Proposal {
+    Vector target;
+    Vector image;  ///< The Hessian times the way there. Empty unless the model `is_kept`.
   };
 
-  /// The plain Newton step on the levels and on some of the model's coefficients.
-  [[nodiscard]] Step newton_step(const Parameters& gradient, const Indices& coefficients) const;
+  LocalModel(const Objective& objective, Indices blocks, const SolverOptions& options);
+  virtual ~LocalModel() = default;
+
+  /// Ascending.
+  [[nodiscard]] const Indices& blocks() const { return scope_->blocks; }
+  [[nodiscard]] const Indices& coefficients() const { return scope_->coefficients; }
+
+  /// It is dear to make, and minimised exactly, so it serves many steps. Else it is made anew for each.
+  [[nodiscard]] virtual bool is_kept() const = 0;
+  /// Another of a model that is kept, for a λ nearby.
+  [[nodiscard]] virtual std::unique_ptr<LocalModel> clone() const = 0;
+
+  /// For the model that has this gradient at `from`. Iteration may stop at `forcing` times the first KKT violation.
+  virtual Proposal minimise(const Vector& from, const Vector& gradient, double loss, double lambda, double forcing) = 0;
+  /// On some of the model's coefficients. It may read the rows.
+  virtual NewtonStep newton_step(const Vector& gradient, const Indices& some) = 0;
+
+ protected:
+  [[nodiscard]] const Objective& objective() const { return objective_; }
+  [[nodiscard]] const SolverOptions& options() const { return scope_->options; }
+  /// On the model's coefficients.
+  [[nodiscard]] const Penalty& penalty() const { return *scope_->penalty; }
+  /// For a penalty that is not piecewise quadratic.
+  void descend_by_blocks(Quadratic& quadratic, double lambda) const;
 
  private:
-  [[nodiscard]] Index slot(Index coefficient) const;
-  /// Over the slots, once the levels have followed.
-  [[nodiscard]] Vector reduced(const Parameters& gradient) const;
-  [[nodiscard]] Vector change_of_levels(const Parameters& gradient, const Vector& change) const;
-  void descend_by_blocks(Quadratic& quadratic, double lambda, Vector& beta) const;
+  struct Scope {
+    Indices blocks;
+    Indices coefficients;
+    std::unique_ptr<Penalty> penalty;
+    SolverOptions options;
+  };
 
-  const Penalty& penalty_;
-  Indices blocks_;
-  Indices coefficients_;  ///< Ascending, one in each slot.
-  Matrix hessian_;
-  Matrix level_inverse_;  ///< The pseudo-inverse of the levels' own Hessian.
-  Matrix level_shares_;   ///< How the best levels fall as each coefficient rises.
-  std::unique_ptr<Penalty> own_;
-  const SolverOptions& options_;
-  Minimiser minimiser_;
+  const Objective& objective_;
+  std::shared_ptr<const Scope> scope_;
 };
+
+/// Holds the Hessian as a matrix, from about `share` of the rows.
+std::unique_ptr<LocalModel> make_gram_model(const Objective& objective, const Vector& at, Indices blocks,
+                                            const SolverOptions& options, double share, double damping);
+
+/// Holds columns of X and the curvature along η, so the rows are in memory.
+std::unique_ptr<LocalModel> make_row_model(const Objective& objective, const Vector& at, Indices blocks,
+                                           const SolverOptions& options, double damping);
 
 }  // namespace riata

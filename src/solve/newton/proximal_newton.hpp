@@ -10,6 +10,9 @@ namespace riata {
 void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, const Penalty& penalty,
                               const SolverOptions& options, Path& path);
 
+/// The loss and its gradient at a solution.
+Rows::Evaluation evaluate_solution(Rows& rows, Index target, const Loss& loss, const Solution& solution);
+
 /// Sets the certificates and the null deviance of a path that another method found. It moves no coefficient.
 void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, const SolverOptions& options,
                   Path& path);

@@ -36,6 +36,15 @@ double DenseColumns::add(IndexSpan columns, const double* factors, double* r) co
   return 0;
 }
 
+double DenseColumns::squares(Index j, const double* d) const {
+  return values_.col(j).cwiseAbs2().dot(Eigen::Map<const Vector>(d, values_.rows()));
+}
+
+void DenseColumns::add_weighted(Index j, double factor, const double* d, double* r) const {
+  const double* column = &values_(0, j);
+  for (Index i = 0; i < values_.rows(); ++i) r[i] += factor * column[i] * d[i];
+}
+
 Matrix DenseColumns::cross(IndexSpan left, IndexSpan right) const {
   constexpr Index few = 3;  // For so few, tiles are not worth loading.
   if (std::ssize(right) > few) return inner_product(picked(values_, left), picked(values_, right));
@@ -61,6 +70,19 @@ double SparseColumns::add(IndexSpan columns, const double* factors, double* r) c
     offset += factors[k] * x_.offsets[columns[k]];
   }
   return offset;
+}
+
+double SparseColumns::squares(Index j, const double* d) const {
+  const SparseLine& line = x_.lines[j];
+  std::array<double, 2> sums{};
+  line.for_each_entry(
+      [&](Index k, int lane) { sums[lane % 2] += line.values[k] * line.values[k] * d[line.indices[k]]; });
+  return sums[0] + sums[1];
+}
+
+void SparseColumns::add_weighted(Index j, double factor, const double* d, double* r) const {
+  const SparseLine& line = x_.lines[j];
+  line.for_each_entry([&](Index k, int) { r[line.indices[k]] += factor * line.values[k] * d[line.indices[k]]; });
 }
 
 Matrix SparseColumns::cross(IndexSpan left, IndexSpan right) const {

@@ -123,6 +123,31 @@ Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double
   return sweeps;
 }
 
+void reduce_violation(Quadratic& quadratic, const ElasticNet& penalty, double lambda, double share) {
+  constexpr Index most_rounds = 20;  // The caller goes on from wherever it ends.
+  constexpr Index most_products = 200;
+  constexpr double slowest_sweep = 0.6;
+  const auto worst = [&] {
+    const Iterate at = quadratic.iterate();
+    return optimality_residual(at, penalty, lambda) * (at.y_deviation > 0 ? at.y_deviation : 1);
+  };
+  const Indices all = index_range(0, quadratic.size());
+  double step = sweep(quadratic, penalty, lambda, all);
+  const double goal = share * step;
+  for (Index round = 0; round < most_rounds && step > 0; ++round) {
+    const Indices support = support_of(quadratic, penalty, lambda);
+    double previous = infinity;
+    while (step > goal && step < slowest_sweep * previous) {
+      previous = std::exchange(step, sweep(quadratic, penalty, lambda, support));
+    }
+    if (step > goal) {
+      newton_step(quadratic, penalty, lambda, support_of(quadratic, penalty, lambda), goal / step, most_products);
+    }
+    if (worst() <= goal) return;
+    step = sweep(quadratic, penalty, lambda, all);
+  }
+}
+
 Effort sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options,
                           Index most_iterations, bool rough) {
   constexpr double gain_per_round = 30;

@@ -12,6 +12,9 @@ Index coordinate_descent(Quadratic& quadratic, const ElasticNet& penalty, double
 Effort sweeps_with_newton(Quadratic& quadratic, const ElasticNet& penalty, double lambda, const SolverOptions& options,
                           Index most_iterations, bool rough);
 
+/// An inexact solve, by the same means: until the worst KKT violation is this share of what it was.
+void reduce_violation(Quadratic& quadratic, const ElasticNet& penalty, double lambda, double share);
+
 /// The terms that are free to move, or that want to.
 Indices likely_support(Quadratic& quadratic, const ElasticNet& penalty, double lambda);
 

@@ -72,24 +72,12 @@ class ResidualQuadratic final : public Quadratic {
     return (columns_->dot(j, r.values.data()) + r.level * columns_->sum(j)) * per_weight_;
   }
 
-  /// The boundaries of runs of the terms that cost about the same, one for each task.
-  [[nodiscard]] Indices share_out(IndexSpan terms) const {
-    if (free_thread_count() == 1) return {0, std::ssize(terms)};
-    double total = 0;
-    for (const Index j : terms) total += columns_->cost(j);
-    const auto tasks = static_cast<double>(task_count(total));
-    Indices bounds{0};
-    double done = 0;
-    for (Index k = 0; static_cast<double>(bounds.size()) < tasks && k < std::ssize(terms); ++k) {
-      done += columns_->cost(terms[k]);
-      if (done * tasks >= total * static_cast<double>(bounds.size())) bounds.push_back(k + 1);
-    }
-    bounds.push_back(std::ssize(terms));
-    return bounds;
+  [[nodiscard]] Indices shares_of(IndexSpan terms) const {
+    return share_out(terms, [&](Index j) { return columns_->cost(j); });
   }
 
   [[nodiscard]] RowVector combine(IndexSpan terms, const Vector& v) const {
-    const Indices bounds = share_out(terms);
+    const Indices bounds = shares_of(terms);
     std::vector<RowVector> shares(bounds.size() - 1);
     parallel_for(std::ssize(shares), [&](Index task) {
       RowVector share{Vector::Zero(y_.size())};
@@ -105,7 +93,7 @@ class ResidualQuadratic final : public Quadratic {
   }
 
   [[nodiscard]] Vector correlate(IndexSpan terms, const RowVector& r) const {
-    const Indices bounds = share_out(terms);
+    const Indices bounds = shares_of(terms);
     Vector result(terms.size());
     parallel_for(std::ssize(bounds) - 1, [&](Index task) {
       for (Index k = bounds[task]; k < bounds[task + 1]; ++k) {

@@ -1,0 +1,73 @@
+#include "solve/newton/costs.hpp"
+
+#include <algorithm>
+
+#include "base/run.hpp"
+#include "solve/cost_model.hpp"
+
+namespace riata::cost {
+namespace {
+
+/// Stored values in a row.
+double row_length(const Rows& rows) { return rows.shape().stored / static_cast<double>(rows.shape().rows); }
+
+}  // namespace
+
+bool holds_hessian(const Rows& rows, Index outputs, Index coefficients) {
+  if (!rows.shape().in_memory()) return true;
+  constexpr Index most_dense = 2000;  // Past this, a factor for each λ costs more than iteration.
+  constexpr Index most_sparse = 700;  // 4 MB, in which scattered sums are cheap.
+  if (!rows.shape().is_dense()) return coefficients <= most_sparse;
+  return coefficients <= most_dense && dense_step(rows.shape().rows * outputs, coefficients).factor_wins;
+}
+
+double hessian_share(const Rows& rows, Index coefficients) {
+  // A step then leaves about √(1/500) of the error. Sparse columns and rare levels could be missed altogether.
+  constexpr double rows_per_coefficient = 500;
+  constexpr double least_rows = 20'000;
+  if (!rows.shape().is_dense() || !rows.terms().text_columns.empty()) return 1;
+  const double wanted = std::max(rows_per_coefficient * static_cast<double>(coefficients), least_rows);
+  const double share = wanted / static_cast<double>(rows.shape().rows);
+  return share < 0.5 ? share : 1;
+}
+
+double hessian_steps(const Rows& rows, Index outputs, Index coefficients, Index lanes) {
+  if (!rows.shape().in_memory()) return static_cast<double>(lanes);
+  // All in the multiply-adds of a product of matrices.
+  constexpr double reading = 8;      // A stored value, from memory.
+  constexpr double loss = 100;       // One row's, for one output.
+  constexpr double scattering = 12;  // An entry of a sparse Gram matrix.
+  constexpr double solving = 25;     // A cell of the Hessian, in a step.
+  constexpr double factoring = 0.4;  // The cube of its side.
+  const auto n = static_cast<double>(rows.shape().rows);
+  const auto size = static_cast<double>(coefficients);
+  const auto width = static_cast<double>(outputs);
+  const double length = row_length(rows);
+  const double step =
+      n * (width * (2 * length + loss) + reading * length / static_cast<double>(lanes)) + solving * size * size;
+  const double used = size * length / static_cast<double>(std::max<Index>(rows.terms().count, 1));
+  const double products = (rows.shape().is_dense() ? 1 : scattering) * used * used / 2;
+  const double per_row = products + width * (2 * reading * length + 4 * loss);
+  return (hessian_share(rows, coefficients) * n * per_row + factoring * size * size * size) / step;
+}
+
+Lanes lanes(const Rows& rows, Index outputs, bool hessian_is_held) {
+  // Every step of a pass over a file is nearly free, however little it gains.
+  if (!rows.shape().in_memory()) return {.most = 48, .joining = 12, .widest = 4.5};
+  // Inexact solves are most of the work, and each runs on one thread.
+  if (!hessian_is_held) return {.most = std::min(free_thread_count(), 4), .joining = 1, .widest = 1.5};
+  constexpr Index products = 24;  // So many keep the multipliers busy while X is read.
+  const Index most = std::max<Index>(products / outputs, 4);
+  return {.most = most, .joining = std::max<Index>(most / 8, 1), .widest = 1.5};
+}
+
+Index least_newton_candidates(const Rows& rows) {
+  constexpr Index terms_per_candidate = 64;  // The steps of a batch of λ on so few cost a third of one pass over all.
+  return std::max(least_candidates(rows), rows.shape().is_dense() ? rows.terms().count / terms_per_candidate : 0);
+}
+
+bool narrowing_pays(const Rows& rows, Index terms) {
+  return rows.shape().in_memory() && !working_set_needs_gram(rows.shape(), terms) && 3 * terms < rows.terms().count;
+}
+
+}  // namespace riata::cost

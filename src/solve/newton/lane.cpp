@@ -1,0 +1,201 @@
+#include "solve/newton/lane.hpp"
+
+#include <algorithm>
+
+#include "solve/certificate.hpp"
+
+namespace riata {
+namespace {
+
+/// Newton's method needs few steps wherever there is an optimum.
+constexpr Index step_limit = 300;
+constexpr Index most_idle_steps = 6;
+
+/// Without an L1 term the gap goes with the square of the coefficients' error. So that they meet the tolerance too, the
+/// gradient is held to it, over a usual condition number.
+constexpr double usual_condition = 100;
+
+constexpr double least_damping = 1e-5;
+
+}  // namespace
+
+Lane::Lane(const Objective& objective, const Goal& goal, const SolverOptions& options, Point start)
+    : objective_(objective),
+      goal_(goal),
+      most_steps_(std::min(step_limit, options.max_iterations)),
+      now_(std::move(start)),
+      violation_(objective.violation(now_, goal.lambda)) {}
+
+bool Lane::is_covered_by(const LocalModel& model) const {
+  const Penalty& penalty = objective_.penalty();
+  const Iterate at = objective_.iterate(now_);
+  auto next = model.blocks().begin();
+  for (Index block = 0; block < penalty.blocks(); ++block) {
+    if (next != model.blocks().end() && *next == block) {
+      ++next;
+    } else if (!penalty.is_screened(block, lambda(), at) &&
+               (!penalty.is_screened(block, beyond_any_lambda, at) || penalty.kkt_violation(block, lambda(), at) > 0)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Lane::review(ModelSource& source) {
+  const bool searching = target_.size() > 0 && !wanted_ && !stuck_;
+  if (searching) return;
+  const bool exhausted = stuck_ || steps_ >= most_steps_ || idle_steps_ > most_idle_steps;
+  if (!supplied_.model) renew(source, Need::any);
+  if (!supplied_.model->is_kept()) {
+    Iterate at = objective_.iterate(now_);
+    at.newton_decrement = 0;
+    const Certificate rough = certify(at, objective_.penalty(), lambda(), 0);
+    relative_gap_ = rough.objective > 0 ? rough.gap / rough.objective : 0;
+  }
+  if (exhausted || is_promising()) judge(source, exhausted);
+  if (finished()) return;
+  if (wanted_) {
+    renew(source, *wanted_);
+  } else if (supplied_.meets == Need::any &&
+             (!supplied_.model->is_kept() || is_slow(source) || !is_covered_by(*supplied_.model))) {
+    renew(source, Need::any);
+  }
+}
+
+void Lane::renew(ModelSource& source, Need need) {
+  supplied_ = source.supply(*this, need);
+  wanted_.reset();
+  anderson_.clear();
+  target_.resize(0);
+  last_violation_ = infinity;
+  if (goal_.may_separate && supplied_.meets == Need::exact) {
+    watch_.see(objective_, now_, supplied_.model->newton_step(now_.gradient, objective_.unpenalised(now_, lambda())));
+  }
+}
+
+bool Lane::is_promising() const {
+  const bool level = violation_ * usual_condition <= goal_.tolerance * objective_.yardsticks().error;
+  return level || violation_ <= now_.rounding || watch_.lost_rank() ||
+         (!supplied_.model->is_kept() && relative_gap_ <= goal_.tolerance);
+}
+
+/// At the last step's rate, the rest would cost more than a new model and the few steps after it.
+bool Lane::is_slow(const ModelSource& source) const {
+  constexpr double hopeless = 0.7;
+  constexpr double steps_after = 3;
+  const double rate = violation_ / last_violation_;
+  const double goal = std::max(goal_.tolerance * objective_.yardsticks().error / usual_condition, now_.rounding);
+  return rate > hopeless || std::log(goal / violation_) / std::log(rate) >
+                                steps_after + source.price(std::ssize(supplied_.model->coefficients()));
+}
+
+void Lane::judge(ModelSource& source, bool at_any_rate) {
+  const Indices unpenalised = objective_.unpenalised(now_, lambda());
+  const bool needs_exact = goal_.may_separate && !unpenalised.empty();
+  if (!unpenalised.empty() && damping_ > 0) {
+    damping_ = 0;
+    renew(source, Need::exact);
+  } else if (needs_exact && supplied_.meets != Need::exact) {
+    renew(source, Need::exact);
+  }
+  const NewtonStep step = supplied_.model->newton_step(now_.gradient, unpenalised);
+  CertifiedPoint verdict = certify_point(objective_, now_, lambda(), goal_.tolerance, unpenalised, step);
+  Status& status = verdict.certificate.status;
+  const bool settled = is_settled(objective_, now_, step) && !watch_.lost_rank();
+  const bool stationary = violation_ <= now_.rounding;
+  const bool flat = stationary || watch_.lost_rank();
+  if (goal_.separated || (goal_.may_separate && !settled && (watch_.is_separated() || flat))) {
+    // With no steps to watch, only a loss that is already at its floor shows that there is no optimum.
+    const bool shown = goal_.separated || watch_.is_separated() || now_.loss <= sum_rounding;
+    status = shown ? Status::separated : Status::precision_limit;
+    if (lambda() > 0) verdict.certificate.gap = verdict.certificate.objective;
+  } else if (status != Status::converged && !stationary) {
+    if (!at_any_rate) return;
+    if (steps_ < most_steps_) status = Status::precision_limit;
+  }
+  reached_ = {now_, verdict, steps_, status == Status::separated ? watch_.growing() : Indices()};
+  supplied_.model.reset();
+  anderson_.clear();
+}
+
+/// As Newton's method nears the optimum an inexact solve sets its pace. The last one goes just far enough.
+double Lane::forcing() const {
+  constexpr double usual = 0.03;
+  const double enough = 0.3 * goal_.tolerance / relative_gap_;
+  return enough > usual / 10 ? std::min(enough, 0.3) : usual;
+}
+
+const Vector& Lane::propose() {
+  LocalModel& model = *supplied_.model;
+  if (target_.size() == 0) {
+    if (model.is_kept()) {
+      for (const Point& seed : seeds_) {
+        const Index used = (seed.at.head(seed.at.size() - objective_.outputs()).array() != 0).count();
+        if (used == (seed.at(model.coefficients()).array() != 0).count()) anderson_.add(model, seed, lambda());
+      }
+      target_ = anderson_.add(model, now_, lambda());
+      candidate_ = anderson_.combined(model, lambda());
+    } else {
+      target_ = model.minimise(now_.at, now_.gradient, now_.loss, lambda(), forcing()).target;
+      candidate_.resize(0);
+    }
+    seeds_.clear();
+    promised_ = now_.gradient.dot(target_ - now_.at) + penalty_value(target_) - penalty_value(now_.at);
+    constexpr double boldest = 10;  // No model is trusted further than this many times the size of η.
+    const double radius = boldest * (objective_.size(now_.at) + objective_.yardsticks().eta);
+    const bool accelerated = candidate_.size() > 0 && objective_.size(candidate_ - now_.at) <= radius;
+    length_ = accelerated ? 0 : std::min(1.0, radius / objective_.size(target_ - now_.at));
+  }
+  if (length_ > 0) candidate_ = length_ == 1 ? target_ : Vector(now_.at + length_ * (target_ - now_.at));
+  if (length_ < 1) {
+    for (const Index block : model.blocks()) objective_.penalty().proximal_step(block, 0, 0, candidate_);
+  }
+  return candidate_;
+}
+
+double Lane::penalty_value(const Vector& at) const {
+  double sum = 0;
+  for (const Index block : supplied_.model->blocks()) sum += objective_.penalty().value(block, lambda(), at);
+  return sum;
+}
+
+void Lane::take(Point trial) {
+  constexpr double sufficient = 1e-4;
+  const double penalty = penalty_value(now_.at);
+  const double change = trial.loss + penalty_value(trial.at) - now_.loss - penalty;
+  // The last steps gain less than the objective's rounding, and still shrink the gradient.
+  const double noise = now_.loss_rounding() + sum_rounding * penalty;
+  if (!(change <= noise + sufficient * length_ * promised_) || !std::isfinite(trial.rounding)) return backtrack(change);
+  if (!objective_.loss().can_separate()) {
+    constexpr double short_step = 0.25;
+    const bool faltered = length_ > 0 && length_ < short_step;
+    damping_ = faltered ? std::max(10 * damping_, 10 * least_damping) : damping_ > least_damping ? damping_ / 3 : 0;
+    if (faltered) wanted_ = Need::own;
+  }
+  now_ = std::move(trial);
+  last_violation_ = std::exchange(violation_, objective_.violation(now_, lambda()));
+  constexpr double progress = 0.9;
+  idle_steps_ = change < -noise || violation_ < progress * best_violation_ ? 0 : idle_steps_ + 1;
+  best_violation_ = std::min(best_violation_, violation_);
+  ++steps_;
+  supplied_.meets = Need::any;
+  target_.resize(0);
+}
+
+/// Gives up Anderson's step for the plain one, then a borrowed or sampled model for an exact one, and then length.
+void Lane::backtrack(double excess) {
+  if (length_ == 0) {
+    anderson_.clear();
+    length_ = 1;
+  } else if (supplied_.meets != Need::exact) {
+    wanted_ = Need::exact;
+  } else {
+    // The minimum of the parabola through what is known, within safe limits.
+    const double best = -length_ * promised_ / (2 * (excess - length_ * promised_));
+    length_ *= std::isfinite(best) ? std::clamp(best, 0.1, 0.5) : 0.1;
+    constexpr double shortest = 1e-14;
+    stuck_ = length_ < shortest;
+  }
+}
+
+}  // namespace riata

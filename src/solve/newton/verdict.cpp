@@ -1,0 +1,78 @@
+#include "solve/newton/verdict.hpp"
+
+#include <algorithm>
+
+#include "solve/certificate.hpp"
+
+namespace riata {
+
+bool is_settled(const Objective& objective, const Point& point, const NewtonStep& step) {
+  constexpr double short_step = 1e-3;  // Of a parameter's own size,
+  constexpr double tiny_step = 1e-6;   // or of them all.
+  const Vector& deviations = objective.deviations();
+  const double tiny = tiny_step * (objective.size(point.at) + objective.yardsticks().eta);
+  const auto follows = [&](Index j) {
+    // What is left of a dependent coefficient's gradient once the others have stepped is at most the decrement's worth.
+    const double explained = std::sqrt(point.peak_curvature) * step.decrement;
+    return std::abs(point.gradient[j]) <= (point.rounding + explained) * deviations[j];
+  };
+  return std::ranges::all_of(step.dependent, follows) &&
+         ((step.change.array().abs() - short_step * point.at.array().abs()) * deviations.array() <= tiny).all();
+}
+
+CertifiedPoint certify_point(const Objective& objective, const Point& point, double lambda, double tolerance,
+                             const Indices& unpenalised, const NewtonStep& step) {
+  const Iterate plain = objective.iterate(point);
+  Vector gradient = point.gradient;
+  Vector deviations = objective.deviations();
+  gradient(unpenalised).setZero();
+  deviations(unpenalised).setZero();
+  constexpr double margin = 2;  // The Hessian is that of a point nearby.
+  const double root_curvature = std::sqrt(point.peak_curvature);
+  const double decrement = margin * (step.decrement + point.rounding / root_curvature);
+  const bool settled = is_settled(objective, point, step);
+  const Iterate dual{.beta = point.at,
+                     .gradient = gradient,
+                     .loss = point.loss,
+                     .deviations = deviations,
+                     .y_deviation = plain.y_deviation,
+                     .rounding = point.rounding + root_curvature * decrement,
+                     .loss_rounding = plain.loss_rounding,
+                     .newton_decrement = settled ? decrement : infinity,
+                     .pearson = point.pearson};
+  Certificate found = certify(dual, objective.penalty(), lambda, std::max(tolerance, finest_tolerance));
+  if (found.status == Status::converged && settled && lambda > 0) return {found, dual.rounding};
+  const double violation = objective.violation(point, lambda);
+  if (found.status != Status::converged || !settled) {
+    found.status = violation <= point.rounding ? Status::precision_limit : Status::iteration_limit;
+  }
+  if (lambda == 0) {
+    found.kind = Certificate::Kind::optimality_residual;
+    found.gap = violation / objective.yardsticks().error;
+  }
+  return {found, dual.rounding};
+}
+
+void SeparationWatch::see(const Objective& objective, const Point& point, const NewtonStep& step) {
+  lost_rank_ = std::ssize(step.dependent) > least_dependent_;
+  if (lost_rank_) return;
+  least_dependent_ = std::ssize(step.dependent);
+  constexpr double steady = 0.5;   // Steps towards an optimum shrink faster than this.
+  constexpr double fading = 0.85;  // Each unit step along e^−t takes the decrement to 0.61 of itself.
+  const double length = objective.size(step.change);
+  const bool goes_on = length > steady * length_ && step.decrement < fading * decrement_;
+  streak_ = goes_on && !is_settled(objective, point, step) ? streak_ + 1 : 0;
+  length_ = length;
+  decrement_ = step.decrement;
+
+  constexpr double notable = 0.01;  // Of the largest change.
+  const Index count = step.change.size() - objective.outputs();
+  const Vector sizes = step.change.cwiseAbs().cwiseProduct(objective.deviations());
+  const double largest = count > 0 ? sizes.head(count).maxCoeff() : 0;
+  growing_.clear();
+  for (Index c = 0; c < count; ++c) {
+    if (sizes[c] > notable * largest) growing_.push_back(c);
+  }
+}
+
+}  // namespace riata
