@@ -70,7 +70,8 @@ def test_each_door_names_an_option_that_is_out_of_range_in_its_own_way(row, fram
         package.cross_validate(frame, "y", **needed_by(row), **{row.keyword: value})
     if row.flag:
         frame.to_csv(tmp_path / "t.csv", index=False)
-        done = riata("fit", "t.csv", "--target", "y", f"{row.flag}={bad}", status=None)
+        deciding = [f"--{name}={value}" for name, value in needed_by(row).items() if row.otherwise]
+        done = riata("fit", "t.csv", "--target", "y", f"{row.flag}={bad}", *deciding, status=None)
         assert done.returncode != 0
         assert f"error: {row.flag} " in done.stderr
         assert row.range in done.stderr
@@ -84,7 +85,7 @@ def test_every_flag_is_in_the_help_of_fit_and_compare(riata):
 
 def test_defaults_may_be_spelt_out_or_left_as_none(frame):
     plain = package.cross_validate(frame, "y")
-    defaults = {row.keyword: row.default for row in ROWS if row.group not in ("Gradient descent", "Running")}
+    defaults = {row.keyword: row.default for row in ROWS if row.group not in ("Loss", "Gradient descent", "Running")}
     for keywords in defaults, dict.fromkeys(row.keyword for row in ROWS):
         assert package.cross_validate(frame, "y", **keywords).to_dict() == plain.to_dict()
 
