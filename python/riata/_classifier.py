@@ -41,7 +41,8 @@ class LinearClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Data) -> NDArray[Any]:
         scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        positions = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_[positions])
 
     def predict_proba(self, X: Data) -> Floats:
         """A column for each of `classes_`."""

@@ -23,6 +23,8 @@ Class = TypeVar("Class")
 
 _NO_RANGE = (np.inf, -np.inf)
 DEFAULT_TOL: float = default("tol")
+#: Newton's method stops at the tolerance, and scikit-learn's checks compare two fits to seven digits.
+NEWTON_TOL = 1e-8
 DEFAULT_MAX_ITER: int = default("max_iter")
 
 

@@ -41,7 +41,8 @@ def make_splits(cv: Any, X: Data, y: Any, params: dict[str, Any], *, classifier:
 
 def held_out(params: dict[str, Any], rows: Integers, count: int) -> dict[str, Any]:
     """A scorer's keywords for some of `count` rows."""
-    return {
-        name: _safe_indexing(value, rows) if np.shape(value)[:1] == (count,) else value
-        for name, value in params.items()
-    }
+    return {name: _rows_of(value, rows, count) for name, value in params.items()}
+
+
+def _rows_of(value: Any, rows: Integers, count: int) -> Any:
+    return _safe_indexing(value, rows) if np.shape(value)[:1] == (count,) else value

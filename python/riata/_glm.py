@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import d2_tweedie_score
 
 from riata import _core
-from riata._estimator import DEFAULT_MAX_ITER, DEFAULT_TOL, Bounded, Penalized, estimator, iterations
+from riata._estimator import DEFAULT_MAX_ITER, NEWTON_TOL, Bounded, Penalized, estimator, iterations
 from riata._inputs import Data, Floats, per_row
 from riata._messages import warn_unless_converged
 from riata._parameters import COMMON_RULES, number, one_of
@@ -24,7 +24,7 @@ class _RidgeOfLoss(Penalized, Bounded):
 
     alpha: float = 1.0
     max_iter: int | None = DEFAULT_MAX_ITER
-    tol: float = DEFAULT_TOL
+    tol: float = NEWTON_TOL
     warm_start: bool = False
 
     _multi_output = False
@@ -33,7 +33,6 @@ class _RidgeOfLoss(Penalized, Bounded):
         start = self._resumed((1, data.terms))
         options = self._options(data, l1_ratio=0, start=None if start is None else start[0], **keywords)
         path = _core.fit_path(data, options)
-        warn_unless_converged(path)
         solution = path.solution(0)
         self._store([solution], y)
         self.n_iter_ = iterations(solution)
@@ -54,7 +53,8 @@ class _Tweedie(_RidgeOfLoss):
         x, y = self._read(X, y)
         family = self._family()
         power = self.power if family == "tweedie" else None
-        self._fit(self._dataset(x, y, sample_weight), y, family=family, power=power, lambdas=self.alpha)
+        data = self._dataset(x, y, sample_weight)
+        warn_unless_converged(self._fit(data, y, family=family, power=power, lambdas=self.alpha))
         return self
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -135,9 +135,14 @@ class HuberRegressor(_RidgeOfLoss):
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         x, y = self._read(X, y)
         data = self._dataset(x, y, sample_weight)
-        weight = per_row(1 if sample_weight is None else sample_weight, "sample_weight", x.rows).sum()
-        loss = {"family": "huber", "huber_k": self.epsilon, "huber_joint_scale": True}
-        threshold = self._fit(data, y, lambdas=self.alpha / weight, **loss).loss.threshold
+        weights = per_row(1 if sample_weight is None else sample_weight, "sample_weight", x.rows)
+        strength = self.alpha / weights.sum()
+        path = self._fit(data, y, family="huber", huber_k=self.epsilon, huber_joint_scale=True, lambdas=strength)
+        threshold = path.loss.threshold or 0
         self.scale_ = np.float64(threshold / self.epsilon)
         self.outliers_ = np.abs(y - self._linear_predictors(X)[0]) > threshold
+        if not self.outliers_[weights > 0].any():
+            # It is then ridge, whose factorisation is exact also where σ nears 0 because the terms fit every row.
+            path = self._fit(data, y, lambdas=strength * self.scale_)
+        warn_unless_converged(path)
         return self

@@ -14,9 +14,9 @@ from sklearn.utils.metadata_routing import UNUSED, MethodMapping, process_routin
 
 from riata import _core
 from riata._classifier import LinearClassifier
-from riata._estimator import DEFAULT_MAX_ITER, DEFAULT_TOL, estimator, iterations
+from riata._estimator import DEFAULT_MAX_ITER, NEWTON_TOL, estimator, iterations
 from riata._folds import held_out, is_routing, make_splits, route, splitter_router
-from riata._inputs import Data, Floats, Integers, collected, doubles, is_sparse
+from riata._inputs import Data, Floats, Integers, collected, doubles, is_sparse, per_row
 from riata._messages import show_notices, warn_unless_converged
 from riata._parameters import (
     BOOLEAN,
@@ -49,7 +49,7 @@ class _Fits(NamedTuple):
 @estimator
 class _Logistic(LinearClassifier):
     dual: bool = False
-    tol: float = DEFAULT_TOL
+    tol: float = NEWTON_TOL
     intercept_scaling: float = 1
     random_state: Any = None
     solver: str = "lbfgs"
@@ -88,10 +88,18 @@ class _Logistic(LinearClassifier):
         path = _core.fit_path(data, options)
         solutions = [path.solution(position) for position in range(len(Cs))]
         coefs = np.zeros((len(Cs), self._outputs, data.terms + 1))
+        coefs[..., -1] = _ABSENT_SCORE
         for table, solution in zip(coefs, solutions, strict=True):
-            intercepts = np.array([solution.intercept]) if binary else solution.intercepts - solution.intercepts.mean()
-            table[:, -1] = _ABSENT_SCORE
-            table[present] = np.column_stack([solution.dense(data.terms).reshape(data.terms, -1).T, intercepts])
+            own = np.vstack(
+                [
+                    solution.dense(data.terms).reshape(data.terms, -1),
+                    solution.intercept if binary else solution.intercepts,
+                ]
+            ).T
+            if not binary:  # What no penalty decides is free to shift in all classes alike; scikit-learn's sums to 0.
+                free = 0 if solution.lambda_ == 0 and self.lower is None and self.upper is None else -1
+                own[:, free:] -= own[:, free:].mean(axis=0)
+            table[present] = own
         return _Fits(coefs, np.array([iterations(solution) for solution in solutions]), path)
 
     def _store(self, coefs: Floats) -> None:
@@ -181,14 +189,16 @@ class LogisticRegressionCV(_Logistic):
         show_notices(data.notices)
         Cs = np.logspace(-4, 4, int(self.Cs)) if isinstance(self.Cs, Integral) else doubles(self.Cs, "Cs")
         self.Cs_ = Cs
-        split_params, score_params = route(self, sample_weight, params)
+        split_params, score_params = route(
+            self, None if sample_weight is None else per_row(sample_weight, "sample_weight", x.rows), params
+        )
         X = X.tocsr() if is_sparse(X) else X if hasattr(X, "columns") else np.asarray(X)
         everyone, folds, scores = np.arange(x.rows), [], []
         for train, test in make_splits(self.cv, X, self.classes_[codes], split_params, classifier=True):
-            own = weights * np.bincount(everyone[train], minlength=x.rows)  # A fold is a set of weights.
+            own = weights * np.bincount(everyone[np.asarray(train)], minlength=x.rows)  # A fold is a set of weights.
             rows = self._weighted(x, codes, own)
             folds.append([self._solve(rows, own.sum(), Cs, mix) for mix in mixes])
-            scores.append(self._held_out_scores(folds[-1], X, codes, everyone[test], score_params))
+            scores.append(self._held_out_scores(folds[-1], X, codes, everyone[np.asarray(test)], score_params))
 
         # The axes are the fold, the mix and C. Of equal scores the first C wins, and then the first mix.
         self.scores_: Any = np.array(scores)
