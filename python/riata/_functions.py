@@ -15,11 +15,19 @@ from riata._table import assign_all
 def path(X: Data, y: Any, **keywords: Unpack[FitKeywords]) -> Path:
     """Fits the lasso, elastic net, ridge or OLS at each λ of a grid.
 
-    It minimises ``(1/2W) Σ w (y − b − x·β)² + λ Σ f (a |s β| + (1 − a)/2 (s β)²)``, where W is the sum of the weights.
+    It minimises ``(1/W) Σ w loss(y, b + x·β + offset) + λ Σ f (a |s β| + (1 − a)/2 (s β)²)``, where W is the sum of
+    the weights. The loss is half the family's deviance, which for least squares is half the squared error.
 
     Args:
         X: An array, a SciPy sparse matrix, or a pandas, polars or Arrow table, which may have text and missing cells.
         y: The target's values, or the name of its column.
+        family: "gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie", "huber" or "cox". By default
+            text labels are binomial or multinomial, and numbers are gaussian.
+        offset, exposure: Added to the linear predictor, the second by its logarithm. Values, or the name of a column.
+        event, strata: For Cox, whose y is the time: which rows had an event, as booleans or as in "status=2", and
+            which share a baseline hazard. Values, or the name of a column.
+        power, ties: Tweedie's, between 1 and 2; and Cox's, "efron" or "breslow".
+        huber_k, huber_threshold: Where Huber's loss turns linear, in robust scales or in the units of y.
         lambdas: One λ or several, in any order; 0 is OLS. By default a geometric grid from the least λ that
             keeps every coefficient at zero.
         n_lambdas, lambda_min_ratio: The size of that grid, and its last λ over its first.
@@ -96,7 +104,9 @@ def cross_validate(X: Data, y: Any, **keywords: Unpack[ValidationKeywords]) -> F
         folds, repeats: 10 folds by default, drawn once. 0 folds fits a single given λ without validation.
         groups: Rows with equal labels stay in one fold. Values, or the name of a column.
         time: Each period is predicted from those before it. Values, or the name of a column.
-        scheme: "shuffled", "contiguous", "grouped" or "time". The default follows `groups` and `time`.
+        scheme: "shuffled", "stratified", "contiguous", "grouped" or "time". The default follows `groups`, `time` and
+            the family.
+        metric: What scores the held-out rows: "deviance", "mse", "mae", "error_rate", "auc" or "concordance".
         splits: Pairs of training and held-out rows, in place of the above.
         criterion: "cv", or without folds "aic", "bic" or, for ridge, "loo" or "gcv".
         select: "min" takes the least error; "1se" the largest λ within one standard error of it.

@@ -12,6 +12,7 @@ from riata import _core
 from riata._frames import CellKeywords, cell_options, import_pandas
 from riata._keywords import TransformKeywords
 from riata._pairing import PER_ROW, index_of, paired
+from riata._sparse_frames import sparse_rows
 from riata._table import assign_all
 
 Floats = NDArray[np.float64]
@@ -319,6 +320,8 @@ def dataset(X: Data, y: Any, model: _core.Model | None = None, **keywords: Unpac
     X, y, given = in_memory(X, y, keywords)
     if not is_table(X):
         return array_dataset(matrix(X), y, (), model, **given)
+    if model is None and (sparse := sparse_rows(X, y, given)):
+        return array_dataset(matrix(sparse.X), sparse.y, sparse.names, **sparse.keywords)
     columns = table(X, y, model, **given)
     found = roles(columns.rows, y, **given)
     if model is not None:

@@ -78,6 +78,7 @@ std::string target_label(const Encoding& encoding) {
 }
 
 std::vector<double> targets_in_use(const Dataset::Contents& data) {
+  if (data.y.cols() > 1) return {};
   const Sample used = Sample::of(data.y.rows(), data.weights);
   std::vector<double> targets(used.size);
   for (Index i = 0; i < used.size; ++i) targets[i] = data.y(used.row(i), 0);

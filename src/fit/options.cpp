@@ -17,6 +17,15 @@ void check_length(const char* name, const std::vector<double>& values, Index ter
        one_for_all ? "one, or " : "", terms);
 }
 
+void check_start(const Options& options, Index terms) {
+  const std::vector<double>& start = options.solver.start;
+  if (options.family != Family::multinomial) return check_length("start", start, terms, false);
+  if (!as_vector(start).allFinite()) fail("{} must be finite", option_name("start"));
+  if (start.empty() || std::ssize(start) == terms * options.loss.classes) return;
+  fail("{} has {} values; it needs one for each of the {} classes, for one after another of the {} terms",
+       option_name("start"), start.size(), options.loss.classes, terms);
+}
+
 void check_bounds(const PenaltyOptions& penalty, const Terms& terms) {
   const auto bound = [](const std::vector<double>& values, Index j, double otherwise) {
     return values.empty() ? otherwise : values[std::min(j, std::ssize(values) - 1)];
@@ -66,9 +75,8 @@ void validate(const Options& options, const Terms& terms) {
   check_length("penalty_factor", options.penalty.factors, terms.count);
   check_length("lower", options.penalty.lower, terms.count);
   check_length("upper", options.penalty.upper, terms.count);
-  const Index outputs = options.family == Family::multinomial ? options.loss.classes : 1;
-  if (outputs > 0) check_length("start", options.solver.start, terms.count * outputs, false);
-  check_limits(options, [&](Index term) { return terms.label(term % terms.count); });
+  check_start(options, terms.count);
+  check_limits(options, [&](Index term) { return terms.label(term); });
   check_bounds(options.penalty, terms);
   check_grid(options.grid);
   check_criterion(options);
