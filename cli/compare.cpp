@@ -12,13 +12,14 @@ class CompareCommand : public Command {
  public:
   CompareCommand() {
     name = "compare";
-    purpose = "Score OLS, ridge, lasso and elastic net on the same folds.";
+    purpose = "Score no penalty, ridge, lasso and elastic net on the same folds.";
     description =
         "Nested cross-validation: each fold chooses λ and the mix on its own training rows, so no score is flattered "
         "by its tuning. Prints the errors by fold, the coefficients side by side and how often each column is "
         "selected.";
     examples = {"riata compare houses.csv --target price",
                 "riata compare houses.csv --target price --log-target --groups district --folds 5",
+                "riata compare mail.csv --target spam --family binomial --metric auc",
                 "riata compare genes.csv --target yield --select 1se --repeats 3 --json"};
     add_data_flags(flags, input_);
     add_json_flag(flags, json_);
@@ -30,10 +31,12 @@ class CompareCommand : public Command {
   Exit run() override {
     fit_.settle(flags);
     const Data data = read_data(input_, fit_.transforms, fit_.options.run);
-    show_notices(data.dataset.notices());
-    show_notices(family_notices(data.dataset, fit_.options));
+    Notices early = data.dataset.notices();
+    early.append_range(family_notices(data.dataset, fit_.options));
+    show_notices(early);
     fit_.name_terms(data.dataset);
     const Comparison comparison = compare(data.dataset, fit_.options);
+    show_notices({comparison.notices.begin() + std::ssize(early), comparison.notices.end()});
     if (!report_.empty()) save_report(make_report(comparison), input_, report_);
     if (report_ != "/dev/stdout") show(summarize(comparison), json_);
     return convergence_status(comparison.convergence);

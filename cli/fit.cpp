@@ -94,8 +94,7 @@ FileFit FitCommand::fit_data() {
 Summary::Section FitCommand::path_section(const FileFit& result) const {
   const Fit& fit = result.fit;
   std::vector<Criteria> criteria;
-  if (!fit.choice && fit.model.family == Family::gaussian)
-    criteria = information_criteria(result.data->dataset, fit.validation.path, fit_.options);
+  if (!fit.choice) criteria = information_criteria(result.data->dataset, fit.validation.path, fit_.options);
   return summarize_path(fit, criteria).sections.back();
 }
 

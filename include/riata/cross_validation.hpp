@@ -8,7 +8,7 @@
 
 namespace riata {
 
-/// Held-out error at one λ.
+/// Held-out error at one λ. A fold in which a figure is undefined has NaN for it, and is left out of its mean.
 struct Score {
   double lambda = 0;
   std::vector<double> fold_mse;
@@ -31,7 +31,7 @@ struct Curve {
 
 struct CrossValidation {
   std::vector<Curve> curves;
-  std::size_t best_curve = 0;  ///< The mix with the least error.
+  std::size_t best_curve = 0;  ///< The mix with the best metric.
   std::size_t minimum = 0;     ///< Each rule's choice, as a position on that curve.
   std::size_t one_standard_error = 0;
   std::size_t chosen = 0;   ///< That of the rule asked for.
@@ -39,6 +39,7 @@ struct CrossValidation {
   bool converged = true;    ///< Every fit in every fold.
   Convergence convergence;  ///< Of those fits, and of the path.
   Metric metric = Metric::deviance;
+  Notices notices;  ///< Of folds that have no value of the metric, or that did not converge.
 
   /// The tuning score: it is a little optimistic, because λ was chosen on the same folds.
   [[nodiscard]] const Score& score() const { return curves[best_curve].scores[chosen]; }

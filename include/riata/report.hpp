@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "riata/assessment.hpp"
 #include "riata/compare.hpp"
 #include "riata/diagnose.hpp"
 
@@ -25,14 +26,25 @@ struct Figure {
 
 using TermName = std::function<std::string(Index term)>;
 
-/// Each coefficient, times its term's standard deviation, against λ. The largest are labelled.
-Figure traces_figure(const Path& path, const TermName& name, std::optional<double> chosen_lambda = {});
+/// Each coefficient, times its term's standard deviation, against λ. The largest are labelled. `classes` names the
+/// outputs, where there are several.
+Figure traces_figure(const Path& path, const TermName& name, std::optional<double> chosen_lambda = {},
+                     std::span<const std::string> classes = {});
 /// The most important terms, as bars.
 Figure effects_figure(const Fit& fit);
 
-/// Held-out and training error against λ, with the spread and both rules' choices.
+/// The held-out metric and the training error against λ, with the spread and both rules' choices.
 Figure validation_figure(const CrossValidation& validation);
 Figure validation_figure(const LeaveOneOut& validation);
+
+/// Each throws for a family that it does not suit.
+Figure roc_figure(const Assessment& assessment);
+Figure confusion_figure(const Assessment& assessment);
+Figure calibration_figure(const Assessment& assessment);
+Figure lift_figure(const Assessment& assessment);
+Figure survival_figure(const Assessment& assessment);
+/// Those of them that suit.
+std::vector<Figure> assessment_figures(const Assessment& assessment);
 
 /// Training and validation loss by epoch.
 Figure loss_figure(const DescentHistory& history);
@@ -41,6 +53,7 @@ Figure loss_figure(const DescentHistory& history);
 Figure learning_rates_figure(std::span<const DescentHistory> histories);
 
 /// Box plots of the folds' scores, and grouped bars of the coefficients.
+Figure metric_figure(const Comparison& comparison);
 Figure mse_figure(const Comparison& comparison);
 Figure r2_figure(const Comparison& comparison);
 Figure coefficients_figure(const Comparison& comparison);
@@ -90,9 +103,11 @@ struct FitReportOptions {
   std::optional<Summary> summary;         ///< What is said of the model. By default `summarize(fit)`.
   std::vector<std::string> cost_columns;  ///< By default the two most important terms.
   Index first_row = 0;                    ///< The number given to the input's first row.
+  std::optional<Assessment> test;         ///< Of a test set. It is drawn in place of the folds' held-out rows.
 };
 
-/// The findings of a diagnosis, the model, the choice of λ, any descent, the residuals and the cost in two terms.
+/// The findings of a diagnosis, the model, the choice of λ, any descent, the held-out predictions of other families
+/// than the Gaussian, the residuals, and for least squares the cost in two terms.
 /// `data` and `options` are those of the fit. Without `data`, the parts that need the rows are left out.
 Report make_report(const Fit& fit, const Dataset* data, const Options& options = {},
                    const FitReportOptions& contents = {});

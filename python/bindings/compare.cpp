@@ -19,7 +19,10 @@ const Feature feature([](nb::module_& module) {
       .def_rw("r2", &Entry::r2)
       .def_rw("excess_standard_error", &Entry::excess_standard_error)
       .def_rw("selected", &Entry::selected)
-      .def_rw("model", &Entry::model);
+      .def_rw("model", &Entry::model)
+      .def_rw("fold_metric", &Entry::fold_metric)
+      .def_rw("metric", &Entry::metric)
+      .def_rw("deviance", &Entry::deviance);
 
   record<Comparison>(module, "Comparison")
       .def_rw("entries", &Comparison::entries)
@@ -31,6 +34,7 @@ const Feature feature([](nb::module_& module) {
       .def_rw("converged", &Comparison::converged)
       .def_rw("convergence", &Comparison::convergence)
       .def_rw("notices", &Comparison::notices)
+      .def_rw("metric", &Comparison::metric)
       .def("summarize", [](const Comparison& comparison) { return summarize(comparison); });
 
   module.def("compare", &compare, ReleaseGil());

@@ -20,6 +20,14 @@ auto along_curve(std::vector<double> Score::* field) {
 }
 
 void bind_scores(nb::module_& module) {
+  nb::enum_<Metric>(module, "Metric")
+      .value("deviance", Metric::deviance)
+      .value("mse", Metric::mse)
+      .value("mae", Metric::mae)
+      .value("error_rate", Metric::error_rate)
+      .value("auc", Metric::auc)
+      .value("concordance", Metric::concordance);
+
   record<Score>(module, "Score")
       .def_rw("lambda_", &Score::lambda)
       .def_rw("fold_mse", &Score::fold_mse)
@@ -29,7 +37,9 @@ void bind_scores(nb::module_& module) {
       .def_rw("r2", &Score::r2)
       .def_rw("training_mse", &Score::training_mse)
       .def_rw("fold_deviance", &Score::fold_deviance)
-      .def_rw("deviance", &Score::deviance);
+      .def_rw("deviance", &Score::deviance)
+      .def_rw("fold_metric", &Score::fold_metric)
+      .def_rw("metric", &Score::metric);
 
   record<Curve>(module, "Curve")
       .def_rw("l1_ratio", &Curve::l1_ratio)
@@ -39,6 +49,8 @@ void bind_scores(nb::module_& module) {
       .def("fold_r2", along_curve(&Score::fold_r2))
       .def("fold_deviance", along_curve(&Score::fold_deviance))
       .def("deviance", along_curve(&Score::deviance))
+      .def("fold_metric", along_curve(&Score::fold_metric))
+      .def("metric", along_curve(&Score::metric))
       .def("mse", along_curve(&Score::mse))
       .def("standard_error", along_curve(&Score::standard_error))
       .def("r2", along_curve(&Score::r2))
@@ -52,7 +64,9 @@ void bind_scores(nb::module_& module) {
       .def_rw("chosen", &CrossValidation::chosen)
       .def_rw("path", &CrossValidation::path)
       .def_rw("converged", &CrossValidation::converged)
-      .def_rw("convergence", &CrossValidation::convergence);
+      .def_rw("convergence", &CrossValidation::convergence)
+      .def_rw("metric", &CrossValidation::metric)
+      .def_rw("notices", &CrossValidation::notices);
 
   module.def("cross_validate", &cross_validate, ReleaseGil());
   module.def("make_splits", &make_splits, ReleaseGil());

@@ -10,8 +10,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Figure traces(const Path& path, const Names& names, std::optional<double> chosen_lambda) {
-  return traces_figure(path, [&](Index term) { return names.at(term); }, chosen_lambda);
+Figure traces(const Path& path, const Names& names, std::optional<double> chosen_lambda, const Names& classes) {
+  return traces_figure(path, [&](Index term) { return names.at(term); }, chosen_lambda, classes);
 }
 
 Figure learning_rates(const std::vector<DescentHistory>& histories) { return learning_rates_figure(histories); }
@@ -20,8 +20,9 @@ CostFigures cost(const Dataset& data, const Names& columns, std::optional<double
   return cost_figures(data, columns, lambda, options);
 }
 
-Report fit_report(const Fit& fit, const Dataset* data, const Options& options, const Names& cost_columns) {
-  return make_report(fit, data, options, {.cost_columns = cost_columns});
+Report fit_report(const Fit& fit, const Dataset* data, const Options& options, const Names& cost_columns,
+                  const std::optional<Assessment>& test) {
+  return make_report(fit, data, options, {.cost_columns = cost_columns, .test = test});
 }
 
 const Feature feature([](nb::module_& module) {
@@ -31,12 +32,18 @@ const Feature feature([](nb::module_& module) {
       .def_ro("surfaces", &CostFigures::surfaces);
   nb::class_<Report>(module, "Report").def_rw("title", &Report::title).def("save", &Report::save, ReleaseGil());
 
-  module.def("traces_figure", &traces, nb::arg(), nb::arg(), nb::arg().none(), ReleaseGil());
+  module.def("traces_figure", &traces, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), ReleaseGil());
   module.def("effects_figure", &effects_figure, ReleaseGil());
   module.def("validation_figure", nb::overload_cast<const CrossValidation&>(&validation_figure), ReleaseGil());
   module.def("validation_figure", nb::overload_cast<const LeaveOneOut&>(&validation_figure), ReleaseGil());
   module.def("loss_figure", &loss_figure, ReleaseGil());
   module.def("learning_rates_figure", &learning_rates, ReleaseGil());
+  module.def("roc_figure", &roc_figure, ReleaseGil());
+  module.def("confusion_figure", &confusion_figure, ReleaseGil());
+  module.def("calibration_figure", &calibration_figure, ReleaseGil());
+  module.def("lift_figure", &lift_figure, ReleaseGil());
+  module.def("survival_figure", &survival_figure, ReleaseGil());
+  module.def("metric_figure", &metric_figure, ReleaseGil());
   module.def("mse_figure", &mse_figure, ReleaseGil());
   module.def("r2_figure", &r2_figure, ReleaseGil());
   module.def("coefficients_figure", &coefficients_figure, ReleaseGil());
@@ -48,7 +55,8 @@ const Feature feature([](nb::module_& module) {
   module.def("cost_figures", &cost, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), ReleaseGil());
   module.def("leading_terms", &leading_terms);
 
-  module.def("make_report", &fit_report, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), ReleaseGil());
+  module.def("make_report", &fit_report, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
+             ReleaseGil());
   module.def("make_report", nb::overload_cast<const Diagnosis&>(&make_report), ReleaseGil());
   module.def("make_report", nb::overload_cast<const Comparison&>(&make_report), ReleaseGil());
 });

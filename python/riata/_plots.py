@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Unpack
 
@@ -104,9 +105,11 @@ class PathPlots(DescentPlots):
         @property
         def names(self) -> list[str]: ...
 
+        def _any_model(self) -> _core.Model: ...
+
     def plot_traces(self, chosen: float | None = None) -> Figure:
         """Each coefficient, times its term's standard deviation, against λ. A line marks the λ `chosen`."""
-        return to_plotly(_core.traces_figure(self._native, self.names, chosen))
+        return to_plotly(_core.traces_figure(self._native, self.names, chosen, self._any_model().classes()))
 
     def _history(self) -> _core.DescentHistory:
         return self._native.solution(len(self._native.lambdas()) - 1).history
@@ -117,19 +120,57 @@ class ValidationPlots:
         """With the names of the terms."""
         raise NotImplementedError
 
+    def _class_labels(self) -> list[str]:
+        return []
+
     def plot_validation(self) -> Figure:
-        """Held-out and training error against λ, with the spread and both rules' choices."""
+        """The held-out metric and the training error against λ, with the spread and both rules' choices."""
         return to_plotly(_core.validation_figure(self._validation()[0]))
 
     def plot_traces(self) -> Figure:
         """Each coefficient, times its term's standard deviation, against λ, with the chosen λ marked."""
         validation, names = self._validation()
-        return to_plotly(_core.traces_figure(validation.path, names, validation.path.lambdas()[validation.chosen]))
+        chosen = validation.path.lambdas()[validation.chosen]
+        return to_plotly(_core.traces_figure(validation.path, names, chosen, self._class_labels()))
 
 
-class FitPlots(ValidationPlots, DescentPlots):
+class AssessmentPlots:
+    """Of a `Fit`, each row is predicted by the fold that held it out. Of an `Evaluation`, the rows are its test set."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def assessment(self) -> _core.Assessment: ...
+
+    def plot_roc(self) -> Figure:
+        """The ROC curve and its AUC. Of several classes, each one's against the rest."""
+        return to_plotly(_core.roc_figure(self.assessment))
+
+    def plot_confusion(self) -> Figure:
+        """The rows of each class, by the class that is predicted as likeliest."""
+        return to_plotly(_core.confusion_figure(self.assessment))
+
+    def plot_calibration(self) -> Figure:
+        """The observed mean against the predicted one, in each tenth of the rows by their prediction."""
+        return to_plotly(_core.calibration_figure(self.assessment))
+
+    def plot_lift(self) -> Figure:
+        """The mean outcome of the rows with the highest predictions, over that of all rows."""
+        return to_plotly(_core.lift_figure(self.assessment))
+
+    def plot_survival(self) -> Figure:
+        """Kaplan and Meier's curve for each third of the rows, by their predicted risk."""
+        return to_plotly(_core.survival_figure(self.assessment))
+
+
+class FitPlots(ValidationPlots, AssessmentPlots, DescentPlots):
     _fit: _core.Fit
     _problem: Problem
+
+    @cached_property
+    def assessment(self) -> _core.Assessment:
+        """The numbers behind `plot_roc` and its like. It fits the folds again, to X, which must not have changed."""
+        return _core.assess(self._fit, *self._problem.parts())
 
     def plot_effects(self) -> Figure:
         """The most important terms, as bars."""
@@ -147,15 +188,24 @@ class FitPlots(ValidationPlots, DescentPlots):
         columns = _core.leading_terms(self._fit) if columns is None else columns
         return _cost(self._problem.parts(), columns, model, kind, lambda_)
 
-    def report(self, file: File, *, title: str | None = None, cost_columns: Columns = ()) -> None:
+    def report(
+        self, file: File, *, title: str | None = None, cost_columns: Columns = (), test: AssessmentPlots | None = None
+    ) -> None:
         """Writes the page that ``riata fit --report`` does. It reads X again, which must not have changed.
 
         A pickled or streamed fit has no rows, so its page leaves out the parts that need them.
+
+        Args:
+            test: What `evaluate` found on a test set. Its predictions are drawn in place of the folds'.
         """
+        tested = None if test is None else test.assessment
         if not self._problem.has_rows and not cost_columns:
-            return _save(_core.make_report(self._fit, None, _core.Options(), []), file, title)
+            return _save(_core.make_report(self._fit, None, _core.Options(), [], tested), file, title)
         data, options = self._problem.parts()
-        return _save(_core.make_report(self._fit, data, options, _names(cost_columns, data)), file, title)
+        return _save(_core.make_report(self._fit, data, options, _names(cost_columns, data), tested), file, title)
+
+    def _class_labels(self) -> list[str]:
+        return self._fit.model.classes()
 
     def _validation(self) -> tuple[_core.CrossValidation, list[str]]:
         return self._fit.validation, self._fit.model.term_names()
@@ -207,6 +257,10 @@ class DiagnosisPlots:
 
 class ComparisonPlots:
     _native: _core.Comparison
+
+    def plot_metric(self) -> Figure:
+        """A box plot of each model's held-out metric over the folds: by default the deviance."""
+        return to_plotly(_core.metric_figure(self._native))
 
     def plot_mse(self) -> Figure:
         """A box plot of each model's held-out MSE over the folds."""

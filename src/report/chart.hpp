@@ -53,7 +53,7 @@ struct ChartAxis {
   std::vector<std::string> categories;  ///< The names of the positions 0, 1, ...
 };
 
-enum class Mark : std::uint8_t { line, points, area, bars, box, contours, surface };
+enum class Mark : std::uint8_t { line, points, joined_points, steps, area, bars, box, cells, contours, surface };
 
 /// Data and how to draw it. A value that is not finite leaves a gap.
 struct Series {
@@ -61,7 +61,7 @@ struct Series {
   std::string name;
   std::vector<double> x;  ///< The lengths of bars, which are horizontal.
   std::vector<double> y;
-  std::vector<double> z;  ///< A value per point in space; for contours and a surface, one per x within each y.
+  std::vector<double> z;  ///< A value per point in space; for cells, contours and a surface, one per x within each y.
   std::string_view colour = colour::blue;
   double size = 2;  ///< Of a line or a point, in pixels.
   double opacity = 1;
@@ -69,7 +69,7 @@ struct Series {
   std::string_view symbol = "circle";  ///< Plotly's name.
   bool in_legend = false;
   bool guide = false;              ///< It is no data, so the pointer passes over it.
-  std::vector<std::string> notes;  ///< Shown at each point under the pointer, in place of the name.
+  std::vector<std::string> notes;  ///< Shown at each point under the pointer, in place of the name. Cells hold theirs.
 };
 
 struct Label {

@@ -64,13 +64,33 @@ std::string hover_template(const Series& series, const Chart& chart) {
   return text + "<extra></extra>";
 }
 
-Json height_field(const Series& series, const char* type) {
+/// Values for each x within each y, as a list for each y.
+Json in_rows(const Json& values, const Series& series) {
   Json rows = Json::array();
-  for (auto row = series.z.begin(); row != series.z.end(); row += std::ssize(series.x)) {
-    rows.push_back(std::vector<double>(row, row + std::ssize(series.x)));
+  for (auto row = values.begin(); row != values.end(); row += std::ssize(series.x)) {
+    rows.emplace_back(row, row + std::ssize(series.x));
   }
+  return rows;
+}
+
+/// Shaded from 0 to 1, lightly enough for their text to be read.
+Json cells_json(const Series& series) {
+  return {{"type", "heatmap"},
+          {"z", in_rows(series.z, series)},
+          {"zmin", 0},
+          {"zmax", 1},
+          {"colorscale", {{0, "#f8fbfd"}, {1, "#6badd8"}}},
+          {"showscale", false},
+          {"xgap", 2},
+          {"ygap", 2},
+          {"text", in_rows(plain(series.notes, longest_label), series)},
+          {"texttemplate", "%{text}"},
+          {"textfont", {{"color", colour::ink}}}};
+}
+
+Json height_field(const Series& series, const char* type) {
   const Json shades = {{0, "#8fbfe0"}, {0.25, "#c4ddef"}, {0.6, "#e6f0f8"}, {1, "#f8fbfd"}};
-  return {{"type", type}, {"z", rows}, {"colorscale", shades}, {"showscale", false}};
+  return {{"type", type}, {"z", in_rows(series.z, series)}, {"colorscale", shades}, {"showscale", false}};
 }
 
 /// What depends on the kind of mark.
@@ -86,6 +106,14 @@ Json mark_json(const Series& series) {
       return {{"type", scatter}, {"mode", "lines"}, {"line", line}};
     case Mark::points:
       return {{"type", scatter}, {"mode", "markers"}, {"marker", marker}};
+    case Mark::joined_points:
+      return {{"type", scatter}, {"mode", "lines+markers"}, {"line", line}};
+    case Mark::steps:
+      json = {{"type", scatter}, {"mode", "lines"}, {"line", line}};
+      json["line"]["shape"] = "hv";
+      return json;
+    case Mark::cells:
+      return cells_json(series);
     case Mark::area:
       return {{"type", scatter}, {"mode", "none"}, {"fill", "toself"}, {"fillcolor", series.colour}};
     case Mark::bars:
@@ -122,7 +150,7 @@ Json series_json(const Series& series, const Chart& chart) {
   } else if (series.mark != Mark::box) {
     json["hovertemplate"] = hover_template(series, chart);
   }
-  if (!series.notes.empty()) json["hovertext"] = plain(series.notes, longest_note);
+  if (!series.notes.empty() && !series.guide) json["hovertext"] = plain(series.notes, longest_note);
   return json;
 }
 

@@ -49,16 +49,12 @@ class MemoryRows final : public Rows {
   DoubledMatrix precise_columns(IndexSpan columns) override;
 
  private:
-  static constexpr Index solutions_at_once = 24;  ///< Bounds the memory for their predictions.
-
   Marginals read_marginals() override;
   Moments read_moments() override;
   /// Of the terms, then of the targets.
   Vector centres();
   /// `response`, kept for the passes of one fit.
   const Response& kept_response(const Loss& loss, Index target);
-  /// For a path of another family than the Gaussian.
-  void score_by_loss(const Design& design, const Path& path, Index target, Errors& errors) const;
   /// Of any rows of the data, with the centres and fill values of these.
   std::unique_ptr<RowSums> row_sums(Index target, const Sample& sample);
 

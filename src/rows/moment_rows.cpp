@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "design/row_sums.hpp"
 #include "linalg/product.hpp"
 
@@ -31,6 +32,10 @@ Matrix MomentRows::gradients(Index target, IndexSpan columns, const Matrix& b) {
 }
 
 Rows::Errors MomentRows::errors(const Path& path, Index target, Metric metric) {
+  if (metric == Metric::mae) {
+    if (unsummed() == nullptr) fail("the MAE needs the rows, and these are only their sums");
+    return unsummed()->errors(path, target, metric);
+  }
   const Moments filled = refill(moments_, as_vector(path.means));
   const PathCoefficients beta(path.solutions, path.terms);
   // The residual is v·[x y] − b, for v = (−β, 1).

@@ -1,13 +1,13 @@
 #include "riata/compare.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "fit/settle.hpp"
 #include "fit/solve.hpp"
+#include "loss/metrics.hpp"
 #include "select/criterion.hpp"
 #include "select/fold_rows.hpp"
 #include "select/score.hpp"
@@ -17,18 +17,22 @@ namespace riata {
 namespace {
 
 constexpr Index many_fits = 50;  // Ten folds of five penalties, at the least, share each set of moments.
-constexpr std::size_t kind_count = 4;
-constexpr std::array<const char*, kind_count> kind_names{"OLS", "ridge", "lasso", "elastic net"};
 
-/// The options of each kind of model, or its fit on some rows.
-template <class T>
-using ByKind = std::array<T, kind_count>;
+/// One of the models that are compared.
+struct Kind {
+  std::string name;
+  Options options;
+};
 
-ByKind<Options> kind_options(const Options& options) {
-  ByKind<Options> kinds{options, options, options, options};
-  auto& [ols, ridge, lasso, elastic_net] = kinds;
-  ols.grid = {.lambdas = {0}};
-  ols.validation.l1_ratios = {1};
+using Kinds = std::vector<Kind>;
+
+Kinds all_kinds(const Options& options) {
+  Options unpenalised = options;
+  Options ridge = options;
+  Options lasso = options;
+  Options elastic_net = options;
+  unpenalised.grid = {.lambdas = {0}};
+  unpenalised.validation.l1_ratios = {1};
   ridge.validation.l1_ratios = {0};
   lasso.validation.l1_ratios = {1};
   if (options.validation.l1_ratios.empty()) {
@@ -36,7 +40,11 @@ ByKind<Options> kind_options(const Options& options) {
     elastic_net.validation.l1_ratios =
         mix > 0 && mix < 1 ? std::vector{mix} : std::vector(std::from_range, default_mixes);
   }
-  for (Options& kind : kinds) kind.penalty.l1_ratio = kind.validation.l1_ratios.front();
+  Kinds kinds{{options.family == Family::gaussian ? "OLS" : "unpenalised", unpenalised},
+              {"ridge", ridge},
+              {"lasso", lasso},
+              {"elastic net", elastic_net}};
+  for (Kind& kind : kinds) kind.options.penalty.l1_ratio = kind.options.validation.l1_ratios.front();
   return kinds;
 }
 
@@ -46,14 +54,14 @@ struct Tuned {
   Convergence convergence;
 };
 
-ByKind<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const ByKind<Options>& kinds) {
-  ByKind<Tuned> tuned;
-  for (std::size_t k = 0; k < kind_count; ++k) {
-    const bool has_choice = kinds[k].grid.lambdas.size() != 1 || kinds[k].validation.l1_ratios.size() > 1;
-    CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, kinds[k]);
+std::vector<Tuned> tune(Rows& all, Index folds, const FoldMaker& make_fold, const Kinds& kinds) {
+  std::vector<Tuned> tuned;
+  for (const Options& options : kinds | std::views::transform(&Kind::options)) {
+    const bool has_choice = options.grid.lambdas.size() != 1 || options.validation.l1_ratios.size() > 1;
+    CrossValidation found = cross_validate(all, has_choice ? folds : 0, make_fold, options);
     found.path.solutions = {found.solution()};
     found.path.singular_values = nullptr;
-    tuned[k] = {std::move(found.path), found.convergence};
+    tuned.emplace_back(std::move(found.path), found.convergence);
   }
   return tuned;
 }
@@ -64,11 +72,12 @@ class OuterFold {
   OuterFold(const Dataset::Contents& data, const Folds& folds, std::size_t partition, const Fold& fold)
       : data_(data), folds_(folds), partition_(partition), fold_(fold) {}
 
-  [[nodiscard]] ByKind<Tuned> tune_inside(const Options& options, const ByKind<Options>& kinds) const {
+  [[nodiscard]] std::vector<Tuned> tune_inside(const Options& options, const Kinds& kinds) const {
     return parts_serve_as_folds(options) ? tune_on_parts(kinds) : tune_on_new_folds(options, kinds);
   }
 
-  [[nodiscard]] std::unique_ptr<Rows> test() const { return folds_.source(partition_, fold_.test); }
+  [[nodiscard]] FoldRows rows() const { return folds_.rows_of(partition_, fold_); }
+  [[nodiscard]] Index training_rows() const { return std::ssize(folds_.partitions()[partition_].rows_of(fold_.train)); }
 
  private:
   /// Whether the other outer folds are a fair number of inner ones. Then one pass over tall data serves every fit.
@@ -80,17 +89,17 @@ class OuterFold {
     return each_left_out && fold_.train.size() >= fewest && fold_.train.size() <= most;
   }
 
-  [[nodiscard]] ByKind<Tuned> tune_on_parts(const ByKind<Options>& kinds) const {
+  [[nodiscard]] std::vector<Tuned> tune_on_parts(const Kinds& kinds) const {
     const auto make_fold = [&](Index inner) -> FoldRows {
       std::vector<int> train = fold_.train;
       train.erase(train.begin() + inner);
-      return {folds_.source(partition_, train), folds_.source(partition_, {fold_.train[inner]})};
+      return folds_.rows_of(partition_, {train, {fold_.train[inner]}});
     };
     return tune(*folds_.source(partition_, fold_.train), std::ssize(fold_.train), make_fold, kinds);
   }
 
   /// The training rows are the same design, with a weight of zero for the others.
-  [[nodiscard]] ByKind<Tuned> tune_on_new_folds(Options options, const ByKind<Options>& kinds) const {
+  [[nodiscard]] std::vector<Tuned> tune_on_new_folds(Options options, const Kinds& kinds) const {
     Dataset::Contents train = data_;
     train.weights.setZero(data_.y.rows());
     for (const Index row : folds_.partitions()[partition_].rows_of(fold_.train)) {
@@ -116,13 +125,13 @@ struct Outcome {
   Convergence convergence;
 };
 
-ByKind<Outcome> score(const OuterFold& fold, const Options& options, const ByKind<Options>& kinds) {
-  ByKind<Tuned> tuned = fold.tune_inside(options, kinds);
-  const std::unique_ptr<Rows> test = fold.test();
-  ByKind<Outcome> outcomes;
-  for (std::size_t k = 0; k < kind_count; ++k) {
+std::vector<Outcome> score(const OuterFold& fold, const Options& options, const Kinds& kinds) {
+  std::vector<Tuned> tuned = fold.tune_inside(options, kinds);
+  const FoldRows rows = fold.rows();
+  std::vector<Outcome> outcomes(kinds.size());
+  for (std::size_t k = 0; k < kinds.size(); ++k) {
     Path& path = tuned[k].path;
-    outcomes[k] = {.errors = test->held_out_errors(path, 0),
+    outcomes[k] = {.errors = rows.held_out_errors(path, options.validation.metric),
                    .lambda = path.solutions[0].lambda,
                    .l1_ratio = path.l1_ratio,
                    .support = std::move(path.solutions[0].support),
@@ -145,11 +154,11 @@ Indices group_terms(const Encoding& encoding, std::vector<std::string>& columns)
   return column_of_term;
 }
 
-Comparison::Entry gather(std::span<const ByKind<Outcome>> folds, std::size_t kind, const Indices& column_of_term,
-                         int repeats) {
-  Comparison::Entry entry{.name = kind_names[kind], .selected = std::vector<double>(column_of_term.back() + 1)};
+Comparison::Entry gather(std::span<const std::vector<Outcome>> folds, std::size_t kind, const Indices& column_of_term,
+                         const ValidationOptions& validation) {
+  Comparison::Entry entry{.selected = std::vector<double>(column_of_term.back() + 1)};
   std::vector<Rows::Errors> errors;
-  for (const ByKind<Outcome>& fold : folds) {
+  for (const std::vector<Outcome>& fold : folds) {
     const Outcome& outcome = fold[kind];
     errors.push_back(outcome.errors);
     entry.fold_lambda.push_back(outcome.lambda);
@@ -161,21 +170,36 @@ Comparison::Entry gather(std::span<const ByKind<Outcome>> folds, std::size_t kin
     }
   }
   for (double& share : entry.selected) share /= static_cast<double>(folds.size());
-  Score held_out = score_folds(errors, 0, repeats);
+  Score held_out = score_folds(errors, 0, repeats_of(validation), validation.metric);
   entry.fold_mse = std::move(held_out.fold_mse);
   entry.fold_r2 = std::move(held_out.fold_r2);
   entry.mse = held_out.mse;
   entry.standard_error = held_out.standard_error;
   entry.r2 = held_out.r2;
+  entry.fold_metric = std::move(held_out.fold_metric);
+  entry.metric = held_out.metric;
+  entry.deviance = held_out.deviance;
   return entry;
 }
 
 void rank(Comparison& result, int repeats) {
-  result.best = std::ranges::min_element(result.entries, {}, &Comparison::Entry::mse) - result.entries.begin();
+  const auto better = [&](double a, double b) { return is_better(a, b, result.metric); };
+  result.best = std::ranges::min_element(result.entries, better, &Comparison::Entry::metric) - result.entries.begin();
   for (Comparison::Entry& entry : result.entries) {
-    const Vector excess = as_vector(entry.fold_mse) - as_vector(result.entries[result.best].fold_mse);
+    const Vector excess = as_vector(entry.fold_metric) - as_vector(result.entries[result.best].fold_metric);
     entry.excess_standard_error = standard_error(to_std(excess), repeats);
   }
+}
+
+Notice no_unpenalised_model(const std::string& reason) {
+  return {"no_unpenalised_model", "the model without a penalty is left out, because " + reason};
+}
+
+std::string separation(const Convergence& convergence, bool in_all_rows) {
+  const std::vector<std::string>& terms = convergence.separating_terms;
+  return fmt::format("it has no finite estimate: {} are separated{}",
+                     in_all_rows ? "the rows" : "some fold's training rows",
+                     terms.empty() ? "" : " by " + terms.front() + (terms.size() > 1 ? " and other terms" : ""));
 }
 
 }  // namespace
@@ -184,18 +208,29 @@ Comparison compare(const Dataset& given, const Options& asked) {
   const Run run(asked.run);
   const auto [data, options, notices] = settle(given, asked);
   if (data.targets() != 1) fail("compare takes one target, and the data has {}", data.targets());
-  require_least_squares(options.family, "the comparison of models");
+  require_suited(options.validation.metric, options.family);
   require_folds(options, "compare");
-  const ByKind<Options> kinds = kind_options(options);
   const Folds folds(data.contents(), make_partitions(data.contents(), options), options, many_fits);
   std::vector<OuterFold> outer;
   for (std::size_t partition = 0; partition < folds.partitions().size(); ++partition) {
     for (const Fold& fold : folds.partitions()[partition].folds)
       outer.emplace_back(data.contents(), folds, partition, fold);
   }
+  Comparison result{.rows = Sample::of(data.rows(), data.contents().weights).size,
+                    .rows_without_target = data.rows_without_target(),
+                    .notices = notices,
+                    .metric = options.validation.metric};
+  Kinds kinds = all_kinds(options);
+  // Least squares has an answer of least norm. Any other loss would be driven to 0, by a fit that is no estimate.
+  const Index fewest_rows = std::ranges::min(outer | std::views::transform(&OuterFold::training_rows));
+  if (options.family != Family::gaussian && data.terms() >= fewest_rows) {
+    kinds.erase(kinds.begin());
+    result.notices.push_back(
+        no_unpenalised_model(fmt::format("a fold has {} training rows for {} terms", fewest_rows, data.terms())));
+  }
 
-  ByKind<Tuned> whole;
-  std::vector<ByKind<Outcome>> outcomes(outer.size());
+  std::vector<Tuned> whole;
+  std::vector<std::vector<Outcome>> outcomes(outer.size());
   const Stage stage("comparing", static_cast<double>(outer.size() + 1));
   parallel_for(std::ssize(outer) + 1, [&](Index job) {
     try {
@@ -210,20 +245,23 @@ Comparison compare(const Dataset& given, const Options& asked) {
     stage.advance();
   });
 
-  Comparison result{.deviations = whole[0].path.deviations,
-                    .rows = Sample::of(data.rows(), data.contents().weights).size,
-                    .rows_without_target = data.rows_without_target(),
-                    .notices = data.notices()};
-  const int repeats = repeats_of(options.validation);
+  result.deviations = whole[0].path.deviations;
   const Indices column_of_term = group_terms(*data.contents().encoding, result.columns);
-  for (std::size_t k = 0; k < kind_count; ++k) {
-    result.entries.push_back(gather(outcomes, k, column_of_term, repeats));
-    result.entries[k].model = make_model(data, whole[k].path, 0, kinds[k]);
-    result.convergence += whole[k].convergence;
-    for (const ByKind<Outcome>& fold : outcomes) result.convergence += fold[k].convergence;
+  for (const auto& [k, kind] : std::views::enumerate(kinds)) {
+    Convergence convergence = whole[k].convergence;
+    for (const std::vector<Outcome>& fold : outcomes) convergence += fold[k].convergence;
+    if (kind.name == "unpenalised" && convergence.separated > 0) {
+      result.notices.push_back(no_unpenalised_model(separation(convergence, whole[k].convergence.separated > 0)));
+      continue;
+    }
+    Comparison::Entry& entry = result.entries.emplace_back(gather(outcomes, k, column_of_term, options.validation));
+    entry.name = kind.name;
+    entry.model = make_model(data, whole[k].path, 0, kind.options);
+    result.convergence += convergence;
   }
   result.converged = result.convergence.converged();
-  rank(result, repeats);
+  result.notices.append_range(unscored_folds(result.entries[0].fold_metric, result.metric, options.family));
+  rank(result, repeats_of(options.validation));
   return result;
 }
 

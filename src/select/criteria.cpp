@@ -1,28 +1,65 @@
 #include <cmath>
-#include <numbers>
 
 #include "base/error.hpp"
 #include "base/run.hpp"
 #include "fit/settle.hpp"
 #include "fit/solve.hpp"
+#include "linalg/cholesky.hpp"
+#include "linalg/lapack.hpp"
+#include "rows/memory_errors.hpp"
 #include "rows/memory_rows.hpp"
+#include "select/likelihood.hpp"
 #include "solve/direct/direct.hpp"
 
 namespace riata {
 namespace {
 
-/// The trace of the hat matrix on the terms that are free to move (Zou, Hastie and Tibshirani, 2007).
+/// The coefficients that are free to move, as j·K + k. The penalty has one for each.
+Indices free_coefficients(const Solution& solution, const ElasticNet& penalty) {
+  const Index outputs = solution.outputs();
+  Indices free;
+  for (Index s = 0; s < std::ssize(solution.coefficients); ++s) {
+    const Index j = solution.support[s / outputs] * outputs + s % outputs;
+    if (penalty.at(j, solution.lambda).smooth_at(solution.coefficients[s])) free.push_back(j);
+  }
+  return free;
+}
+
+/// For any loss: trace((H + λD)⁻¹H) over the free coefficients and the intercepts, where H is the loss's Hessian and
+/// D the ridge term's. Directions in which neither has curvature do not count.
+double freedom_by_hessian(MemoryRows& rows, const Loss& loss, const ElasticNet& penalty, const Solution& solution) {
+  const Indices free = free_coefficients(solution, penalty);
+  const Index outputs = loss.outputs();
+  const Index levels = rows.intercept() && loss.has_level() ? outputs : 0;
+  const Index most = rows.sample().size * std::max<Index>(outputs - 1, 1);
+  if (penalty.l1_ratio() == 1 && solution.lambda > 0) {
+    // The lasso's are independent, but that the same change in all of a term's K coefficients changes nothing.
+    Index count = std::ssize(free) + levels - (levels > 1 ? 1 : 0);
+    for (Index s = 0; outputs > 1 && s + outputs <= std::ssize(free); ++s)
+      count -= free[s] / outputs == free[s + outputs - 1] / outputs ? 1 : 0;
+    return static_cast<double>(std::min(count, most));
+  }
+  if (std::ssize(free) > most) return undefined;  // It would cost far more than the fit, for criteria that fail there.
+  check_gram_size(std::ssize(free), "counting degrees of freedom");
+  const Matrix hessian = rows.hessian(loss, 0, predictors_of({&solution, 1}, rows.statistics().centre), free, 1);
+  std::vector<double> shifts(levels);
+  for (const Index j : free) shifts.push_back(solution.lambda * penalty.l2()[j]);
+  Cholesky factor;
+  factor.append_from(hessian, index_range(outputs - levels, hessian.rows()), shifts);
+  // With H + λD = LLᵀ, the trace is the size less ‖L⁻¹√(λD)‖².
+  Matrix half = as_vector(factor.shifts()).cwiseSqrt().asDiagonal();
+  if (factor.size() > 0) solve_lower(factor.lower(), half);
+  return static_cast<double>(factor.size()) - half.squaredNorm();
+}
+
+/// For least squares: the trace of the hat matrix on the free terms (Zou, Hastie and Tibshirani, 2007).
 class Freedom {
  public:
   Freedom(MemoryRows& rows, const ElasticNet& penalty) : rows_(rows), penalty_(penalty) {}
 
   double operator()(const Solution& solution, const Path& path) {
     if (solution.lambda == 0 && path.rank >= 0) return static_cast<double>(path.rank);
-    Indices free;
-    for (std::size_t s = 0; s < solution.support.size(); ++s) {
-      const Index j = solution.support[s];
-      if (penalty_.at(j, solution.lambda).smooth_at(solution.coefficients[s])) free.push_back(j);
-    }
+    Indices free = free_coefficients(solution, penalty_);
     const Index most = rows_.sample().size - (rows_.intercept() ? 1 : 0);
     if (penalty_.l1_ratio() == 1 || solution.lambda == 0 || free.empty())
       return static_cast<double>(std::min(std::ssize(free), most));
@@ -67,25 +104,24 @@ class Freedom {
 std::vector<Criteria> information_criteria(const Dataset& given, const Path& path, const Options& asked) {
   const Run run(asked.run);
   const auto [data, options, notices] = settle(given, asked);
-  require_least_squares(path.family, "AIC or BIC");
   if (path.terms != data.terms()) fail("the path has {} terms and the data has {}", path.terms, data.terms());
   MemoryRows rows(data.contents(), options.fit_intercept);
-  if (path.l1_ratio < 1) prepare(rows, options, 1);
-  const ElasticNet penalty(rows, options, path.l1_ratio);
+  const bool gaussian = path.family == Family::gaussian;
+  if (gaussian && path.l1_ratio < 1) prepare(rows, options, 1);
+  const auto loss = make_loss(path.family, path.loss);
+  const ElasticNet penalty = ElasticNet(rows, options, path.l1_ratio).repeated(loss->outputs());
   Freedom freedom(rows, penalty);
+  const Likelihood likelihood(*loss, rows.response(*loss, 0), rows.statistics().weight);
+  const bool has_dispersion = gaussian || path.family == Family::gamma;
 
-  // Weights are precisions, as in R's AIC and in statsmodels.
-  const Sample& sample = rows.sample();
-  const auto n = static_cast<double>(sample.size);
-  const double log_weights = sample.weights.array().log().sum();
   std::vector<Criteria> result;
   const Stage stage("counting degrees of freedom", static_cast<double>(path.solutions.size()));
   for (const Solution& solution : path.solutions) {
-    const double df = freedom(solution, path) + (options.fit_intercept ? 1 : 0);
-    const double variance = solution.training_mse * rows.statistics().weight / n;
-    const bool exact = solution.training_mse <= 64 * epsilon * path.target_variance;
-    const double deviance = exact ? undefined : n * (std::log(2 * std::numbers::pi * variance) + 1) - log_weights;
-    result.push_back({df, deviance + 2 * df, deviance + std::log(n) * df});
+    const double df = gaussian ? freedom(solution, path) + (options.fit_intercept ? 1 : 0)
+                               : freedom_by_hessian(rows, *loss, penalty, solution);
+    const bool exact = has_dispersion && solution.deviance <= 64 * epsilon * path.null_deviance;
+    const double misfit = exact ? undefined : likelihood.minus_twice_log(solution.deviance);
+    result.push_back({df, misfit + 2 * df, misfit + std::log(likelihood.observations()) * df});
     stage.advance();
   }
   return result;

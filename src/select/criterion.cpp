@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "fit/solve.hpp"
+#include "select/likelihood.hpp"
 #include "table/dataset.hpp"
 
 namespace riata {
@@ -14,6 +15,8 @@ namespace {
 void check_suited(const Dataset::Contents& data, const Options& options) {
   const std::string on_folds = spell_option("criterion", "cv");
   if (!options.validation.splits.empty()) fail("{} has no effect without {}", option_name("splits"), on_folds);
+  if (options.validation.metric != Metric::deviance)
+    fail("{} has no effect without {}", option_name("metric"), on_folds);
   if (data.groups.size() > 0 || data.times.size() > 0) {
     fail("{} has no effect without {}: the other criteria take rows to be independent",
          option_name(data.groups.size() > 0 ? "groups" : "time"), on_folds);
@@ -21,6 +24,10 @@ void check_suited(const Dataset::Contents& data, const Options& options) {
 }
 
 void by_likelihood(const Dataset& data, const Options& options, Choice& choice, Path& path) {
+  if (!has_likelihood(options.family)) {
+    fail("AIC and BIC need a likelihood in closed form, which the {} family lacks; choose λ by cross-validation",
+         family_name(options.family));
+  }
   // Both tend to −∞ as the fit nears an exact one, so they would always take the smallest λ.
   if (data.terms() + 1 >= data.rows()) {
     fail("AIC and BIC need more rows than coefficients, and there are {} rows for {}; choose λ by cross-validation",

@@ -14,7 +14,10 @@ Folds::Folds(const Dataset::Contents& data, const Options& options)
     : Folds(data, make_partitions(data, options), options, 0) {}
 
 Folds::Folds(const Dataset::Contents& data, std::vector<Partition> partitions, const Options& options, Index fits)
-    : data_(data), intercept_(options.fit_intercept), partitions_(std::move(partitions)) {
+    : data_(data),
+      intercept_(options.fit_intercept),
+      needs_both_(options.family == Family::cox),
+      partitions_(std::move(partitions)) {
   for (std::size_t p = 0; p < partitions_.size(); ++p) {
     for (std::size_t f = 0; f < partitions_[p].folds.size(); ++f) folds_.emplace_back(p, f);
   }
@@ -63,10 +66,24 @@ std::unique_ptr<Rows> Folds::source(std::size_t partition, const std::vector<int
   return std::make_unique<MomentRows>(sum_parts(moments_[partition], parts), data_.terms, intercept_, std::move(view));
 }
 
+FoldRows Folds::rows_of(std::size_t partition, const Fold& fold) const {
+  FoldRows rows{source(partition, fold.train), source(partition, fold.test)};
+  if (needs_both_) {
+    std::vector<int> parts = fold.train;
+    parts.append_range(fold.test);
+    rows.both = source(partition, parts);
+  }
+  return rows;
+}
+
 FoldRows Folds::operator()(Index fold) const {
   const auto [partition, place] = folds_[fold];
-  const Fold& parts = partitions_[partition].folds[place];
-  return {source(partition, parts.train), source(partition, parts.test)};
+  return rows_of(partition, partitions_[partition].folds[place]);
+}
+
+Indices Folds::test_rows(Index fold) const {
+  const Partition& partition = partitions_[folds_[fold].first];
+  return partition.rows_of(partition.folds[folds_[fold].second].test);
 }
 
 }  // namespace riata

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "fit/solve.hpp"
+#include "loss/metrics.hpp"
 #include "riata/cross_validation.hpp"
 
 namespace riata {
@@ -58,18 +60,26 @@ std::vector<int> runs(const Indices& unit_sizes, int count) {
   return run_of_unit;
 }
 
-FoldScheme scheme_for(const Dataset::Contents& data, const ValidationOptions& options) {
+FoldScheme scheme_for(const Dataset::Contents& data, const Options& options) {
+  const FoldScheme asked = options.validation.scheme;
   const bool groups = data.groups.size() > 0;
-  if (options.scheme == FoldScheme::grouped && !groups)
+  if (is_stratified(options, groups || data.times.size() > 0)) return FoldScheme::stratified;
+  if (asked == FoldScheme::grouped && !groups)
     fail("grouped folds need a group for each row, which {} gives", option_name("groups"));
-  if (options.scheme != FoldScheme::automatic) return options.scheme;
+  if (asked != FoldScheme::automatic) return asked;
   if (groups && data.times.size() > 0) fail("the rows have both groups and times; choose one for the folds");
   if (groups) return FoldScheme::grouped;
   return data.times.size() > 0 ? FoldScheme::time_ordered : FoldScheme::shuffled;
 }
 
+bool fills_every_fold(const std::vector<int>& fold_of_row, int folds) {
+  std::vector<bool> filled(folds);
+  for (const int fold : fold_of_row) filled[fold] = true;
+  return !std::ranges::contains(filled, false);
+}
+
 Partition scheme_partition(const Dataset::Contents& data, const Sample& used, const Options& options, int repeat) {
-  const FoldScheme scheme = scheme_for(data, options.validation);
+  const FoldScheme scheme = scheme_for(data, options);
   const int asked = options.validation.folds;
   if (repeat > 0 && (scheme == FoldScheme::contiguous || scheme == FoldScheme::time_ordered)) {
     fail("{} is {}; contiguous and time-ordered folds would be the same each time", option_name("repeats"),
@@ -77,9 +87,15 @@ Partition scheme_partition(const Dataset::Contents& data, const Sample& used, co
   }
   Partition result;
   std::vector<int> parts;
-  if (scheme == FoldScheme::shuffled) {
+  if (scheme == FoldScheme::shuffled || scheme == FoldScheme::stratified) {
     result.parts = usable_folds(asked, used.size, "rows (samples)");
-    parts = shuffled_folds(0, used.size, result.parts, options.run.seed, repeat);
+    if (scheme == FoldScheme::stratified) {
+      const Indices rows = used.rows.empty() ? index_range(0, used.size) : used.rows;
+      parts = stratified_folds(fold_classes(data, options.family, rows), {}, result.parts, options.run.seed, repeat);
+    }
+    // Classes that all have fewer rows than there are folds, as when each row is left out, can leave a fold empty.
+    if (!fills_every_fold(parts, result.parts))
+      parts = shuffled_folds(0, used.size, result.parts, options.run.seed, repeat);
   } else if (scheme == FoldScheme::contiguous || (scheme == FoldScheme::time_ordered && data.times.size() == 0)) {
     result.parts = usable_folds(std::min(asked, most_folds) + (scheme == FoldScheme::contiguous ? 0 : 1), used.size,
                                 "rows (samples)");
@@ -140,6 +156,38 @@ std::vector<int> shuffled_folds(Index first, Index count, int folds, std::uint64
     for (Index row = std::max(block, first); row < std::min(block + folds, first + count); ++row) {
       result[row - first] = order[row - block];
     }
+  }
+  return result;
+}
+
+bool is_stratified(const Options& options, bool has_groups_or_times) {
+  const Family family = options.family;
+  const bool possible = has_classes(family) || family == Family::cox;
+  const FoldScheme asked = options.validation.scheme;
+  if (asked == FoldScheme::stratified && !possible)
+    fail("stratified folds need classes or events, and the {} family has neither", family_name(family));
+  return asked == FoldScheme::stratified || (asked == FoldScheme::automatic && possible && !has_groups_or_times);
+}
+
+std::vector<int> fold_classes(const Dataset::Contents& data, Family family, IndexSpan rows) {
+  const auto class_of = [&](Index row) -> int {
+    if (family == Family::multinomial) return static_cast<int>(data.y(row, 0));
+    if (family == Family::cox) return data.event.size() == 0 || data.event[row] > 0 ? 1 : 0;
+    return data.y(row, 0) > 0 ? 1 : 0;
+  };
+  return rows | std::views::transform(class_of) | std::ranges::to<std::vector>();
+}
+
+std::vector<int> stratified_folds(std::span<const int> classes, IndexSpan seen, int folds, std::uint64_t seed,
+                                  int repeat) {
+  if (classes.empty()) return {};
+  std::vector<Indices> members(std::ranges::max(classes) + 1);
+  for (Index i = 0; i < std::ssize(classes); ++i) members[classes[i]].push_back(i);
+  std::vector<int> result(classes.size());
+  for (Index c = 0; c < std::ssize(members); ++c) {
+    const Index first = c < std::ssize(seen) ? seen[c] : 0;
+    const std::vector<int> dealt = shuffled_folds(first, std::ssize(members[c]), folds, draw(seed, 0, c), repeat);
+    for (const auto& [member, fold] : std::views::zip(members[c], dealt)) result[member] = fold;
   }
   return result;
 }

@@ -1,6 +1,11 @@
 #include "select/score.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
+
+#include "base/error.hpp"
+#include "loss/metrics.hpp"
 
 namespace riata {
 namespace {
@@ -26,29 +31,78 @@ double total_squares(std::span<const Rows::Errors> folds) {
 
 double r2(double error, double spread) { return spread > 0 ? 1 - error / spread : undefined; }
 
+std::vector<double> defined(std::span<const double> values) {
+  return {std::from_range, values | std::views::filter([](double value) { return !std::isnan(value); })};
+}
+
+double mean_of_defined(std::span<const double> by_fold) {
+  const std::vector<double> values = defined(by_fold);
+  return values.empty() ? undefined : as_vector(values).mean();
+}
+
 }  // namespace
 
-Score score_folds(std::span<const Rows::Errors> folds, Index position, int repeats) {
+Score score_folds(std::span<const Rows::Errors> folds, Index position, int repeats, Metric metric) {
   Score score;
   double residual_squares = 0;
   for (const Rows::Errors& fold : folds) {
     score.fold_mse.push_back(fold.mse[position]);
     score.fold_deviance.push_back(fold.deviance[position]);
     score.fold_r2.push_back(r2(fold.mse[position], fold.variance));
-    residual_squares += fold.weight * fold.mse[position];
+    const Vector& chosen = metric == Metric::deviance ? fold.deviance : metric == Metric::mse ? fold.mse : fold.metric;
+    score.fold_metric.push_back(chosen[position]);
+    if (fold.weight > 0) residual_squares += fold.weight * fold.mse[position];
   }
-  score.mse = as_vector(score.fold_mse).mean();
-  score.deviance = as_vector(score.fold_deviance).mean();
-  score.standard_error = standard_error(score.fold_deviance, repeats);
+  score.mse = mean_of_defined(score.fold_mse);
+  score.deviance = mean_of_defined(score.fold_deviance);
+  score.metric = mean_of_defined(score.fold_metric);
+  score.standard_error = standard_error(score.fold_metric, repeats);
   score.r2 = r2(residual_squares, total_squares(folds));
   return score;
 }
 
 double standard_error(std::span<const double> by_fold, int repeats) {
-  const Eigen::Map<const Eigen::ArrayXd> values(by_fold.data(), std::ssize(by_fold));
+  const std::vector<double> kept = defined(by_fold);
+  const Eigen::Map<const Eigen::ArrayXd> values(kept.data(), std::ssize(kept));
   const auto count = static_cast<double>(values.size());
   if (count < 2) return undefined;
   return std::sqrt((values - values.mean()).square().sum() / (count - 1) / count * repeats);
+}
+
+double as_loss(double value, Metric metric) {
+  if (std::isnan(value)) return infinity;
+  return higher_is_better(metric) ? -value : value;
+}
+
+bool is_better(double value, double other, Metric metric) {
+  // Shares of rows or of pairs are often equal but for the order of their sums.
+  constexpr double rounding_of_shares = 1e-12;
+  const bool is_share = metric == Metric::error_rate || higher_is_better(metric);
+  return as_loss(value, metric) < as_loss(other, metric) - (is_share ? rounding_of_shares : 0);
+}
+
+std::size_t best_position(const Curve& curve, Metric metric) {
+  const auto before = [&](const Score& a, const Score& b) {
+    return is_better(a.metric, b.metric, metric) || (!is_better(b.metric, a.metric, metric) && a.lambda > b.lambda);
+  };
+  return std::ranges::min_element(curve.scores, before) - curve.scores.begin();
+}
+
+Notices unscored_folds(std::span<const double> by_fold, Metric metric, Family family) {
+  const Index folds = std::ssize(by_fold);
+  const Index count = folds - std::ssize(defined(by_fold));
+  if (count == 0) return {};
+  std::string_view reason = "the training rows have one class, or none of those that are held out";
+  if (metric == Metric::auc) reason = "the held-out or the training rows have one class";
+  if (metric == Metric::concordance) reason = "no held-out row is known to outlive another of its stratum";
+  const std::string_view label = metric_label(metric, family);
+  if (count == folds) {
+    fail("no fold has a value of the {}, because in each {}; use other folds{}", label, reason,
+         higher_is_better(metric) ? ", or " + spell_option("metric", "deviance") : "");
+  }
+  return {{"unscored_folds",
+           fmt::format("the {} leaves out {} of {} folds, in which {}", label, count, folds, reason),
+           {{"count", count}, {"folds", folds}}}};
 }
 
 Index largest_within(double acceptable, std::span<const double> losses, std::span<const double> lambdas, Index best) {

@@ -1,9 +1,12 @@
 #include "select/validate.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "base/run.hpp"
+#include "loss/metrics.hpp"
 #include "select/grid.hpp"
 #include "select/score.hpp"
 
@@ -19,57 +22,75 @@ struct FoldScores {
   FoldScores(Index folds, Index lambdas) : held_out(folds), convergence(folds), training_mse(folds, lambdas) {}
 };
 
-Curve summarise(const Task& task, const FoldScores& folds, int repeats) {
+Curve summarise(const Task& task, const FoldScores& folds, const ValidationOptions& validation) {
   Curve curve{.l1_ratio = task.l1_ratio};
   for (Index k = 0; k < std::ssize(task.lambdas); ++k) {
-    Score& score = curve.scores.emplace_back(score_folds(folds.held_out, k, repeats));
+    Score& score = curve.scores.emplace_back(score_folds(folds.held_out, k, repeats_of(validation), validation.metric));
     score.lambda = task.lambdas[k];
     score.training_mse = folds.training_mse.col(k).mean();
   }
   return curve;
 }
 
+void score_fold(const FoldRows& fold, Index f, Task task, const Options& options, FoldScores& scores) {
+  task.lambdas = own_grid(*fold.train, task.l1_ratio, options).value_or(task.lambdas);
+  const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
+  scores.held_out[f] = fold.held_out_errors(path, options.validation.metric);
+  if (!learnt_nothing(path)) scores.convergence[f] = Convergence::of(path);
+  for (Index k = 0; k < std::ssize(path.solutions); ++k) scores.training_mse(f, k) = path.solutions[k].training_mse;
+}
+
+/// Counts the folds' fits, and names the folds in which some failed. The result has its path.
+void record_convergence(CrossValidation& result, std::span<const FoldScores> scores, Index folds) {
+  std::vector<std::string> failed;
+  for (Index f = 0; f < folds; ++f) {
+    Convergence own;
+    for (const FoldScores& mix : scores) own += mix.convergence[f];
+    result.record(own);
+    if (own.failed()) failed.push_back(std::to_string(f + 1));
+  }
+  const Convergence whole = Convergence::of(result.path);
+  result.record(whole);
+  if (failed.empty() || whole.failed()) return;
+  result.notices.emplace_back(
+      "unconverged_folds",
+      fmt::format("some fits did not converge in fold{} {} (of {}), so the held-out scores are approximate; those to "
+                  "all rows did",
+                  failed.size() > 1 ? "s" : "", fmt::join(failed, ", "), folds),
+      Notice::Facts{{"folds", failed}});
+}
+
 CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index folds, const FoldMaker& make_fold,
                                const Options& options, const ForEach& for_each) {
   std::vector<FoldScores> scores;
   for (const Task& task : tasks) scores.emplace_back(folds, std::ssize(task.lambdas));
-  CrossValidation result;
+  const Stage stage("cross-validating", static_cast<double>(folds + 1));
+  CrossValidation result{.metric = options.validation.metric};
   // With one mix, the refit is known in advance and runs beside the folds.
   const Index early_refits = tasks.size() == 1 ? 1 : 0;
-  const Stage stage("cross-validating", static_cast<double>(folds + 1));
   for_each(folds + early_refits, [&](Index job) {
     if (const Index f = job - early_refits; f < 0) {
       result.path = std::move(solve(all, tasks, options)[0]);
     } else {
       const FoldRows fold = make_fold(f);
-      for (std::size_t c = 0; c < tasks.size(); ++c) {
-        Task task = tasks[c];
-        if ((options.grid.per_total_weight || options.grid.of_sum_of_squares) && !options.grid.lambdas.empty()) {
-          prepare(*fold.train, options, 1);
-          task.lambdas = make_grid(*fold.train, 0, task.l1_ratio, options);
-        }
-        const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
-        scores[c].held_out[f] = fold.test->held_out_errors(path, 0);
-        scores[c].convergence[f] = Convergence::of(path);
-        for (Index k = 0; k < std::ssize(path.solutions); ++k)
-          scores[c].training_mse(f, k) = path.solutions[k].training_mse;
-      }
+      for (const auto& [task, own] : std::views::zip(tasks, scores)) score_fold(fold, f, task, options, own);
     }
     stage.advance();
   });
   if (folds > 0) {
-    for (std::size_t c = 0; c < tasks.size(); ++c) {
-      result.curves.push_back(summarise(tasks[c], scores[c], repeats_of(options.validation)));
-      for (const Convergence& fold : scores[c].convergence) result.record(fold);
-    }
+    for (const auto& [task, own] : std::views::zip(tasks, scores))
+      result.curves.push_back(summarise(task, own, options.validation));
     choose(result, options.validation.rule);
   }
   if (early_refits == 0) result.path = std::move(solve(all, {&tasks[result.best_curve], 1}, options)[0]);
-  result.record(Convergence::of(result.path));
+  // These rows may themselves be the training rows of an outer fold.
+  if (learnt_nothing(result.path)) return result;
+  if (folds > 0) result.notices = unscored_folds(result.score().fold_metric, result.metric, options.family);
+  record_convergence(result, scores, folds);
   return result;
 }
 
-/// The least error is at the end of the grid, and is still falling there.
+/// The best score is at the end of the grid, and the deviance is still falling there.
 bool wants_smaller_lambda(const CrossValidation& result) {
   constexpr double worthwhile = 0.99;
   const std::vector<Score>& scores = result.curves[result.best_curve].scores;
@@ -81,29 +102,58 @@ bool wants_smaller_lambda(const CrossValidation& result) {
 
 }  // namespace
 
+Rows::Errors FoldRows::held_out_errors(const Path& path, Metric metric) const {
+  Rows::Errors errors = test->held_out_errors(path, 0, metric);
+  if (learnt_nothing(path)) {
+    for (Vector* values : {&errors.mse, &errors.deviance, &errors.metric}) values->fill(undefined);
+    errors.weight = 0;
+  }
+  if (both == nullptr) return errors;
+  const Rows::Errors pooled = both->held_out_errors(path, 0);
+  for (Index k = 0; k < errors.deviance.size(); ++k) {
+    const double of_training = (pooled.weight - errors.weight) * path.solutions[k].deviance;
+    errors.deviance[k] = (pooled.weight * pooled.deviance[k] - of_training) / errors.weight;
+  }
+  return errors;
+}
+
+std::optional<std::vector<double>> own_grid(Rows& train, double l1_ratio, const Options& options) {
+  const GridOptions& grid = options.grid;
+  if (grid.lambdas.empty() || !(grid.per_total_weight || grid.of_sum_of_squares)) return std::nullopt;
+  prepare(train, options, 1);
+  return make_grid(train, 0, l1_ratio, options);
+}
+
+bool learnt_nothing(const Path& path) {
+  const Index classes = path.family == Family::multinomial ? path.loss.classes : 2;
+  return has_classes(path.family) && classes - std::ssize(path.absent_classes) < 2;
+}
+
 void choose(CrossValidation& result, Rule rule) {
-  const auto key = [](const Score& score) { return std::pair(score.deviance, -score.lambda); };
-  double least = infinity;
-  for (std::size_t c = 0; c < result.curves.size(); ++c) {
-    const std::vector<Score>& scores = result.curves[c].scores;
-    const auto best = std::ranges::min_element(scores, {}, key);
-    if (best->deviance >= least) continue;
-    least = best->deviance;
+  const Metric metric = result.metric;
+  double best = undefined;
+  for (const auto& [c, curve] : std::views::enumerate(result.curves)) {
+    const std::size_t position = best_position(curve, metric);
+    if (!is_better(curve.scores[position].metric, best, metric)) continue;
+    best = curve.scores[position].metric;
     result.best_curve = c;
-    result.minimum = best - scores.begin();
+    result.minimum = position;
   }
   const std::vector<Score>& scores = result.curves[result.best_curve].scores;
-  const double acceptable = least + scores[result.minimum].standard_error;
-  const auto along = [&](double Score::* field) {
-    return scores | std::views::transform(field) | std::ranges::to<std::vector>();
-  };
-  result.one_standard_error =
-      largest_within(acceptable, along(&Score::deviance), along(&Score::lambda), static_cast<Index>(result.minimum));
+  std::vector<double> losses;
+  std::vector<double> lambdas;
+  for (const Score& score : scores) {
+    losses.push_back(as_loss(score.metric, metric));
+    lambdas.push_back(score.lambda);
+  }
+  const double acceptable = losses[result.minimum] + scores[result.minimum].standard_error;
+  result.one_standard_error = largest_within(acceptable, losses, lambdas, static_cast<Index>(result.minimum));
   result.chosen = rule == Rule::minimum ? result.minimum : result.one_standard_error;
 }
 
 CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options,
                                const ForEach& for_each) {
+  require_suited(options.validation.metric, options.family);
   const std::vector<double> mixes = mixes_of(options);
   prepare(all, options, std::ssize(mixes));
   const bool may_deepen = folds > 0 && options.grid.lambdas.empty() && !options.grid.min_ratio;

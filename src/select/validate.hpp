@@ -13,6 +13,11 @@ namespace riata {
 struct FoldRows {
   std::unique_ptr<Rows> train;
   std::unique_ptr<Rows> test;
+  std::unique_ptr<Rows> both;  ///< The two together, for a loss that is no sum over rows. Else null.
+
+  /// Of a path that was fitted to `train`. With `both`, the deviance is theirs less that of the training rows, per
+  /// unit of held-out weight (Verweij and van Houwelingen, 1993), so that a few rows need no risk sets of their own.
+  [[nodiscard]] Rows::Errors held_out_errors(const Path& path, Metric metric) const;
 };
 
 /// Makes the sources of one fold. It is called from any thread.
@@ -25,7 +30,13 @@ using ForEach = std::function<void(Index count, const std::function<void(Index)>
 CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fold, const Options& options,
                                const ForEach& for_each = parallel_for);
 
-/// Sets the choices from the curves. Ties go to the larger λ, and then to the first mix.
+/// A fold shares the grid of all rows, unless the user gave it per total weight. Then this is the fold's own.
+std::optional<std::vector<double>> own_grid(Rows& train, double l1_ratio, const Options& options);
+
+/// The training rows had one class, so no λ is better than another.
+bool learnt_nothing(const Path& path);
+
+/// Sets the choices from the curves, by their metric. Ties go to the larger λ, and then to the first mix.
 void choose(CrossValidation& result, Rule rule);
 
 /// The sum of the moments of some parts. Subtracting the others from the total would cancel under outliers.

@@ -8,6 +8,8 @@ import pytest
 import riata
 from numpy.testing import assert_allclose, assert_array_equal
 
+from .outcomes import draw
+
 pytestmark = pytest.mark.filterwarnings("ignore::riata.Notice")
 
 FAMILIES = {"ols": {"lambdas": 0}, "ridge": {"l1_ratio": 0}, "lasso": {}, "enet": {"l1_ratio": [0.1, 0.5, 0.9]}}
@@ -82,3 +84,43 @@ def test_the_lassos_arbitrary_choice_among_twins_shows(rng):
 def test_too_few_groups_to_tune(regression):
     with pytest.raises(ValueError, match="training rows of fold 1"):
         riata.compare(*regression, groups=np.arange(80) % 2)
+
+
+@pytest.mark.parametrize(
+    ("family", "metric"),
+    [
+        ("binomial", "auc"),
+        ("multinomial", "deviance"),
+        ("poisson", "mae"),
+        ("gamma", "deviance"),
+        ("tweedie", "mse"),
+        ("huber", "deviance"),
+        ("cox", "deviance"),
+    ],
+)
+def test_every_family_is_tuned_and_ranked_by_the_metric(rng, tmp_path, family, metric):
+    X, y, _ = draw(rng, family)
+    given = {"family": family, "metric": metric, "lambdas": [0.2, 0.02]}
+    found = riata.compare(X, y, folds=5, l1_ratio=0.5, **given)
+    splits = outer_splits(X, y, folds=5, family=family)
+    train = splits[0][0]
+    inner = [(~np.isin(train, rows), np.isin(train, rows)) for _, rows in splits[1:]]
+    for name, own in {"ols": {"lambdas": 0}, "ridge": {"l1_ratio": 0}, "lasso": {}}.items():
+        tuned = riata.cross_validate(X[train], y[train], splits=inner, **given | own)
+        scored = riata.cross_validate(X, y, splits=splits[:1], **given | own | {"lambdas": tuned.lambda_})
+        assert_allclose(found[name].fold_metric[0], scored.curve.metric[0], rtol=1e-5)
+    best = (max if metric == "auc" else min)(scores.fold_metric.mean() for scores in found.models.values())
+    assert found.best.metric == pytest.approx(best)
+    assert [model[metric] for model in found.to_dict()["models"]] == [each.metric for each in found.models.values()]
+    found.report(tmp_path / "page.html")
+    assert_array_equal(found.plot_metric().data[2].y, found["lasso"].fold_metric)
+
+
+@pytest.mark.parametrize(("columns", "reason"), [(2, "the rows are separated"), (40, "training rows for 40 terms")])
+def test_a_model_without_an_estimate_is_left_out(rng, columns, reason):
+    X = rng.normal(size=(40, columns))
+    with pytest.warns(riata.Notice, match=reason):
+        found = riata.compare(X, X[:, 0] > 0, family="binomial", folds=5, lambdas=[0.2, 0.05], l1_ratio=0.5)
+    assert list(found.models) == ["ridge", "lasso", "enet"]
+    assert found.converged
+    assert found.to_dict()["selection"][0] == {"column": "x0", "lasso": 1, "elastic_net": 1}

@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
+#include "loss/metrics.hpp"
 #include "report/chart.hpp"
+#include "report/figures/titles.hpp"
 #include "report/text.hpp"
 #include "report/thin.hpp"
 
@@ -44,6 +47,31 @@ Chart box_chart(const Comparison& comparison, std::vector<double> Comparison::En
   return chart;
 }
 
+Family family_of(const Comparison& comparison) { return comparison.entries.at(0).model.family; }
+
+Figure scores_figure(const Comparison& comparison, Metric metric, std::vector<double> Comparison::Entry::* scores) {
+  const Family family = family_of(comparison);
+  const std::string_view label = metric_label(metric, family);
+  Chart chart = box_chart(comparison, scores);
+  chart.name = label == "MSE" ? "mse" : "metric";
+  chart.title = fmt::format("Held-out {} by model", label);
+  chart.caption =
+      fmt::format("A point for each outer fold; {} is better. A box has the quartiles and, dashed, the mean.",
+                  higher_is_better(metric) ? "higher" : "lower");
+  chart.y.title = metric_title(metric, family);
+  std::vector<double> all;
+  for (const Series& box : chart.series) all.append_range(box.y);
+  const ChartRange range = ChartRange::of(all);
+  chart.y.logarithmic = range.low > 0 && range.high > logarithmic_span * range.low;
+  if (chart.y.logarithmic) chart.y.range = ChartRange{range.low / 2, range.high * 2};
+  return draw(chart);
+}
+
+void require_squares(const Comparison& comparison) {
+  if (!suits(Metric::mse, family_of(comparison)))
+    fail("a model of the {} family has no squared error", family_name(family_of(comparison)));
+}
+
 }  // namespace
 
 Figure effects_figure(const Fit& fit) {
@@ -62,21 +90,17 @@ Figure effects_figure(const Fit& fit) {
   return draw(chart);
 }
 
+Figure metric_figure(const Comparison& comparison) {
+  return scores_figure(comparison, comparison.metric, &Comparison::Entry::fold_metric);
+}
+
 Figure mse_figure(const Comparison& comparison) {
-  Chart chart = box_chart(comparison, &Comparison::Entry::fold_mse);
-  chart.name = "mse";
-  chart.title = "Held-out MSE by model";
-  chart.caption = "A point for each outer fold; lower is better. A box has the quartiles and, dashed, the mean.";
-  chart.y.title = "Mean squared error";
-  std::vector<double> all;
-  for (const Series& box : chart.series) all.insert(all.end(), box.y.begin(), box.y.end());
-  const ChartRange range = ChartRange::of(all);
-  chart.y.logarithmic = range.low > 0 && range.high > logarithmic_span * range.low;
-  if (chart.y.logarithmic) chart.y.range = ChartRange{range.low / 2, range.high * 2};
-  return draw(chart);
+  require_squares(comparison);
+  return scores_figure(comparison, Metric::mse, &Comparison::Entry::fold_mse);
 }
 
 Figure r2_figure(const Comparison& comparison) {
+  require_squares(comparison);
   Chart chart = box_chart(comparison, &Comparison::Entry::fold_r2);
   chart.name = "r2";
   chart.title = "Held-out R² by model";
@@ -86,13 +110,15 @@ Figure r2_figure(const Comparison& comparison) {
 }
 
 Figure coefficients_figure(const Comparison& comparison) {
+  const Model& any = comparison.entries.at(0).model;
+  const Index outputs = std::ssize(any.coefficients) / std::ssize(comparison.deviations);
   const auto importance = [&](const Comparison::Entry& entry, std::size_t term) {
-    return entry.model.coefficients.at(term) * comparison.deviations[term];
+    return entry.model.coefficients.at(term) * comparison.deviations[term / outputs];
   };
   // Ranked by the best model, since one that overfits can have huge coefficients that mean nothing. The others break
   // ties, such as its zeros.
   constexpr double tie_break = 1e-9;
-  std::vector<double> size(comparison.deviations.size());
+  std::vector<double> size(any.coefficients.size());
   for (std::size_t term = 0; term < size.size(); ++term) {
     for (const Comparison::Entry& entry : comparison.entries)
       size[term] += tie_break * std::abs(importance(entry, term));
@@ -101,7 +127,9 @@ Figure coefficients_figure(const Comparison& comparison) {
   Positions terms = largest(size, most_groups);
   std::erase_if(terms, [&](std::size_t term) { return size[term] == 0; });
   std::vector<std::string> names;
-  for (const std::size_t term : terms) names.push_back(comparison.entries[0].model.term_name(static_cast<Index>(term)));
+  const TermName name = [&](Index term) { return any.term_name(term); };
+  for (const std::size_t term : terms)
+    names.push_back(coefficient_name(name, any.classes(), outputs, static_cast<Index>(term)));
 
   Chart chart = bar_chart(names, 34);
   chart.name = "coefficients";

@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/error.hpp"
+#include "loss/metrics.hpp"
 #include "report/chart.hpp"
+#include "report/figures/titles.hpp"
 #include "report/text.hpp"
 #include "report/thin.hpp"
 
@@ -39,21 +42,26 @@ ChartAxis lambda_axis(const std::vector<double>& lambdas) {
 /// A single λ makes no line.
 Mark mark_along(const std::vector<double>& lambdas) { return lambdas.size() > 1 ? Mark::line : Mark::points; }
 
-/// The change in the prediction over one standard deviation of a term.
-double importance(const Path& path, const Solution& solution, Index term) {
+/// The change in a linear predictor over one standard deviation of a term. Term j's for output k is at j·K + k.
+double importance(const Path& path, const Solution& solution, Index coefficient) {
+  const Index outputs = solution.outputs();
+  const Index term = coefficient / outputs;
   const auto found = std::ranges::lower_bound(solution.support, term);
   if (found == solution.support.end() || *found != term) return 0;
-  return solution.coefficients[found - solution.support.begin()] * path.deviations.at(term);
+  return solution.coefficients[(found - solution.support.begin()) * outputs + coefficient % outputs] *
+         path.deviations.at(term);
 }
 
-/// The largest importance that each term has in these solutions. NaN for a term that is in none.
+/// The largest importance that each coefficient has in these solutions. NaN for one that is in none.
 std::vector<double> peaks(const Path& path, const Positions& positions) {
-  std::vector<double> peak(path.terms, std::nan(""));
+  const Index outputs = path.solutions[0].outputs();
+  std::vector<double> peak(path.terms * outputs, std::nan(""));
   for (const std::size_t position : positions) {
     const Solution& solution = path.solutions[position];
-    for (std::size_t k = 0; k < solution.support.size(); ++k) {
-      const Index term = solution.support[k];
-      peak.at(term) = std::fmax(peak.at(term), std::abs(solution.coefficients[k] * path.deviations.at(term)));
+    for (const auto [s, value] : std::views::enumerate(solution.coefficients)) {
+      const Index term = solution.support[s / outputs];
+      double& own = peak.at(term * outputs + s % outputs);
+      if (value != 0) own = std::fmax(own, std::abs(value * path.deviations.at(term)));
     }
   }
   return peak;
@@ -101,21 +109,30 @@ Series spread_band(const std::vector<Score>& scores) {
     std::ranges::reverse(band.y);
     for (const Score& score : ordered) {
       band.x.push_back(score.lambda);
-      band.y.push_back(score.deviance + side * score.standard_error);
+      band.y.push_back(score.metric + side * score.standard_error);
     }
   }
   return band;
 }
 
+/// The metric on the training rows, or nothing where fits do not keep it. Cox's deviance there is on another scale.
+std::vector<double> training_errors(const CrossValidation& validation) {
+  const Family family = validation.path.family;
+  if (validation.metric == Metric::mse || (validation.metric == Metric::deviance && family == Family::gaussian))
+    return field(validation.curves.at(validation.best_curve).scores, &Score::training_mse);
+  if (validation.metric != Metric::deviance || family == Family::cox) return {};
+  return field(validation.path.solutions, &Solution::deviance);
+}
+
 /// Frames the lines of errors. The last is the one that λ is chosen by.
-Chart error_chart(std::vector<Series> series) {
+Chart error_chart(std::vector<Series> series, Metric metric, Family family) {
   const Series& held_out = series.back();
   ChartRange range = ChartRange::of(held_out.y);
   for (const Series& each : series) range = range.joined(ChartRange::of(each.y));
-  range.high = std::min(range.high, error_ceiling * held_out.y.front());
+  if (!higher_is_better(metric)) range.high = std::min(range.high, error_ceiling * held_out.y.front());
   Chart chart{.name = "validation",
               .x = lambda_axis(held_out.x),
-              .y = {.title = "Mean squared error", .range = range.padded(0.08)},
+              .y = {.title = metric_title(metric, family), .range = range.padded(0.08)},
               .labels = {{.text = "← underfitting", .place = Label::Place::top_left},
                          {.text = "overfitting →", .place = Label::Place::top_right}},
               .height = 400};
@@ -125,7 +142,8 @@ Chart error_chart(std::vector<Series> series) {
 
 }  // namespace
 
-Figure traces_figure(const Path& path, const TermName& name, std::optional<double> chosen_lambda) {
+Figure traces_figure(const Path& path, const TermName& name, std::optional<double> chosen_lambda,
+                     std::span<const std::string> classes) {
   if (path.solutions.empty()) fail("the path has no solutions to draw");
   const std::vector<double> lambdas = field(path.solutions, &Solution::lambda);
   const Positions order = along_grid(lambdas);
@@ -144,7 +162,9 @@ Figure traces_figure(const Path& path, const TermName& name, std::optional<doubl
   // The labelled lines are drawn last, on top.
   for (std::size_t rank = terms.size(); rank-- > 0;) {
     const auto term = static_cast<Index>(terms[rank]);
-    Series trace{.mark = mark_along(lambdas), .name = name(term), .x = pick(lambdas, order)};
+    Series trace{.mark = mark_along(lambdas),
+                 .name = coefficient_name(name, classes, path.solutions[0].outputs(), term),
+                 .x = pick(lambdas, order)};
     for (const std::size_t position : order) trace.y.push_back(importance(path, path.solutions[position], term));
     const bool labelled = rank < labelled_traces;
     trace.colour = labelled ? colour::nth(rank) : colour::faint;
@@ -171,34 +191,35 @@ Figure validation_figure(const CrossValidation& validation) {
   const Curve& best = validation.curves.at(validation.best_curve);
   const std::vector<double> lambdas = field(best.scores, &Score::lambda);
 
+  const Metric metric = validation.metric;
+  const Family family = validation.path.family;
   std::vector<Series> series;
   if (!std::isnan(validation.score().standard_error)) series.push_back(spread_band(best.scores));
   for (const Curve& curve : validation.curves) {
     if (&curve == &best || series.size() > most_other_mixes) continue;
     series.push_back(error_line(fmt::format("Held out, L1 ratio {:g}", curve.l1_ratio),
-                                field(curve.scores, &Score::lambda), field(curve.scores, &Score::deviance),
+                                field(curve.scores, &Score::lambda), field(curve.scores, &Score::metric),
                                 colour::faint));
     series.back().in_legend = false;
   }
-  const bool gaussian = validation.path.family == Family::gaussian;
-  const std::vector<double> training =
-      gaussian ? field(best.scores, &Score::training_mse) : field(validation.path.solutions, &Solution::deviance);
-  series.push_back(error_line("Training", lambdas, training, colour::red));
-  series.push_back(error_line("Held out", lambdas, field(best.scores, &Score::deviance), colour::blue));
+  const std::vector<double> training = training_errors(validation);
+  if (!training.empty()) series.push_back(error_line("Training", lambdas, training, colour::red));
+  series.push_back(error_line("Held out", lambdas, field(best.scores, &Score::metric), colour::blue));
 
-  Chart chart = error_chart(std::move(series));
-  chart.title = "Cross-validation error against λ";
-  if (!gaussian) chart.y.title = "Mean deviance";
+  Chart chart = error_chart(std::move(series), metric, family);
+  const bool higher = higher_is_better(metric);
+  chart.title = fmt::format("Cross-validation {} against λ", higher ? metric_label(metric, family) : "error");
   chart.caption = fmt::format(
-      "Where both errors are high, the model underfits; where they part, it overfits. The band is ± 1 standard error. "
-      "The least error is at λ = {}, and the largest λ within one standard error of it is {}.",
-      format_number(lambdas.at(validation.minimum), 3), format_number(lambdas.at(validation.one_standard_error), 3));
+      "{}The band is ± 1 standard error. The {} is at λ = {}, and the largest λ within one standard error of it is {}.",
+      training.empty() ? "" : "Where both errors are high, the model underfits; where they part, it overfits. ",
+      higher ? "highest value" : "least error", format_number(lambdas.at(validation.minimum), 3),
+      format_number(lambdas.at(validation.one_standard_error), 3));
   if (validation.curves.size() > 1) {
     chart.caption += fmt::format(" The best L1 ratio is {:g}; grey lines are other ratios.", best.l1_ratio);
   }
   const bool least_chosen = validation.chosen == validation.minimum;
-  chart.add_rule(least_chosen ? "Minimum (chosen)" : "Minimum", lambdas.at(validation.minimum),
-                 least_chosen ? "dash" : "dot");
+  chart.add_rule(fmt::format("{}{}", higher ? "Maximum" : "Minimum", least_chosen ? " (chosen)" : ""),
+                 lambdas.at(validation.minimum), least_chosen ? "dash" : "dot");
   chart.add_rule(least_chosen ? "One SE" : "One SE (chosen)", lambdas.at(validation.one_standard_error),
                  least_chosen ? "dot" : "dash");
   return draw(chart);
@@ -210,7 +231,8 @@ Figure validation_figure(const LeaveOneOut& validation) {
   const std::vector<double> lambdas = field(solutions, &Solution::lambda);
   Chart chart = error_chart({error_line("Training", lambdas, field(solutions, &Solution::training_mse), colour::red),
                              error_line("Generalised", lambdas, validation.gcv, colour::green),
-                             error_line("Leave-one-out", lambdas, validation.mse, colour::blue)});
+                             error_line("Leave-one-out", lambdas, validation.mse, colour::blue)},
+                            Metric::mse, Family::gaussian);
   chart.title = "Leave-one-out error against λ";
   chart.caption = "The generalised error is the leave-one-out error with every row's leverage at its mean.";
   const auto less = [](double a, double b) { return std::isnan(b) || a < b; };

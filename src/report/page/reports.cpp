@@ -82,13 +82,13 @@ Part penalty_part(const Fit& fit, const Dataset* data, Options options) {
   std::vector<Figure> figures;
   if (validation.path.solutions.size() > 1) {
     if (!validation.curves.empty()) figures.push_back(validation_figure(validation));
-    figures.push_back(traces_figure(validation.path, name, fit.model.lambda));
+    figures.push_back(traces_figure(validation.path, name, fit.model.lambda, fit.model.classes()));
   } else if (data != nullptr && fit.model.lambda > 0 && validation.solution().history.training_loss.empty()) {
     // One λ was given, so the path around it is fitted here. A descent may have been chosen because that costs too
     // much.
     options.grid = {};
     options.penalty.l1_ratio = fit.model.l1_ratio;
-    figures.push_back(traces_figure(fit_path(*data, options), name, fit.model.lambda));
+    figures.push_back(traces_figure(fit_path(*data, options), name, fit.model.lambda, fit.model.classes()));
   }
   return part("The penalty", {}, std::move(figures));
 }
@@ -107,6 +107,17 @@ Part descent_part(const Fit& fit, const Dataset* data, Options options) {
   }
   if (!history.trials.empty()) result.figures.push_back(learning_rates_figure({&history, 1}));
   return result;
+}
+
+/// A model flatters itself on its training rows, so without other rows nothing is drawn.
+Part predictions_part(const Fit& fit, const Dataset* data, const Options& options, const FitReportOptions& contents) {
+  if (fit.model.family == Family::gaussian) return {};
+  if (contents.test) return part("Predictions", {}, assessment_figures(*contents.test));
+  if (data != nullptr && has_folds(fit, options))
+    return part("Predictions", {}, assessment_figures(assess(fit, *data, options)));
+  const std::string reason = data == nullptr ? "the rows were not held in memory" : "no rows were held out";
+  return part("Predictions",
+              notes({"The predictions are not drawn, because " + reason + " and there is no test set."}));
 }
 
 Part cost_part(const Dataset& data, const std::vector<std::string>& columns, const Options& options) {
@@ -144,7 +155,8 @@ Report make_report(const Fit& fit, const Dataset* data, const Options& options, 
   Report report{.title = model.title, .subtitle = format_count(fit.rows) + " rows"};
   std::vector<Part>& parts = report.parts;
   parts = {part("The model", std::move(model.sections)), part("Coefficients", coefficients, {effects_figure(fit)}),
-           penalty_part(fit, data, options), descent_part(fit, data, options)};
+           predictions_part(fit, data, options, contents), penalty_part(fit, data, options),
+           descent_part(fit, data, options)};
   if (fit.model.family != Family::gaussian) {
     const Diagnosis::Finding unchecked{
         .problem = "The residuals and influential rows are checked only for least squares.",
@@ -182,11 +194,12 @@ Report make_report(const Comparison& comparison) {
   Summary summary = summarize(comparison);
   const Sections coefficients = take(summary, "coefficients");
   const Sections& sections = summary.sections;
+  std::vector<Figure> scores{metric_figure(comparison)};
+  if (comparison.entries.at(0).model.family == Family::gaussian) scores.push_back(r2_figure(comparison));
   Report report{
       .title = summary.title,
       .subtitle = format_count(comparison.rows) + " rows",
-      .parts = {findings_part({}, {sections.at(0)}, comparison.notices),
-                part("Held-out scores", {}, {mse_figure(comparison), r2_figure(comparison)}),
+      .parts = {findings_part({}, {sections.at(0)}, comparison.notices), part("Held-out scores", {}, std::move(scores)),
                 part("Coefficients", coefficients, {coefficients_figure(comparison)}),
                 part("In detail", in_full({sections.begin() + 1, sections.end()})), all_coefficients(coefficients)}};
   return without_empty_parts(std::move(report));
