@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "fit/solve.hpp"
+#include "fit/settle.hpp"
 #include "loss/metrics.hpp"
 #include "riata/cross_validation.hpp"
 
@@ -218,8 +218,8 @@ std::vector<Fold> leave_each_out(int parts) {
   return folds;
 }
 
-std::vector<Split> make_splits(const Dataset& data, const Options& options) {
-  validate(options, data.terms());
+std::vector<Split> make_splits(const Dataset& given, const Options& asked) {
+  const auto [data, options, notices] = settle(given, asked);
   const Indices& input_rows = data.contents().input_rows;
   std::vector<Split> splits;
   for (const Partition& partition : make_partitions(data.contents(), options)) {

@@ -164,6 +164,7 @@ def test_exposure_is_the_offset_of_its_logarithm():
         lambda *data, **more: riata.leave_one_out(*data, n_lambdas=4, **more).mse,
         lambda *data, **more: riata.cross_validate(*data, n_lambdas=4, folds=3, **more).curve.mse,
         lambda *data, **more: riata.cross_validate(*data, n_lambdas=4, criterion="bic", **more).choice.scores,
+        lambda *data, **more: riata.plot_cost(*data, (0, 1), **more).to_dict()["layout"]["xaxis"]["range"],
         lambda *data, **more: riata.compare(*data, n_lambdas=4, folds=3, l1_ratio=0.5, **more).best.mse,
     ],
 )
@@ -222,6 +223,15 @@ def test_text_labels_choose_the_family_and_say_so(family, labels):
         fit, notices = notices_of(*data)
         assert (fit.family, fit.classes, notices) == (family, labels, [("chosen_family", family)])
         assert_allclose(fit.coef, expected.coef, atol=1e-6)
+
+
+def test_labels_get_the_folds_of_the_family_that_they_chose():
+    X, codes, _ = problem("binomial")
+    y, keywords = np.where(codes, "yes", "no"), {"lambdas": 0.1, "folds": 3}
+    with pytest.warns(riata.Notice):
+        chosen = riata.cross_validate(X, y, **keywords)
+    named = riata.cross_validate(X, y, family="binomial", **keywords)
+    assert [list(test) for _, test in chosen.splits] == [list(test) for _, test in named.splits]
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "gamma", "tweedie"])

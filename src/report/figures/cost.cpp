@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
+#include "fit/settle.hpp"
+#include "fit/solve.hpp"
 #include "linalg/lapack.hpp"
 #include "penalty/elastic_net.hpp"
 #include "report/chart.hpp"
@@ -222,9 +224,11 @@ Figure surface_figure(Chart chart, const Plane& plane, std::vector<Series> overl
 
 }  // namespace
 
-CostFigures cost_figures(const Dataset& data, std::span<const std::string> columns, std::optional<double> lambda,
-                         const Options& options) {
-  const Run run(options.run);
+CostFigures cost_figures(const Dataset& given, std::span<const std::string> columns, std::optional<double> lambda,
+                         const Options& asked) {
+  const Run run(asked.run);
+  const auto [data, options, notices] = settle(given, asked);
+  require_least_squares(options.family, "the figure of the cost");
   if (columns.size() != 2) fail("the cost is drawn for 2 columns, not {}", columns.size());
   if (data.targets() != 1) fail("the cost is drawn for 1 target, not {}", data.targets());
   const Indices terms{single_term(data, columns[0]), single_term(data, columns[1])};
