@@ -66,6 +66,10 @@ Operand DenseDesign::whole() const {
           by_columns};
 }
 
+Operand DenseDesign::operand(const Sample& sample, const Vector& centre) const {
+  return Centred(*this, sample, centre).operand();
+}
+
 std::vector<Moments> DenseDesign::moments(std::span<const Sample> samples, const Matrix& y) const {
   if (cols() + y.cols() <= most_narrow_columns) return narrow_moments(whole(), samples, y);
   std::vector<Moments> result;

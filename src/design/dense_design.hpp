@@ -32,6 +32,9 @@ class DenseDesign final : public Design {
   /// The matrix with its fill, and nothing else applied.
   [[nodiscard]] Operand whole() const;
 
+  /// X̃ for a sample without weights. It points into the sample and the centre.
+  [[nodiscard]] Operand operand(const Sample& sample, const Vector& centre) const;
+
  private:
   class Centred;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/run.hpp"
+#include "design/dense_design.hpp"
 #include "design/sparse_design.hpp"
 #include "linalg/operand.hpp"
 #include "linalg/product.hpp"
@@ -15,53 +16,54 @@ constexpr Index tile_cells = 24'000;  // With its products, a tile stays in the 
 constexpr Index least_height = 48;    // A lower one spends more on its sums than on its rows.
 constexpr Index most_height = 256;
 
+using PartTransform = std::function<void(Index first, MatrixRef rows)>;
 using TileView = Eigen::Map<Matrix, 0, Eigen::OuterStride<>>;
 
-/// One task's part of a pass over dense X. B has a row for every column.
-Matrix dense_part(const Design& design, const Sample& sample, const Vector& centre, const Matrix& b, Range share,
-                  const std::function<void(Index, MatrixRef)>& f) {
+/// One task's part of a pass over dense X̃. B has a row for every column.
+Matrix dense_part(const Operand& x, const Matrix& b, Range share, const PartTransform& f) {
   const Index p = b.rows();
   const Index height = std::min(most_height, tile_cells / p / least_height * least_height);
-  const bool by_rows = design.layout() == Layout::by_rows;
-  const Tile tile = by_rows ? Tile(height, p) : Tile(p, height);
+  const Tile tile = x.by_columns ? Tile(p, height) : Tile(height, p);
   const Tile products(b.cols(), height);
-  const Indices all = index_range(0, p);
+  const auto rows_from = [&](Index first) {
+    return Range{first, std::clamp<Index>(share.begin + share.size - first, 0, height)};
+  };
   Matrix sums = Matrix::Zero(p, b.cols());
-  Sample part;
-  for (Index first = share.begin; first < share.begin + share.size; first += height) {
+  for (Range rows = rows_from(share.begin); rows.size > 0; rows = rows_from(rows.begin + height)) {
     checkpoint();
-    part.size = std::min(height, share.begin + share.size - first);
-    part.rows.resize(part.size);
-    for (Index i = 0; i < part.size; ++i) part.rows[i] = sample.row(first + i);
-    TileView eta(products.data(), part.size, b.cols(), products.stride());
+    // Long columns that lie far apart would crowd each other out of the cache.
+    simd::Block block =
+        !x.by_columns || x.rows.size <= most_height * least_height ? x.in_place(rows, {0, p}) : simd::Block();
+    if (block.data == nullptr) {
+      x.load(rows, {0, p}, tile.data(), tile.stride());
+      block = tile.block();
+    }
     std::fill_n(products.data(), products.stride() * b.cols(), 0.0);
-    const simd::Sum forward{products.data(), products.stride(), part.size, b.cols(), p};
-    const simd::Sum backward{sums.data(), p, p, b.cols(), part.size};
-    if (by_rows) {
-      design.read_rows(part.rows, centre, TileView(tile.data(), p, part.size, tile.stride()));
-      simd::add_inner_products(tile.block(), {b.data(), p}, forward);
-      f(first, eta);
-      simd::add_outer_products(tile.block(), products.data(), 1, products.stride(), backward);
+    const Range next = rows_from(rows.begin + height);
+    const simd::Sum forward{products.data(), products.stride(), rows.size, b.cols(), p};
+    const simd::Sum backward{
+        sums.data(), p, p, b.cols(), rows.size, false, next.size > 0 ? x.locate(next, {0, p}) : simd::Upcoming()};
+    TileView eta(products.data(), rows.size, b.cols(), products.stride());
+    if (x.by_columns) {
+      simd::add_outer_products(block, b.data(), 1, p, forward);
+      f(rows.begin, eta);
+      simd::add_inner_products(block, products.block(), backward);
     } else {
-      design.read_columns(part, centre, all, TileView(tile.data(), part.size, p, tile.stride()));
-      simd::add_outer_products(tile.block(), b.data(), 1, p, forward);
-      f(first, eta);
-      simd::add_inner_products(tile.block(), products.block(), backward);
+      simd::add_inner_products(block, {b.data(), p}, forward);
+      f(rows.begin, eta);
+      simd::add_outer_products(block, products.data(), 1, products.stride(), backward);
     }
   }
   return sums;
 }
 
 /// The same of sparse X. A term's coefficients lie together, and so do its sums, so an entry costs one visit to each.
-Matrix sparse_part(const Compressed& rows, const Sample& sample, const Vector& centre, const Matrix& b, Range share,
-                   const std::function<void(Index, MatrixRef)>& f) {
+Matrix sparse_part(const Compressed& rows, const Sample& sample, const Matrix& b, Range share, const PartTransform& f) {
   const Index count = b.cols();
   const Index width = (count + simd::row_width_unit - 1) / simd::row_width_unit * simd::row_width_unit;
   Matrix table = Matrix::Zero(width, b.rows());
   table.topRows(count) = b.transpose();
-  const Vector centre_parts = inner_product(b, centre);
   Matrix sums = Matrix::Zero(width, b.rows());
-  Vector totals = Vector::Zero(count);
   Matrix by_row = Matrix::Zero(width, most_height);
   Matrix eta(most_height, count);
   SparseLines scratch;
@@ -73,11 +75,10 @@ Matrix sparse_part(const Compressed& rows, const Sample& sample, const Vector& c
       simd::combine_rows(row.indices, row.values, row.size, table.data(), width, &by_row(0, i));
     }
     for (Index c = 0; c < count; ++c) {
-      for (Index i = 0; i < height; ++i) eta(i, c) = by_row(c, i) - centre_parts[c];
+      for (Index i = 0; i < height; ++i) eta(i, c) = by_row(c, i);
     }
     f(first, eta.topRows(height));
     for (Index c = 0; c < count; ++c) {
-      totals[c] += eta.col(c).head(height).sum();
       for (Index i = 0; i < height; ++i) by_row(c, i) = eta(i, c);
     }
     for (Index i = 0; i < height; ++i) {
@@ -85,9 +86,7 @@ Matrix sparse_part(const Compressed& rows, const Sample& sample, const Vector& c
       simd::spread_to_rows(row.indices, row.values, row.size, &by_row(0, i), width, sums.data());
     }
   }
-  Matrix result = sums.topRows(count).transpose();
-  for (Index c = 0; c < count; ++c) result.col(c) -= totals[c] * centre;
-  return result;
+  return sums.topRows(count).transpose();
 }
 
 }  // namespace
@@ -115,12 +114,23 @@ Matrix correlate_transformed(const Design& design, const Sample& sample, const V
   }
   Matrix every = Matrix::Zero(p, b.cols());
   every(columns, Eigen::all) = b;
+  // Where they can, the centres come off the sums, so that X is read as it lies.
+  const Vector from_cells = large_offsets ? centre : Vector::Zero(p);
+  const Vector from_sums = centre - from_cells;
+  const Vector centre_parts = inner_product(every, from_sums);
   std::vector<Matrix> sums(tasks);
   parallel_ranges(sample.size, tasks, [&](Index task, Index begin, Index end) {
-    const auto own = [&](Index first, const MatrixRef& rows) { f(task, first, rows); };
+    Vector totals = Vector::Zero(b.cols());
+    const auto own = [&](Index first, MatrixRef rows) {
+      rows.rowwise() -= centre_parts.transpose();
+      f(task, first, rows);
+      totals += rows.colwise().sum();
+    };
     const Range share{begin, end - begin};
-    sums[task] = design.is_sparse() ? sparse_part(design.sparse()->by_rows(), sample, centre, every, share, own)
-                                    : dense_part(design, sample, centre, every, share, own);
+    sums[task] = design.is_sparse() ? sparse_part(design.sparse()->by_rows(), sample, every, share, own)
+                                    : dense_part(static_cast<const DenseDesign&>(design).operand(sample, from_cells),
+                                                 every, share, own);
+    for (Index c = 0; c < b.cols(); ++c) sums[task].col(c) -= totals[c] * from_sums;
   });
   for (Index task = 1; task < tasks; ++task) sums[0] += sums[task];
   return std::move(sums[0]);

@@ -21,7 +21,7 @@ void solve_other_loss(Rows& rows, const ElasticNet& penalty, const Task& task, c
   path.family = options.family;
   Task scaled = task;
   if (options.family == Family::huber && options.loss.joint_scale) {
-    if (task.lambdas.size() != 1) fail("{} takes one lambda", option_name("joint_scale"));
+    if (task.lambdas.size() != 1) fail("{} takes one lambda", option_name("huber_joint_scale"));
     const double scale = joint_scale(rows, task.target, options.loss.huber_k, penalty, task.lambdas[0]);
     scaled.lambdas[0] *= scale;
     path.loss = options.loss;

@@ -24,11 +24,7 @@ struct Lines {
         cells(operand.by_columns ? rows : cols),
         lines(operand.by_columns ? cols : rows) {}
 
-  [[nodiscard]] bool contiguous() const {
-    if (along.stride != 1 || along.pick == nullptr) return along.stride == 1;
-    const std::span picks(along.pick + cells.begin, cells.size);
-    return std::ranges::adjacent_find(picks, [](Index a, Index b) { return b != a + 1; }) == picks.end();
-  }
+  [[nodiscard]] bool contiguous() const { return along.stride == 1 && along.pick == nullptr; }
 };
 
 const double* from(const double* values, Range range) { return values != nullptr ? values + range.begin : nullptr; }

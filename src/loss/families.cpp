@@ -64,6 +64,20 @@ class Huber final : public RowLoss {
   using RowLoss::RowLoss;
 
   [[nodiscard]] bool can_separate() const override { return false; }
+
+  /// Where most rows are beyond the threshold, the true curvature says little of where the minimum is. They then get
+  /// some of that of the parabola which touches the loss from above, as in iteratively reweighted least squares.
+  [[nodiscard]] std::unique_ptr<Curvature> curvature(const Response& response,
+                                                     const ConstMatrixRef& eta) const override {
+    std::unique_ptr<Curvature> result = RowLoss::curvature(response, eta);
+    const double lack = 1 - 2 * result->diagonal.sum() / response.weights.sum();
+    for (Index i = 0; lack > 0 && i < eta.rows(); ++i) {
+      const double distance = std::abs(eta(i, 0) - response.y(i, 0));
+      if (distance > threshold()) result->diagonal(i, 0) = response.weights[i] * lack * lack * threshold() / distance;
+    }
+    return result;
+  }
+
   [[nodiscard]] Vector link(const Vector& means) const override { return means; }
   [[nodiscard]] Matrix inverse_link(const ConstMatrixRef& eta) const override { return eta; }
 
@@ -205,7 +219,7 @@ std::unique_ptr<const Loss> make_loss(Family family, const LossOptions& options)
     case Family::automatic:
       break;
   }
-  fail("the family is not settled: it is still {}", family_name(family));
+  fail("a loss needs its family, which is still left to the data");
 }
 
 }  // namespace riata

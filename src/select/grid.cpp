@@ -27,6 +27,7 @@ Vector null_gradient(Rows& rows, Index target, const ElasticNet& lasso, const Op
   const Task task{target, 1, {beyond_any_lambda}};
   Options exact = options;
   exact.solver = {};
+  if (!gaussian) exact.solver.tolerance = finest_tolerance;
   exact.loss.joint_scale = false;
   const Path path = std::move(solve(rows, {&task, 1}, exact)[0]);
   const Solution& fit = path.solutions[0];

@@ -1,6 +1,8 @@
 #include "simd/losses.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/losses.cpp"
@@ -49,15 +51,21 @@ struct RowTerms {
   V pearson;
 };
 
+/// An exponential is one long chain of dependent steps. In a short loop of their own, several of them overlap, so a
+/// loss may `prepare` them for a stretch of rows.
+constexpr Index stretch = 256;
+using Stretch = std::array<double, stretch>;
+
 template <class D, class Function>
-HWY_INLINE void add_rows(D d, const LossRows& rows, Index begin, Index end, const Function& function, LossSums& sums) {
+HWY_INLINE void add_rows(D d, const LossRows& rows, Index begin, Index end, Function& function, LossSums& sums) {
+  if constexpr (requires { function.prepare(d, rows, begin, end); }) function.prepare(d, rows, begin, end);
   auto value = hn::Zero(d);
   auto squares = hn::Zero(d);
   auto peak = hn::Zero(d);
   auto pearson = hn::Zero(d);
   for (Index i = begin; i < end; i += hn::MaxLanes(d)) {
     const auto weight = hn::LoadU(d, rows.weights + i);
-    const auto terms = function(d, rows, i, weight);
+    const auto terms = function(d, rows, i, i - begin, weight);
     value = hn::MulAdd(weight, terms.loss, value);
     squares = hn::MulAdd(weight, terms.error_squares, squares);
     peak = hn::Max(peak, terms.curvature);
@@ -72,10 +80,12 @@ HWY_INLINE void add_rows(D d, const LossRows& rows, Index begin, Index end, cons
 }
 
 template <class Function>
-HWY_INLINE LossSums sum_rows(const LossRows& rows, const Function& function) {
+HWY_INLINE LossSums sum_rows(const LossRows& rows, Function function) {
   LossSums sums;
   const Index whole = rows.count - rows.count % lanes;
-  add_rows(widest, rows, 0, whole, function, sums);
+  for (Index begin = 0; begin < whole; begin += stretch) {
+    add_rows(widest, rows, begin, std::min(begin + stretch, whole), function, sums);
+  }
   add_rows(single, rows, whole, rows.count, function, sums);
   return sums;
 }
@@ -84,7 +94,7 @@ struct HuberTerms {
   double threshold;
 
   template <class D, class V>
-  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, V weight) const {
+  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, Index /*at*/, V weight) const {
     const V limit = hn::Set(d, threshold);
     const V error = hn::Sub(hn::LoadU(d, rows.eta + i), hn::LoadU(d, rows.y + i));
     const V slope = hn::Clamp(error, hn::Neg(limit), limit);
@@ -96,18 +106,31 @@ struct HuberTerms {
 
 /// All is written in e^−|η|, which neither overflows nor cancels.
 struct LogisticTerms {
+  Stretch all_odds;
+  Stretch logs;
+
+  template <class D>
+  HWY_INLINE void prepare(D d, const LossRows& rows, Index begin, Index end) {
+    for (Index at = 0; at < end - begin; at += hn::MaxLanes(d)) {
+      hn::StoreU(bounded_exp(d, hn::Neg(hn::Abs(hn::LoadU(d, rows.eta + begin + at)))), d, &all_odds[at]);
+    }
+    for (Index at = 0; at < end - begin; at += hn::MaxLanes(d)) {
+      hn::StoreU(hn::Log1p(d, hn::LoadU(d, &all_odds[at])), d, &logs[at]);
+    }
+  }
+
   template <class D, class V>
-  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, V weight) const {
+  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, Index at, V weight) const {
     const V one = hn::Set(d, 1);
     const V eta = hn::LoadU(d, rows.eta + i);
     const V y = hn::LoadU(d, rows.y + i);
     const auto negative = hn::Lt(eta, hn::Zero(d));
-    const V odds = bounded_exp(d, hn::Neg(hn::Abs(eta)));          // Of the class that η speaks against,
+    const V odds = hn::LoadU(d, &all_odds[at]);                    // Of the class that η speaks against,
     const V share = hn::IfThenElse(negative, y, hn::Sub(one, y));  // which has this share of the row.
     const V likelier = hn::Div(one, hn::Add(one, odds));
     const V error = hn::NegMulAdd(odds, likelier, share);
     hn::StoreU(hn::Mul(weight, hn::IfThenElse(negative, hn::Neg(error), error)), d, rows.eta + i);
-    const V loss = hn::Sub(hn::MulAdd(share, hn::Abs(eta), hn::Log1p(d, odds)), hn::LoadU(d, rows.constants + i));
+    const V loss = hn::Sub(hn::MulAdd(share, hn::Abs(eta), hn::LoadU(d, &logs[at])), hn::LoadU(d, rows.constants + i));
     const V squares = hn::Mul(error, error);
     const V curvature = hn::Mul(odds, hn::Mul(likelier, likelier));
     return {hn::Abs(loss), squares, curvature, hn::Div(squares, curvature)};
@@ -119,9 +142,21 @@ struct LogisticTerms {
 struct LogLinkTerms {
   double a;
   double b;
+  Stretch powers_a;
+  Stretch powers_b;
+
+  template <class D>
+  HWY_INLINE void prepare(D d, const LossRows& rows, Index begin, Index end) {
+    for (const auto& [factor, powers] : {std::pair(a, powers_a.data()), std::pair(b, powers_b.data())}) {
+      for (Index i = begin; factor != 0 && i < end; i += hn::MaxLanes(d)) {
+        const auto r = hn::Sub(hn::LoadU(d, rows.eta + i), hn::LoadU(d, rows.constants + i));
+        hn::StoreU(bounded_exp(d, hn::Mul(r, hn::Set(d, factor))), d, powers + (i - begin));
+      }
+    }
+  }
 
   template <class D, class V>
-  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, V weight) const {
+  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, Index at, V weight) const {
     const auto positive = hn::Gt(hn::LoadU(d, rows.y + i), hn::Zero(d));
     const V r = hn::Sub(hn::LoadU(d, rows.eta + i), hn::LoadU(d, rows.constants + i));
     V loss = hn::Mul(r, hn::Zero(d));  // Passes on a NaN.
@@ -129,7 +164,7 @@ struct LogLinkTerms {
     V curvature = hn::Zero(d);
     if (a != 0) {
       const V x = hn::Mul(r, hn::Set(d, a));
-      const V power = bounded_exp(d, x);
+      const V power = hn::LoadU(d, &powers_a[at]);
       const V excess = hn::IfThenElse(positive, exp_excess(d, x, power), power);
       loss = hn::MulAdd(excess, hn::Set(d, 1 / a), loss);
       error = hn::Add(error, excess);
@@ -137,7 +172,7 @@ struct LogLinkTerms {
     }
     if (b != 0) {
       const V x = hn::Mul(r, hn::Set(d, b));
-      const V power = hn::IfThenElseZero(positive, bounded_exp(d, x));
+      const V power = hn::IfThenElseZero(positive, hn::LoadU(d, &powers_b[at]));
       const V excess = hn::IfThenElseZero(positive, exp_excess(d, x, power));
       loss = hn::NegMulAdd(excess, hn::Set(d, 1 / b), loss);
       error = hn::Sub(error, excess);
@@ -157,7 +192,7 @@ struct SoftmaxTerms {
   Index classes;
 
   template <class D, class V>
-  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, V weight) const {
+  HWY_INLINE RowTerms<V> operator()(D d, const LossRows& rows, Index i, Index /*at*/, V weight) const {
     const V one = hn::Set(d, 1);
     const V y = hn::LoadU(d, rows.y + i);
     V largest = hn::LoadU(d, rows.eta + i);

@@ -7,7 +7,7 @@
 namespace riata {
 
 const Vector& Anderson::add(LocalModel& model, const Point& point, double lambda) {
-  constexpr std::size_t depth = 6;  // Older points are too far away for the loss to be quadratic.
+  constexpr std::size_t depth = 5;  // Older points are too far away for the loss to be quadratic.
   if (history_.size() == depth) history_.pop_back();
   history_.push_front(
       {point.at, point.gradient, point.loss, model.minimise(point.at, point.gradient, point.loss, lambda, 0)});

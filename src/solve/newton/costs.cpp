@@ -21,6 +21,13 @@ bool holds_hessian(const Rows& rows, Index outputs, Index coefficients) {
   return coefficients <= most_dense && dense_step(rows.shape().rows * outputs, coefficients).factor_wins;
 }
 
+bool hessian_takes_all(const Rows& rows, Index outputs) {
+  constexpr Index memory_bound = 128;  // So few multiply-adds hide behind the reading of X.
+  const Index all = rows.terms().count * outputs;
+  // Sparse rows are summed whole in one reading, while picking columns from them takes several.
+  return all <= memory_bound || (rows.shape().layout == Layout::sparse && holds_hessian(rows, outputs, all));
+}
+
 double hessian_share(const Rows& rows, Index coefficients) {
   // A step then leaves about √(1/500) of the error. Sparse columns and rare levels could be missed altogether.
   constexpr double rows_per_coefficient = 500;
@@ -36,7 +43,7 @@ double hessian_steps(const Rows& rows, Index outputs, Index coefficients, Index 
   // All in the multiply-adds of a product of matrices.
   constexpr double reading = 8;      // A stored value, from memory.
   constexpr double loss = 100;       // One row's, for one output.
-  constexpr double scattering = 12;  // An entry of a sparse Gram matrix.
+  constexpr double scattering = 60;  // An entry of a sparse Gram matrix.
   constexpr double solving = 25;     // A cell of the Hessian, in a step.
   constexpr double factoring = 0.4;  // The cube of its side.
   const auto n = static_cast<double>(rows.shape().rows);
@@ -58,7 +65,11 @@ Lanes lanes(const Rows& rows, Index outputs, bool hessian_is_held) {
   if (!hessian_is_held) return {.most = std::min(free_thread_count(), 4), .joining = 1, .widest = 1.5};
   constexpr Index products = 24;  // So many keep the multipliers busy while X is read.
   const Index most = std::max<Index>(products / outputs, 4);
-  return {.most = most, .joining = std::max<Index>(most / 8, 1), .widest = 1.5};
+  // A λ that joins early starts from further off, which only pays where a pass has to wait for memory.
+  constexpr double cached_values = 1e6;
+  constexpr Index usual_steps = 8;
+  const Index joining = rows.shape().stored > cached_values ? std::max<Index>(most / usual_steps, 1) : 1;
+  return {.most = most, .joining = joining, .widest = 1.5};
 }
 
 Index least_newton_candidates(const Rows& rows) {

@@ -9,6 +9,9 @@ namespace riata::cost {
 /// A model of this many coefficients holds its Hessian as a matrix.
 bool holds_hessian(const Rows& rows, Index outputs, Index coefficients);
 
+/// A Hessian of all the coefficients costs little more than one of a few.
+bool hessian_takes_all(const Rows& rows, Index outputs);
+
 /// The share of the rows that gives a Hessian good enough to step by.
 double hessian_share(const Rows& rows, Index coefficients);
 

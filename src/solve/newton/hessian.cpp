@@ -51,9 +51,10 @@ NewtonStep Hessian::newton_step(const Vector& gradient, const Indices& some) con
   Indices slots = some;
   for (Index& place : slots) place = std::ranges::lower_bound(coefficients, place) - coefficients.begin();
   Cholesky factor;
-  NewtonStep result{.change = Vector::Zero(gradient.size()),
-                    .dependent = factor.append_from(matrix, slots, std::vector<double>(slots.size()))};
-  for (Index& place : result.dependent) place = coefficients[place];
+  NewtonStep result{.change = Vector::Zero(gradient.size())};
+  for (const Index slot : factor.append_from(matrix, slots, std::vector<double>(slots.size()))) {
+    result.dependent.emplace_back(coefficients[slot], gradient[coefficients[slot]]);
+  }
   Vector step = -reduced(gradient)(factor.members());
   factor.forward(step.data());
   Vector change = Vector::Zero(matrix.rows());

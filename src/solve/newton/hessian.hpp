@@ -6,9 +6,9 @@ namespace riata {
 
 /// The plain Newton step on the levels and on some coefficients.
 struct NewtonStep {
-  Vector change;         ///< Of all the parameters.
-  double decrement = 0;  ///< Its length in the Hessian's norm.
-  Indices dependent;     ///< These coefficients took no part.
+  Vector change;                                    ///< Of all the parameters.
+  double decrement = 0;                             ///< Its length in the Hessian's norm.
+  std::vector<std::pair<Index, double>> dependent;  ///< The coefficients that took no part, with their gradients.
 };
 
 /// The Hessian of a loss over some coefficients, once the levels have been made to follow them.

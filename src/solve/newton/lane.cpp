@@ -7,15 +7,13 @@
 namespace riata {
 namespace {
 
-/// Newton's method needs few steps wherever there is an optimum.
-constexpr Index step_limit = 300;
+/// Newton's method needs few steps where the loss is curved. Huber's, where it is mostly flat, takes some hundreds.
+constexpr Index step_limit = 1000;
 constexpr Index most_idle_steps = 6;
 
 /// Without an L1 term the gap goes with the square of the coefficients' error. So that they meet the tolerance too, the
 /// gradient is held to it, over a usual condition number.
 constexpr double usual_condition = 100;
-
-constexpr double least_damping = 1e-5;
 
 }  // namespace
 
@@ -24,17 +22,20 @@ Lane::Lane(const Objective& objective, const Goal& goal, const SolverOptions& op
       goal_(goal),
       most_steps_(std::min(step_limit, options.max_iterations)),
       now_(std::move(start)),
-      violation_(objective.violation(now_, goal.lambda)) {}
+      violation_(objective.violation(now_, goal.lambda)),
+      reach_(objective.loss().family() == Family::huber ? objective.yardsticks().error : infinity) {}
 
 bool Lane::is_covered_by(const LocalModel& model) const {
   const Penalty& penalty = objective_.penalty();
   const Iterate at = objective_.iterate(now_);
+  // While those in the model are far from their optimum, the gradients of the others say little.
+  const double bearable = steps_ == 0 ? infinity : violation_ / 2;
   auto next = model.blocks().begin();
   for (Index block = 0; block < penalty.blocks(); ++block) {
     if (next != model.blocks().end() && *next == block) {
       ++next;
-    } else if (!penalty.is_screened(block, lambda(), at) &&
-               (!penalty.is_screened(block, beyond_any_lambda, at) || penalty.kkt_violation(block, lambda(), at) > 0)) {
+    } else if (!penalty.is_screened(block, lambda(), at) && (!penalty.is_screened(block, beyond_any_lambda, at) ||
+                                                             penalty.kkt_violation(block, lambda(), at) > bearable)) {
       return false;
     }
   }
@@ -57,7 +58,7 @@ void Lane::review(ModelSource& source) {
   if (wanted_) {
     renew(source, *wanted_);
   } else if (supplied_.meets == Need::any &&
-             (!supplied_.model->is_kept() || is_slow(source) || !is_covered_by(*supplied_.model))) {
+             (!supplied_.model->is_kept() || (steps_ > 0 && (is_slow(source) || !is_covered_by(*supplied_.model))))) {
     renew(source, Need::any);
   }
 }
@@ -91,13 +92,8 @@ bool Lane::is_slow(const ModelSource& source) const {
 
 void Lane::judge(ModelSource& source, bool at_any_rate) {
   const Indices unpenalised = objective_.unpenalised(now_, lambda());
-  const bool needs_exact = goal_.may_separate && !unpenalised.empty();
-  if (!unpenalised.empty() && damping_ > 0) {
-    damping_ = 0;
-    renew(source, Need::exact);
-  } else if (needs_exact && supplied_.meets != Need::exact) {
-    renew(source, Need::exact);
-  }
+  const bool needs_exact = !unpenalised.empty() && (goal_.may_separate || damping() > 0);
+  if (needs_exact && supplied_.meets != Need::exact) renew(source, Need::exact);
   const NewtonStep step = supplied_.model->newton_step(now_.gradient, unpenalised);
   CertifiedPoint verdict = certify_point(objective_, now_, lambda(), goal_.tolerance, unpenalised, step);
   Status& status = verdict.certificate.status;
@@ -109,9 +105,12 @@ void Lane::judge(ModelSource& source, bool at_any_rate) {
     const bool shown = goal_.separated || watch_.is_separated() || now_.loss <= sum_rounding;
     status = shown ? Status::separated : Status::precision_limit;
     if (lambda() > 0) verdict.certificate.gap = verdict.certificate.objective;
-  } else if (status != Status::converged && !stationary) {
-    if (!at_any_rate) return;
-    if (steps_ < most_steps_) status = Status::precision_limit;
+  } else if (status != Status::converged) {
+    if (!at_any_rate && !stationary) return;
+    if (steps_ < most_steps_) {
+      status = Status::precision_limit;
+      verdict = certify_on_support(objective_, now_, lambda(), goal_.tolerance).value_or(verdict);
+    }
   }
   reached_ = {now_, verdict, steps_, status == Status::separated ? watch_.growing() : Indices()};
   supplied_.model.reset();
@@ -129,17 +128,14 @@ const Vector& Lane::propose() {
   LocalModel& model = *supplied_.model;
   if (target_.size() == 0) {
     if (model.is_kept()) {
-      for (const Point& seed : seeds_) {
-        const Index used = (seed.at.head(seed.at.size() - objective_.outputs()).array() != 0).count();
-        if (used == (seed.at(model.coefficients()).array() != 0).count()) anderson_.add(model, seed, lambda());
-      }
       target_ = anderson_.add(model, now_, lambda());
-      candidate_ = anderson_.combined(model, lambda());
+      candidate_ = guess_ ? model.minimise(guess_->at, guess_->gradient, now_.loss, lambda(), 0).target
+                          : anderson_.combined(model, lambda());
     } else {
       target_ = model.minimise(now_.at, now_.gradient, now_.loss, lambda(), forcing()).target;
       candidate_.resize(0);
     }
-    seeds_.clear();
+    guess_.reset();
     promised_ = now_.gradient.dot(target_ - now_.at) + penalty_value(target_) - penalty_value(now_.at);
     constexpr double boldest = 10;  // No model is trusted further than this many times the size of η.
     const double radius = boldest * (objective_.size(now_.at) + objective_.yardsticks().eta);
@@ -166,11 +162,11 @@ void Lane::take(Point trial) {
   // The last steps gain less than the objective's rounding, and still shrink the gradient.
   const double noise = now_.loss_rounding() + sum_rounding * penalty;
   if (!(change <= noise + sufficient * length_ * promised_) || !std::isfinite(trial.rounding)) return backtrack(change);
-  if (!objective_.loss().can_separate()) {
-    constexpr double short_step = 0.25;
-    const bool faltered = length_ > 0 && length_ < short_step;
-    damping_ = faltered ? std::max(10 * damping_, 10 * least_damping) : damping_ > least_damping ? damping_ / 3 : 0;
-    if (faltered) wanted_ = Need::own;
+  if (std::isfinite(reach_)) {
+    const double moved = (trial.at - now_.at).cwiseProduct(objective_.deviations()).lpNorm<Eigen::Infinity>();
+    const bool shortened = length_ > 0 && length_ < 1;
+    reach_ = shortened ? std::max(moved, reach_ / 10) : std::max(reach_, 4 * moved);
+    if (shortened) wanted_ = Need::own;
   }
   now_ = std::move(trial);
   last_violation_ = std::exchange(violation_, objective_.violation(now_, lambda()));

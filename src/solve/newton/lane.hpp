@@ -59,15 +59,15 @@ class Lane {
   [[nodiscard]] bool finished() const { return reached_.has_value(); }
   [[nodiscard]] Reached& reached() { return *reached_; }
   [[nodiscard]] const ModelSource::Supplied& supplied() const { return supplied_; }
-  /// Levenberg and Marquardt's, which a loss needs where it is nearly flat.
-  [[nodiscard]] double damping() const { return damping_ * now_.peak_curvature; }
-  /// The model has every block that is in use here, or that wants to be.
+  /// Levenberg and Marquardt's, for a loss with flat stretches. It fades with the gradient.
+  [[nodiscard]] double damping() const { return violation_ / reach_; }
+  /// The model has every block that is in use here, and those that clearly should be.
   [[nodiscard]] bool is_covered_by(const LocalModel& model) const;
 
   /// Finishes if it can, and else sees that its model is good enough for the next step.
   void review(ModelSource& source);
-  /// Points from further up the path, oldest first, whose gradients inform the first step.
-  void inherit(std::vector<Point> seeds) { seeds_ = std::move(seeds); }
+  /// A guess at the answer and its gradient, from which a kept model takes its first step.
+  void foresee(Point guess) { guess_ = std::move(guess); }
   /// It reads no rows, so lanes can do it in parallel.
   const Vector& propose();
   /// Accepts the candidate if the objective has fallen as it should (Armijo).
@@ -97,13 +97,13 @@ class Lane {
 
   ModelSource::Supplied supplied_;
   std::optional<Need> wanted_ = Need::any;
-  double damping_ = 0;  ///< As a share of the peak curvature.
+  double reach_;  ///< How far a coefficient may go where there is no curvature, per unit of deviation.
   Anderson anderson_;
-  std::vector<Point> seeds_;
+  std::optional<Point> guess_;
   SeparationWatch watch_;
 
   Vector target_;        ///< Of the plain step. Empty until it is found.
-  Vector candidate_;     ///< Either Anderson's, or
+  Vector candidate_;     ///< Either a guess or Anderson's, or
   double length_ = 0;    ///< this share of the way to the target.
   double promised_ = 0;  ///< The objective's change at the target, by its linear model.
   bool stuck_ = false;

@@ -39,9 +39,9 @@ class GramModel final : public LocalModel {
     last_ = quadratic.beta();
 
     const Index outputs = objective().outputs();
-    Proposal result{from, Vector::Zero(from.size())};
+    Proposal result{Vector::Zero(from.size()), Vector::Zero(from.size())};
     result.target(coefficients()) = last_;
-    result.target.tail(outputs) += hessian_->change_of_levels(gradient, last_ - start);
+    result.target.tail(outputs) = from.tail(outputs) + hessian_->change_of_levels(gradient, last_ - start);
     result.image(coefficients()) = quadratic.gradient() - gradient(coefficients());
     result.image.tail(outputs) = -gradient.tail(outputs);
     return result;

@@ -5,7 +5,7 @@
 
 namespace riata {
 
-/// A quadratic model of a loss over some blocks of a penalty and the levels. Other parameters stay as they are.
+/// A quadratic model of a loss over some blocks of a penalty and the levels. Other coefficients are 0.
 class LocalModel {
  public:
   /// The minimum of the penalty plus the model.

@@ -31,8 +31,7 @@ class LaneTeam final : public ModelSource {
 
   Supplied supply(const Lane& lane, Need need) override {
     const bool worn = lane.steps() == 0 && served_ > cost::hessian_payback * worth_;
-    if (need == Need::any && lane.damping() == 0 && shared_ && lane.supplied().serial != serial_ && !worn &&
-        lane.is_covered_by(*shared_)) {
+    if (need == Need::any && shared_ && lane.supplied().serial != serial_ && !worn && lane.is_covered_by(*shared_)) {
       return {nearest_shared().clone(), Need::any, serial_};
     }
     Indices blocks = blocks_for(lane);
@@ -48,7 +47,6 @@ class LaneTeam final : public ModelSource {
     const double share = need == Need::exact || lane.steps() > patience ? 1 : cost::hessian_share(rows, size);
     Supplied made{make_gram_model(objective_, lane.point().at, std::move(blocks), options_, share, lane.damping()),
                   share == 1 ? Need::exact : Need::own};
-    if (lane.damping() > 0) return made;
     shared_ = made.model->clone();
     made.serial = ++serial_;
     served_ = 0;
@@ -80,8 +78,9 @@ class LaneTeam final : public ModelSource {
   /// The blocks in use, and some more that are eager to enter.
   [[nodiscard]] Indices blocks_for(const Lane& lane) const {
     const Penalty& penalty = objective_.penalty();
-    constexpr Index always_all = 128;  // So few multiply-adds hide behind the reading of X.
-    if (objective_.deviations().size() <= always_all || lane.lambda() == 0) return index_range(0, penalty.blocks());
+    if (lane.lambda() == 0 || cost::hessian_takes_all(objective_.rows(), objective_.outputs())) {
+      return index_range(0, penalty.blocks());
+    }
     std::vector<bool> marked(penalty.blocks());
     mark_used(objective_, lane.point(), marked);
     if (holds_hessian_ && !live_.empty()) mark_used(objective_, lanes_[live_.back()].point(), marked);
@@ -90,7 +89,7 @@ class LaneTeam final : public ModelSource {
       if (marked[block]) blocks.push_back(block);
     }
     constexpr Index least_intake = 48;
-    const Index intake = std::max(least_intake, holds_hessian_ ? std::ssize(blocks) : penalty.blocks());
+    const Index intake = std::max(least_intake, holds_hessian_ ? std::ssize(blocks) / 2 : penalty.blocks());
     // A model that is not kept need not look ahead.
     constexpr double foresight = 0.7;
     const double lambda = (holds_hessian_ ? foresight : 0.95) * lane.lambda();
@@ -121,34 +120,50 @@ class LaneTeam final : public ModelSource {
       const auto [lambda, nearest] = earlier(0);
       const bool ready = goal.start || (joined < limits.joining && goal.lambda * limits.widest >= lambda);
       if (unfinished() >= (ready ? limits.most : 1)) return;
-      std::vector<Point> seeds;
-      for (const Index back : {2 * limits.joining, limits.joining}) {
-        const auto [further, seed] = earlier(back);
-        if (seed != nullptr && !goal.start && further <= goal.lambda * std::pow(limits.widest, 3))
-          seeds.push_back(*seed);
+      std::optional<Point> guess = goal.start ? std::nullopt : extrapolate(goal.lambda, limits);
+      Point start = goal.start ? *goal.start : *nearest;
+      if (guess && !holds_hessian_) {
+        // Here a solve is dearer than a pass.
+        Point moved = std::move(objective_.evaluate({std::exchange(guess, std::nullopt)->at})[0]);
+        if (moved.loss <= start.loss) start = std::move(moved);
       }
       live_.push_back(std::ssize(lanes_));
-      Lane& lane = lanes_.emplace_back(objective_, goal, options_, goal.start ? *goal.start : start_for(goal.lambda));
-      lane.inherit(std::move(seeds));
+      Lane& lane = lanes_.emplace_back(objective_, goal, options_, std::move(start));
+      if (guess) lane.foresee(*std::move(guess));
       lane.review(*this);
       joined += goal.start || lane.finished() ? 0 : 1;
     }
   }
 
-  /// The nearest point. Where solves are dearer than passes, it is first moved along the path, short of changing signs.
-  [[nodiscard]] Point start_for(double lambda) const {
-    const auto [near_lambda, near] = earlier(0);
-    const auto [far_lambda, far] = earlier(1);
-    if (holds_hessian_ || far == nullptr) return *near;
-    constexpr double boldest = 2;
-    const double reach = std::log(near_lambda / lambda) / std::log(far_lambda / near_lambda);
-    if (!(reach > 0 && reach < boldest) || far_lambda > lambda * std::pow(width().widest, 2)) return *near;
-    Vector at = near->at + reach * (near->at - far->at);
-    for (Index c = 0; c < at.size() - objective_.outputs(); ++c) at[c] = at[c] * near->at[c] > 0 ? at[c] : 0;
+  /// The parameters and gradient at λ, by a polynomial in log λ through the latest points: a parabola where a model
+  /// will mend what it gets wrong at the kinks, and else a line that stops short of changing signs.
+  [[nodiscard]] std::optional<Point> extrapolate(double lambda, const cost::Lanes& limits) const {
+    std::vector<std::pair<double, const Point*>> knots;
+    for (Index k = 0; k < (holds_hessian_ ? 3 : 2); ++k) {
+      const auto [own, point] = earlier(k * limits.joining);
+      const double last = knots.empty() ? 0 : knots.back().first;
+      const double distance = std::log(own / lambda);
+      // A knot that is far off says little, and one that is near another magnifies its error.
+      constexpr double least_spacing = 1.3;
+      if (point == nullptr || !(distance > least_spacing * last) || distance - last > std::log(limits.widest)) break;
+      knots.emplace_back(distance, point);
+    }
+    if (knots.size() < 2) return std::nullopt;
+    const Point& nearest = *knots[0].second;
+    Point guess = nearest;
+    for (const auto& [distance, point] : knots | std::views::drop(1)) {
+      double weight = 1;  // Lagrange's.
+      for (const double other : knots | std::views::keys) weight *= other == distance ? 1 : other / (other - distance);
+      guess.at += weight * (point->at - nearest.at);
+      guess.gradient += weight * (point->gradient - nearest.gradient);
+    }
+    if (holds_hessian_) return guess;
+    for (Index c = 0; c < guess.at.size() - objective_.outputs(); ++c) {
+      if (!(guess.at[c] * nearest.at[c] > 0)) guess.at[c] = 0;
+    }
     const Penalty& penalty = objective_.penalty();
-    for (Index block = 0; block < penalty.blocks(); ++block) penalty.proximal_step(block, 0, 0, at);
-    Point moved = std::move(objective_.evaluate({at})[0]);
-    return moved.loss <= near->loss ? moved : *near;
+    for (Index block = 0; block < penalty.blocks(); ++block) penalty.proximal_step(block, 0, 0, guess.at);
+    return guess;
   }
 
   void step() {

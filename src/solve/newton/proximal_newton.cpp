@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "base/run.hpp"
 #include "solve/certificate.hpp"
@@ -139,33 +140,42 @@ void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, co
   path.method = "proximal Newton on a working set";
   Waypoint start{beyond_any_lambda, first_point(objective, null.levels, options.start)};
 
-  Indices order = index_range(0, std::ssize(task.lambdas));
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return task.lambdas[k]; });
-  const Stage stage("fitting", static_cast<double>(order.size()));
+  // Whether there is an optimum depends only on which terms have no penalty, so one fit of those tells for every λ.
   bool separated = false;
-  for (auto next = order.begin(); next != order.end();) {
-    // Whether there is an optimum is the same at every λ but 0, so the first of each kind is solved alone, to tell.
-    const double lambda = task.lambdas[*next];
-    const bool first = next == order.begin() || (lambda == 0 && start.lambda > 0);
-    const bool tells = first && !separated && loss.can_separate() &&
-                       (!objective.unpenalised(start.point, lambda).empty() || start.point.loss <= sum_rounding);
-    std::vector<Goal> goals;
-    for (auto k = next; k != order.end() && (k == next || (!tells && (task.lambdas[*k] > 0) == (lambda > 0))); ++k) {
-      goals.push_back({task.lambdas[*k], options.tolerance, tells, separated});
-    }
-    const auto end = next + std::ssize(goals);
-    solve_with_screening(objective, std::move(goals), start, options, [&](Reached&& reached) {
+  const auto solve = [&](const std::vector<Goal>& goals, const Delivery& deliver) {
+    auto goal = goals.begin();
+    solve_with_screening(objective, goals, start, options, [&](Reached&& reached) {
       separated = separated || reached.verdict.certificate.status == Status::separated;
       for (const Index coefficient : reached.growing) {
         const std::string label = rows.terms().label(coefficient / loss.outputs());
         if (!std::ranges::contains(path.separating_terms, label)) path.separating_terms.push_back(label);
       }
-      if (next + 1 == end) start = {task.lambdas[*next], reached.point};
-      path.solutions[*next] = make_solution(objective, task.lambdas[*next], null.absent_classes, std::move(reached));
-      ++next;
-      stage.advance();
+      if (++goal == goals.end()) start = {goals.back().lambda, reached.point};
+      deliver(std::move(reached));
     });
+  };
+  Indices order = index_range(0, std::ssize(task.lambdas));
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return task.lambdas[k]; });
+  const Stage stage("fitting", static_cast<double>(order.size()));
+  auto next = order.begin();
+  const auto keep = [&](Reached&& reached) {
+    path.solutions[*next] = make_solution(objective, task.lambdas[*next], null.absent_classes, std::move(reached));
+    ++next;
+    stage.advance();
+  };
+
+  const auto is_unpenalised = [&](Index block) { return penalty.is_unpenalised(block, beyond_any_lambda); };
+  if (task.lambdas[order[0]] > 0 &&
+      (start.point.loss <= sum_rounding ||
+       std::ranges::any_of(std::views::iota(Index{0}, penalty.blocks()), is_unpenalised))) {
+    solve({{beyond_any_lambda, std::min(options.tolerance, finest_tolerance), loss.can_separate()}}, [](Reached&&) {});
   }
+  std::vector<Goal> penalised;
+  for (const Index k : order) {
+    if (task.lambdas[k] > 0) penalised.push_back({task.lambdas[k], options.tolerance, false, separated});
+  }
+  solve(penalised, keep);
+  while (next != order.end()) solve({{0, options.tolerance, loss.can_separate()}}, keep);
 }
 
 Rows::Evaluation evaluate_solution(Rows& rows, Index target, const Loss& loss, const Solution& solution) {
@@ -184,8 +194,7 @@ void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& pen
     const Point point = std::move(objective.evaluate({at})[0]);
     Indices unpenalised = objective.unpenalised(point, solution.lambda);
     // With too many for a Newton step, none is taken, and then no gap can be shown.
-    constexpr Index most_stepped = 2000;
-    if (std::ssize(unpenalised) > most_stepped) unpenalised.clear();
+    if (std::ssize(unpenalised) > most_stepped_coefficients) unpenalised.clear();
     const NewtonStep step = Hessian(objective, point.at, unpenalised).newton_step(point.gradient, unpenalised);
     solution.certificate =
         certify_point(objective, point, solution.lambda, options.tolerance, unpenalised, step).certificate;

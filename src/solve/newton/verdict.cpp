@@ -11,22 +11,23 @@ bool is_settled(const Objective& objective, const Point& point, const NewtonStep
   constexpr double tiny_step = 1e-6;   // or of them all.
   const Vector& deviations = objective.deviations();
   const double tiny = tiny_step * (objective.size(point.at) + objective.yardsticks().eta);
-  const auto follows = [&](Index j) {
+  const auto follows = [&](const std::pair<Index, double>& dependent) {
+    const auto [j, slope] = dependent;
     // What is left of a dependent coefficient's gradient once the others have stepped is at most the decrement's worth.
     const double explained = std::sqrt(point.peak_curvature) * step.decrement;
-    return std::abs(point.gradient[j]) <= (point.rounding + explained) * deviations[j];
+    return std::abs(slope) <= (point.rounding + explained) * deviations[j];
   };
   return std::ranges::all_of(step.dependent, follows) &&
          ((step.change.array().abs() - short_step * point.at.array().abs()) * deviations.array() <= tiny).all();
 }
 
-CertifiedPoint certify_point(const Objective& objective, const Point& point, double lambda, double tolerance,
-                             const Indices& unpenalised, const NewtonStep& step) {
-  const Iterate plain = objective.iterate(point);
-  Vector gradient = point.gradient;
+namespace {
+
+/// `gradient` is the point's, but for the `stepped` coefficients, which have what the step leaves them.
+CertifiedPoint certify_after_step(const Objective& objective, const Point& point, double lambda, double tolerance,
+                                  const Vector& gradient, const Indices& stepped, const NewtonStep& step) {
   Vector deviations = objective.deviations();
-  gradient(unpenalised).setZero();
-  deviations(unpenalised).setZero();
+  deviations(stepped).setZero();
   constexpr double margin = 2;  // The Hessian is that of a point nearby.
   const double root_curvature = std::sqrt(point.peak_curvature);
   const double decrement = margin * (step.decrement + point.rounding / root_curvature);
@@ -35,22 +36,54 @@ CertifiedPoint certify_point(const Objective& objective, const Point& point, dou
                      .gradient = gradient,
                      .loss = point.loss,
                      .deviations = deviations,
-                     .y_deviation = plain.y_deviation,
+                     .y_deviation = std::sqrt(objective.yardsticks().deviance),
                      .rounding = point.rounding + root_curvature * decrement,
-                     .loss_rounding = plain.loss_rounding,
+                     .loss_rounding = point.loss_rounding(),
                      .newton_decrement = settled ? decrement : infinity,
                      .pearson = point.pearson};
   Certificate found = certify(dual, objective.penalty(), lambda, std::max(tolerance, finest_tolerance));
-  if (found.status == Status::converged && settled && lambda > 0) return {found, dual.rounding};
+  if (!settled) found.status = Status::iteration_limit;
+  return {found, dual.rounding};
+}
+
+}  // namespace
+
+CertifiedPoint certify_point(const Objective& objective, const Point& point, double lambda, double tolerance,
+                             const Indices& unpenalised, const NewtonStep& step) {
+  Vector gradient = point.gradient;
+  gradient(unpenalised).setZero();
+  CertifiedPoint result = certify_after_step(objective, point, lambda, tolerance, gradient, unpenalised, step);
+  Certificate& found = result.certificate;
+  if (found.status == Status::converged && lambda > 0) return result;
   const double violation = objective.violation(point, lambda);
-  if (found.status != Status::converged || !settled) {
+  if (found.status != Status::converged) {
     found.status = violation <= point.rounding ? Status::precision_limit : Status::iteration_limit;
   }
   if (lambda == 0) {
     found.kind = Certificate::Kind::optimality_residual;
     found.gap = violation / objective.yardsticks().error;
   }
-  return {found, dual.rounding};
+  return result;
+}
+
+std::optional<CertifiedPoint> certify_on_support(const Objective& objective, const Point& point, double lambda,
+                                                 double tolerance) {
+  const ElasticNet* penalty = objective.penalty().piecewise_quadratic();
+  if (penalty == nullptr || lambda == 0) return std::nullopt;
+  Indices support;
+  Vector optimal = point.gradient;
+  Vector violations = point.gradient;
+  for (Index c = 0; c < penalty->size(); ++c) {
+    const TermPenalty term = penalty->at(c, lambda);
+    if (!term.smooth_at(point.at[c])) continue;
+    support.push_back(c);
+    optimal[c] = term.optimal_gradient(point.at[c], point.gradient[c]);
+    violations[c] -= optimal[c];
+  }
+  if (std::ssize(support) > most_stepped_coefficients) return std::nullopt;
+  const NewtonStep step = Hessian(objective, point.at, support).newton_step(violations, support);
+  const CertifiedPoint result = certify_after_step(objective, point, lambda, tolerance, optimal, support, step);
+  return result.certificate.status == Status::converged ? std::optional(result) : std::nullopt;
 }
 
 void SeparationWatch::see(const Objective& objective, const Point& point, const NewtonStep& step) {
