@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "solve/certificate.hpp"
 #include "solve/newton/objective.hpp"
 #include "solve/newton/proximal_newton.hpp"
 #include "solve/path/continuation.hpp"

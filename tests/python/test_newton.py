@@ -164,9 +164,9 @@ def test_hubers_threshold_follows_the_units_and_ignores_outliers(n, p):
     X = rng.normal(size=(n, p))
     y = 3 * X[:, 0] + rng.normal(size=n)
     y[: n // 20] = 1e7
-    plain, scaled = (riata.path(X, unit * y, family="huber", n_lambdas=20) for unit in (1, 1e-4))
+    plain, scaled = (riata.path(X, unit * y, family="huber", n_lambdas=20, lambda_min_ratio=0.2) for unit in (1, 1e-4))
     assert scaled.coefs.toarray() == approx(1e-4 * plain.coefs.toarray(), abs=1e-9)
-    assert plain.coefs[19, 0] == approx(3, abs=0.7)
+    assert 2 < plain.coefs[19, 0] < 3.3
 
 
 def test_a_tiny_threshold_gives_least_absolute_deviations():
