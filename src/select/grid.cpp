@@ -35,7 +35,7 @@ Vector null_gradient(Rows& rows, Index target, const ElasticNet& lasso, const Op
   if (gaussian) return rows.gradients(target, fit.support, as_vector(fit.coefficients));
   const Matrix gradient =
       evaluate_solution(rows, target, *make_loss(path.family, path.loss), fit).gradient.bottomRows(lasso.size());
-  return gradient.cols() == 1 ? gradient : Matrix(gradient.cwiseAbs().rowwise().maxCoeff());
+  return gradient.transpose().reshaped();
 }
 
 /// The λ at which a ridge penalty would halve the strongest direction (or more), and a weak one.
@@ -75,7 +75,10 @@ std::vector<double> make_grid(Rows& rows, Index target, double l1_ratio, const O
     smallest = ratio * weak;
   } else {
     const ElasticNet lasso(rows, options, 1);
-    const double entry = entry_lambda(lasso, null_gradient(rows, target, lasso, options));
+    const Vector gradient = null_gradient(rows, target, lasso, options);
+    const bool one_output = gradient.size() == lasso.size();
+    const double entry =
+        one_output ? entry_lambda(lasso, gradient) : entry_lambda(lasso.repeated(options.loss.classes), gradient);
     largest = entry > 0 ? entry / l1_ratio : no_signal_lambda;
     smallest = ratio * largest;
     // The L1 term goes with the units of y and the ridge term does not, so the default grid must let both fade.

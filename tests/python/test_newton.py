@@ -109,6 +109,11 @@ def test_a_fit_without_a_penalty_is_optimal(family):
     assert_optimal(X, y, more, riata.path(X, y, lambdas=0, **more))
 
 
+def test_unpenalised_classes_may_rest_on_a_bound():
+    X, y, more = problem("multinomial", 40, 1, seed=337)
+    assert riata.path(X, y, lambdas=0, lower=0, **more).converged
+
+
 def test_a_sampled_hessian_may_miss_a_rare_column():
     X, y, more = problem("binomial", 60_000, 4)
     X[:, 3] = 0
@@ -128,7 +133,7 @@ def test_the_size_of_a_target_moves_only_the_intercept(family, size):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_grid_begins_with_the_unpenalised_terms_alone(family):
     X, y, more = problem(family, 200, 6)
-    path = riata.path(X, y, penalty_factor=[0, 1, 1, 1, 1, 1], lower=-5, n_lambdas=20, **more)
+    path = riata.path(X, y, penalty_factor=[0, 1, 1, 1, 1, 1], lower=[-5, 0, 0, 0, 0, 0], n_lambdas=20, **more)
     used = [np.flatnonzero(path.coefs[[k]].toarray().reshape(6, -1).any(axis=1)) for k in (0, 1)]
     assert list(used[0]) == [0] and len(used[1]) > 1
 

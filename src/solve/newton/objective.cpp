@@ -85,7 +85,10 @@ double Objective::violation(const Point& point, double lambda) const {
 }
 
 Indices Objective::unpenalised(const Point& point, double lambda) const {
-  const Iterate at = iterate(point);
+  // A bound holds a coefficient only if the next steps of the others cannot turn its gradient.
+  constexpr double margin = 1000;
+  Iterate at = iterate(point);
+  at.rounding = margin * std::max(point.rounding, violation(point, lambda));
   Indices blocks;
   for (Index block = 0; block < penalty_.blocks(); ++block) {
     if (penalty_.is_unpenalised(block, lambda) && penalty_.dual_term(block, lambda, at, 1) != 0)

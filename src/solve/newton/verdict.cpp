@@ -75,7 +75,11 @@ std::optional<CertifiedPoint> certify_on_support(const Objective& objective, con
   Vector violations = point.gradient;
   for (Index c = 0; c < penalty->size(); ++c) {
     const TermPenalty term = penalty->at(c, lambda);
-    if (!term.smooth_at(point.at[c])) continue;
+    // A copy of a term that is in use rests on its threshold, and steps with the rest.
+    constexpr double margin = 10;
+    const bool on_threshold =
+        std::abs(std::abs(point.gradient[c]) - term.l1) < margin * point.rounding * objective.deviations()[c];
+    if (!term.smooth_at(point.at[c]) && !on_threshold) continue;
     support.push_back(c);
     optimal[c] = term.optimal_gradient(point.at[c], point.gradient[c]);
     violations[c] -= optimal[c];
