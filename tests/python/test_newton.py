@@ -156,6 +156,13 @@ def test_a_term_that_separates_some_rows_is_named(family, keywords):
         assert not riata.path(X, y, **keywords, **more).converged
 
 
+@pytest.mark.parametrize("family", ["binomial", "multinomial", "poisson", "tweedie", "cox"])
+def test_more_terms_than_rows_are_separated(family):
+    X, y, more = problem(family, 30, 100)
+    with pytest.warns(ConvergenceWarning, match="separated"):
+        riata.path(X, y, lambdas=0, **more)
+
+
 def test_classes_that_barely_overlap_are_not_separated():
     x = np.r_[np.linspace(-1, -0.01, 50), 1e-3, -1e-3, np.linspace(0.01, 1, 50)][:, None]
     y = np.r_[np.zeros(51), np.ones(51)]

@@ -51,7 +51,8 @@ void Lane::review(ModelSource& source) {
     Iterate at = objective_.iterate(now_);
     at.newton_decrement = 0;
     const Certificate rough = certify(at, objective_.penalty(), lambda(), 0);
-    relative_gap_ = rough.objective > 0 ? rough.gap / rough.objective : 0;
+    shortfall_ =
+        std::max(rough.objective > 0 ? rough.gap / rough.objective : 0, violation_ / objective_.yardsticks().error);
   }
   if (exhausted || is_promising()) judge(source, exhausted);
   if (finished()) return;
@@ -76,8 +77,7 @@ void Lane::renew(ModelSource& source, Need need) {
 
 bool Lane::is_promising() const {
   const bool level = violation_ * usual_condition <= goal_.tolerance * objective_.yardsticks().error;
-  return level || violation_ <= now_.rounding || watch_.lost_rank() ||
-         (!supplied_.model->is_kept() && relative_gap_ <= goal_.tolerance);
+  return level || violation_ <= now_.rounding || (!supplied_.model->is_kept() && shortfall_ <= goal_.tolerance);
 }
 
 /// At the last step's rate, the rest would cost more than a new model and the few steps after it.
@@ -99,11 +99,10 @@ void Lane::judge(ModelSource& source, bool at_any_rate) {
   Status& status = verdict.certificate.status;
   const bool settled = is_settled(objective_, now_, step) && !watch_.lost_rank();
   const bool stationary = violation_ <= now_.rounding;
-  const bool flat = stationary || watch_.lost_rank();
-  if (goal_.separated || (goal_.may_separate && !settled && (watch_.is_separated() || flat))) {
-    // With no steps to watch, only a loss that is already at its floor shows that there is no optimum.
-    const bool shown = goal_.separated || watch_.is_separated() || now_.loss <= sum_rounding;
-    status = shown ? Status::separated : Status::precision_limit;
+  // A loss that is at its floor while the steps stay long shows separation too, without any being watched.
+  const bool at_floor = now_.loss <= std::max(sum_rounding, goal_.tolerance * objective_.yardsticks().deviance);
+  if (goal_.separated || (goal_.may_separate && !settled && (watch_.is_separated() || at_floor))) {
+    status = Status::separated;
     if (lambda() > 0) verdict.certificate.gap = verdict.certificate.objective;
   } else if (status != Status::converged) {
     if (!at_any_rate && !stationary) return;
@@ -120,7 +119,7 @@ void Lane::judge(ModelSource& source, bool at_any_rate) {
 /// As Newton's method nears the optimum an inexact solve sets its pace. The last one goes just far enough.
 double Lane::forcing() const {
   constexpr double usual = 0.03;
-  const double enough = 0.3 * goal_.tolerance / relative_gap_;
+  const double enough = 0.3 * goal_.tolerance / shortfall_;
   return enough > usual / 10 ? std::min(enough, 0.3) : usual;
 }
 

@@ -91,7 +91,7 @@ class Lane {
   double violation_;
   double last_violation_ = infinity;  ///< Before the last step by this model.
   double best_violation_ = infinity;
-  double relative_gap_ = 1;  ///< Found only for a model that is not kept.
+  double shortfall_ = 1;  ///< With a model that is not kept: the larger of the relative gap and violation.
   Index steps_ = 0;
   Index idle_steps_ = 0;  ///< In a row that gained nothing beyond rounding.
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/run.hpp"
+#include "rows/memory_errors.hpp"
 #include "solve/certificate.hpp"
 #include "solve/newton/screening.hpp"
 
@@ -122,13 +123,6 @@ Point first_point(const Objective& objective, const Vector& levels, std::span<co
   return first_point(objective, levels, {});
 }
 
-Rows::Predictors predictors_of(Rows& rows, const Loss& loss, const Solution& solution) {
-  PathCoefficients given({&solution, 1}, rows.terms().count);
-  if (loss.has_level())
-    given.intercepts += given.values.transpose().lazyProduct(Vector(rows.statistics().centre(given.terms)));
-  return {std::move(given.terms), std::move(given.values), std::move(given.intercepts)};
-}
-
 }  // namespace
 
 void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, const Penalty& penalty,
@@ -179,7 +173,7 @@ void solve_by_proximal_newton(Rows& rows, const Task& task, const Loss& loss, co
 }
 
 Rows::Evaluation evaluate_solution(Rows& rows, Index target, const Loss& loss, const Solution& solution) {
-  return std::move(rows.evaluate(loss, target, predictors_of(rows, loss, solution))[0]);
+  return std::move(rows.evaluate(loss, target, predictors_of({&solution, 1}, rows.statistics().centre))[0]);
 }
 
 void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& penalty, const SolverOptions& options,
@@ -190,7 +184,7 @@ void certify_path(Rows& rows, Index target, const Loss& loss, const Penalty& pen
   path.absent_classes = null.absent_classes;
   for (Solution& solution : path.solutions) {
     Vector at(objective.deviations().size());
-    at << as_vector(solution.dense(rows.terms().count)), predictors_of(rows, loss, solution).levels;
+    at << as_vector(solution.dense(rows.terms().count)), predictors_of({&solution, 1}, rows.statistics().centre).levels;
     const Point point = std::move(objective.evaluate({at})[0]);
     Indices unpenalised = objective.unpenalised(point, solution.lambda);
     // With too many for a Newton step, none is taken, and then no gap can be shown.

@@ -91,9 +91,10 @@ std::optional<CertifiedPoint> certify_on_support(const Objective& objective, con
 }
 
 void SeparationWatch::see(const Objective& objective, const Point& point, const NewtonStep& step) {
-  lost_rank_ = std::ssize(step.dependent) > least_dependent_;
+  const Index dependent = std::ssize(step.dependent);
+  lost_rank_ = dependent > dependent_ && (lost_rank_ || streak_ >= least_streak);
   if (lost_rank_) return;
-  least_dependent_ = std::ssize(step.dependent);
+  dependent_ = dependent;
   constexpr double steady = 0.5;   // Steps towards an optimum shrink faster than this.
   constexpr double fading = 0.85;  // Each unit step along e^−t takes the decrement to 0.61 of itself.
   const double length = objective.size(step.change);

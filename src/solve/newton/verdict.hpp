@@ -32,7 +32,7 @@ class SeparationWatch {
   void see(const Objective& objective, const Point& point, const NewtonStep& step);
 
   [[nodiscard]] bool is_separated() const { return streak_ >= least_streak; }
-  /// Coefficients that took part in an earlier step have lost their curvature.
+  /// The growing coefficients have lost their curvature altogether, so a step no longer shows them.
   [[nodiscard]] bool lost_rank() const { return lost_rank_; }
   /// The coefficients that grow.
   [[nodiscard]] const Indices& growing() const { return growing_; }
@@ -43,7 +43,7 @@ class SeparationWatch {
   Index streak_ = 0;
   double length_ = infinity;
   double decrement_ = 0;
-  Index least_dependent_ = std::numeric_limits<Index>::max();
+  Index dependent_ = 0;
   bool lost_rank_ = false;
   Indices growing_;
 };
