@@ -21,6 +21,8 @@ class OnlineDescent {
 
   /// One pass over a batch, which has the same terms as those before it and one target. The grid must hold one λ.
   /// A solver other than `gradient_descent` and `sgd` means mini-batches. If it throws, nothing has changed.
+  /// Any family but Cox's will do, and it stays the same. Classes are the numbers 0, 1, ..., and `loss.classes` gives
+  /// their count for the multinomial family. Huber's needs `loss.threshold`.
   void update(const Dataset& batch, const Options& options);
 
   [[nodiscard]] Index rows() const;

@@ -39,6 +39,9 @@ const Feature feature([](nb::module_& module) {
       .def_rw("stop", &DescentHistory::stop)
       .def_rw("advice", &DescentHistory::advice);
 
+  // For a target of codes, some of which a batch may lack.
+  module.def("set_class_count", [](Options& options, Index classes) { options.loss.classes = classes; });
+
   nb::class_<OnlineDescent>(module, "OnlineDescent")
       .def(nb::init<>())
       .def(nb::init<const Path&, bool, Index, double>())

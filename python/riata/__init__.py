@@ -34,6 +34,7 @@ _LAZY = {
     "PoissonRegressor": "_glm",
     "Ridge": "_least_squares",
     "RidgeCV": "_ridge_cv",
+    "SGDClassifier": "_sgd",
     "SGDRegressor": "_sgd",
     "TweedieRegressor": "_glm",
 }
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
     from riata._least_squares import LinearRegression, Ridge
     from riata._logistic import LogisticRegression, LogisticRegressionCV
     from riata._ridge_cv import RidgeCV
-    from riata._sgd import SGDRegressor
+    from riata._sgd import SGDClassifier, SGDRegressor
 else:
 
     def __getattr__(name: str) -> object:
@@ -88,6 +89,7 @@ __all__ = [
     "PoissonRegressor",
     "Ridge",
     "RidgeCV",
+    "SGDClassifier",
     "SGDRegressor",
     "TweedieRegressor",
     "compare",

@@ -33,6 +33,15 @@ class TileReader : public RowReader {
     return squares;
   }
 
+  void multiply(const Chunk& chunk, MatrixRef products) override {
+    const Index p = x_.cols.size;
+    simd::add_outer_products(load(chunk, nullptr), beta_, 1, p, sum_into(products, p));
+  }
+
+  void add_rows(const Chunk& chunk, const ConstMatrixRef& factors) override {
+    simd::add_inner_products(tile_->block(), {factors.data(), factors.outerStride()}, gradient_sum(chunk, factors));
+  }
+
   void begin_norms(const Vector& scale) override { roots_ = scale.cwiseSqrt(); }
 
   void norms(const Chunk& chunk, double* out) override {
@@ -48,6 +57,15 @@ class TileReader : public RowReader {
   }
 
  protected:
+  static simd::Sum sum_into(MatrixRef& out, Index depth) {
+    return {.data = out.data(), .stride = out.outerStride(), .m = out.rows(), .n = out.cols(), .depth = depth};
+  }
+
+  simd::Sum gradient_sum(const Chunk& chunk, const ConstMatrixRef& factors) {
+    const Index p = x_.cols.size;
+    return {.data = gradient_.data(), .stride = p, .m = p, .n = factors.cols(), .depth = chunk.count};
+  }
+
   Operand x_;
   Vector roots_;
 
@@ -84,18 +102,34 @@ class LineReader final : public TileReader {
     return simd::add_row_gradients(rows, beta_, gradient_.data());
   }
 
+  void multiply(const Chunk& chunk, MatrixRef products) override {
+    const Index p = x_.cols.size;
+    load_lines(chunk, nullptr);
+    simd::add_inner_products({lines_.data(), p}, {beta_, p}, sum_into(products, p));
+  }
+
+  void add_rows(const Chunk& chunk, const ConstMatrixRef& factors) override {
+    simd::add_outer_products({lines_.data(), x_.cols.size}, factors.data(), 1, factors.outerStride(),
+                             gradient_sum(chunk, factors));
+  }
+
   void norms(const Chunk& chunk, double* out) override {
     const Index p = x_.cols.size;
-    Operand x = x_;
-    x.by_columns = false;
-    x.rows.pick = chunk.rows.data();
-    x.cols.scale = roots_.data();
-    lines_.resize(p, height());
-    x.load({0, chunk.count}, {0, p}, lines_.data(), p);
+    load_lines(chunk, roots_.data());
     for (Index i = 0; i < chunk.count; ++i) out[i] = simd::dot(lines_.col(i).data(), lines_.col(i).data(), p);
   }
 
  private:
+  void load_lines(const Chunk& chunk, const double* scale) {
+    const Index p = x_.cols.size;
+    Operand x = x_;
+    x.by_columns = false;
+    x.rows.pick = chunk.rows.data();
+    x.cols.scale = scale;
+    lines_.resize(p, height());
+    x.load({0, chunk.count}, {0, p}, lines_.data(), p);
+  }
+
   Matrix lines_;
 };
 
@@ -104,41 +138,65 @@ class SparseReader final : public RowReader {
  public:
   SparseReader(const Compressed& rows, const Vector& centre) : rows_(rows), centre_(centre) {}
 
-  void begin(const Vector& beta) override {
-    RowReader::begin(beta);
-    offset_ = simd::dot(centre_.data(), beta_, beta.size());
-    total_ = 0;
+  void begin(const ConstMatrixRef& slopes, Index outputs) override {
+    RowReader::begin(slopes, outputs);
+    centre_products_.resize(slopes.cols());
+    for (Index k = 0; k < slopes.cols(); ++k)
+      centre_products_[k] = simd::dot(centre_.data(), slopes.col(k).data(), slopes.rows());
+    totals_.setZero(outputs);
   }
 
   double add(const Chunk& chunk) override {
+    const double centre_product = centre_products_[0];
+    double total = totals_[0];
     double squares = 0;
     SparseLine next = rows_.line(chunk.rows[0], scratch_[0]);
     for (Index i = 0; i < chunk.count; ++i) {
       const SparseLine row = std::exchange(next, rows_.line(chunk.rows[i + 1], scratch_[(i + 1) % 2]));
       fetch(next);
-      const double residual = row.dot(beta_) - offset_ - chunk.targets[i];
+      const double residual = row.dot(beta_) - centre_product - chunk.targets[i];
       const double factor = chunk.weights[i] * residual;
       row.add_to(factor, gradient_.data());
-      total_ += factor;
+      total += factor;
       squares += factor * residual;
     }
+    totals_[0] = total;
     return squares;
   }
 
+  void multiply(const Chunk& chunk, MatrixRef products) override {
+    SparseLine next = rows_.line(chunk.rows[0], scratch_[0]);
+    for (Index i = 0; i < chunk.count; ++i) {
+      const SparseLine row = std::exchange(next, rows_.line(chunk.rows[i + 1], scratch_[(i + 1) % 2]));
+      fetch(next);
+      for (Index k = 0; k < products.cols(); ++k)
+        products(i, k) += row.dot(beta_ + k * centre_.size()) - centre_products_[k];
+    }
+  }
+
+  void add_rows(const Chunk& chunk, const ConstMatrixRef& factors) override {
+    for (Index i = 0; i < chunk.count; ++i) {
+      const SparseLine row = rows_.line(chunk.rows[i], scratch_[0]);
+      for (Index k = 0; k < factors.cols(); ++k) row.add_to(factors(i, k), &gradient_[k * centre_.size()]);
+    }
+    totals_ += factors.colwise().sum().transpose();
+  }
+
   Vector& finish() override {
-    simd::add_scaled(-total_, centre_.data(), gradient_.data(), gradient_.size());
+    for (Index k = 0; k < totals_.size(); ++k)
+      simd::add_scaled(-totals_[k], centre_.data(), &gradient_[k * centre_.size()], centre_.size());
     return gradient_;
   }
 
   void begin_norms(const Vector& scale) override {
     scale_ = scale.data();
-    offset_ = scale.dot(centre_.cwiseAbs2());
+    centre_norm_ = scale.dot(centre_.cwiseAbs2());
   }
 
   void norms(const Chunk& chunk, double* out) override {
     for (Index i = 0; i < chunk.count; ++i) {
       const SparseLine row = rows_.line(chunk.rows[i], scratch_[0]);
-      double norm = offset_;
+      double norm = centre_norm_;
       for (Index k = 0; k < row.size; ++k) {
         const Index j = row.indices[k];
         norm += scale_[j] * row.values[k] * (row.values[k] - 2 * centre_[j]);
@@ -160,15 +218,16 @@ class SparseReader final : public RowReader {
   const Vector& centre_;
   const double* scale_ = nullptr;
   std::array<SparseLines, 2> scratch_;  ///< For a row and the next.
-  double offset_ = 0;
-  double total_ = 0;
+  Vector centre_products_;
+  Vector totals_;
+  double centre_norm_ = 0;
 };
 
 }  // namespace
 
-void RowReader::begin(const Vector& beta) {
-  beta_ = beta.data();
-  gradient_.setZero(beta.size());
+void RowReader::begin(const ConstMatrixRef& slopes, Index outputs) {
+  beta_ = slopes.data();
+  gradient_.setZero(slopes.rows() * outputs);
 }
 
 std::unique_ptr<RowReader> SparseDesign::row_reader(const Vector& centre) const {

@@ -23,11 +23,15 @@ class RowReader {
  public:
   virtual ~RowReader() = default;
 
-  /// Starts a sum at these coefficients, which must stay as they are until `finish`.
-  virtual void begin(const Vector& beta);
+  /// Starts a gradient of so many columns. The slopes have a row for each term, and stay as they are until `finish`.
+  virtual void begin(const ConstMatrixRef& slopes, Index outputs);
   /// With r = x̃·β − target for each row, adds Σ w·r·x̃ to the gradient and returns Σ w·r².
   virtual double add(const Chunk& chunk) = 0;
-  /// The gradient.
+  /// The same for any loss, in two halves. This one adds x̃·slopes to `products`, which has a row for each row.
+  virtual void multiply(const Chunk& chunk, MatrixRef products) = 0;
+  /// Adds Σ x̃·factors over the rows that were multiplied last.
+  virtual void add_rows(const Chunk& chunk, const ConstMatrixRef& factors) = 0;
+  /// The gradient, one column after another.
   virtual Vector& finish() { return gradient_; }
 
   /// Starts on the norms Σ_j scale_j·x̃_j².

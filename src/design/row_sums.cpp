@@ -76,12 +76,14 @@ class RowSums::Cursor {
   double unchecked_ = 0;
 };
 
-RowSums::RowSums(const Design& design, const Sample& sample, const Vector& centre, const double* y, double y_centre)
+RowSums::RowSums(const Design& design, const Sample& sample, const Vector& centre, const double* y, double y_centre,
+                 const double* offset)
     : design_(design),
       sample_(sample),
       centre_(centre),
       y_(y),
       y_centre_(y_centre),
+      offset_(offset),
       weight_(sample.total_weight()),
       width_(static_cast<double>(design.stored()) / static_cast<double>(design.rows())) {
   // Long visits read memory in order, and enough of them share the work evenly.
@@ -102,16 +104,17 @@ Index RowSums::start_workers(Index visits, Index length) {
   return tasks;
 }
 
-const Vector& RowSums::sum(std::span<const Visit> visits, Index count, const Vector& beta, bool with_targets) {
+template <class Add>
+const Vector& RowSums::sum(std::span<const Visit> visits, Index count, const ConstMatrixRef& slopes, Index outputs,
+                           bool with_targets, const Add& add) {
   const Index tasks = start_workers(count, std::max(visits[0].size, visits[count - 1].size));
   const auto work = [&](Index task) {
     Worker& worker = workers_[task];
     RowReader& reader = *worker.reader;
     Cursor cursor(*this, visits, count, task, tasks);
-    double squares = 0;
-    reader.begin(beta);
-    while (cursor.fill(worker.chunk, reader.height(), with_targets)) squares += reader.add(worker.chunk);
-    worker.squares = squares;
+    worker.squares = 0;
+    reader.begin(slopes, outputs);
+    while (cursor.fill(worker.chunk, reader.height(), with_targets)) add(task, worker);
     worker.gradient = &reader.finish();
   };
   tasks == 1 ? work(0) : parallel_for(tasks, std::ref(work));
@@ -125,12 +128,32 @@ const Vector& RowSums::sum(std::span<const Visit> visits, Index count, const Vec
   return *total;
 }
 
+const Vector& RowSums::sum_squares(std::span<const Visit> visits, Index count, const Vector& beta, bool with_targets) {
+  return sum(visits, count, beta, 1, with_targets,
+             [](Index /*task*/, Worker& worker) { worker.squares += worker.reader->add(worker.chunk); });
+}
+
 const Vector& RowSums::gradient(std::span<const Visit> visits, Index count, const Vector& beta) {
-  return sum(visits, count, beta, true);
+  return sum_squares(visits, count, beta, true);
 }
 
 const Vector& RowSums::curve(std::span<const Visit> visits, Index count, const Vector& direction) {
-  return sum(visits, count, direction, false);
+  return sum_squares(visits, count, direction, false);
+}
+
+const Vector& RowSums::gradient(std::span<const Visit> visits, Index count, const Matrix& slopes, Index outputs,
+                                const Derivatives& derivatives) {
+  return sum(visits, count, slopes, outputs, false, [&](Index task, Worker& worker) {
+    worker.products.setZero(worker.chunk.count, slopes.cols());
+    worker.reader->multiply(worker.chunk, worker.products);
+    derivatives(task, worker.chunk, worker.products);
+    worker.reader->add_rows(worker.chunk, worker.products.leftCols(outputs));
+  });
+}
+
+Matrix RowSums::multiply(const Matrix& slopes) {
+  rows_read_ += static_cast<double>(size());
+  return design_.multiply({sample_.size, sample_.rows, {}}, centre_, index_range(0, terms()), slopes);
 }
 
 EvaluatedPoint RowSums::evaluate(Vector beta) {
@@ -138,7 +161,7 @@ EvaluatedPoint RowSums::evaluate(Vector beta) {
   return {std::move(beta), std::move(slope), std::isfinite(squares_) ? squares_ / (2 * weight_) : infinity};
 }
 
-Vector RowSums::norms(const Vector& scale) {
+Vector RowSums::norms(const Vector& scale, double constant) {
   const Index visits = std::ssize(in_order_);
   const double mean_weight = weight_ / static_cast<double>(size());
   Vector result(size());
@@ -150,7 +173,7 @@ Vector RowSums::norms(const Vector& scale) {
     for (double* out = &result[in_order_[first].begin]; cursor.fill(chunk, reader.height(), false);
          out += chunk.count) {
       reader.norms(chunk, out);
-      for (Index i = 0; i < chunk.count; ++i) out[i] *= chunk.weights[i] / mean_weight;
+      for (Index i = 0; i < chunk.count; ++i) out[i] = (out[i] + constant) * (chunk.weights[i] / mean_weight);
     }
   });
   return result;

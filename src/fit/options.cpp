@@ -82,8 +82,6 @@ void validate(const Options& options, const Terms& terms) {
   check_criterion(options);
   if (options.solver.method == Solver::lars && options.family != Family::automatic)
     require_least_squares(options.family, "LARS");
-  if (is_descent(options.solver.method) && options.family != Family::automatic)
-    require_least_squares(options.family, "gradient descent");
   validate(options.descent);
 }
 

@@ -122,7 +122,10 @@ std::vector<Path> solve(Rows& rows, std::span<const Task> tasks, const Options& 
   std::vector<Path> paths;
   if (is_descent(options.solver.method)) {
     for (const Task& task : tasks) {
-      paths.push_back(descend(rows, task, options));
+      Options settled = options;
+      settled.loss = settled_loss(rows, task.target, options);
+      paths.push_back(descend(rows, task, settled));
+      if (options.family != Family::gaussian) continue;
       vouch(rows, task.target, ElasticNet(rows, options, task.l1_ratio), options.solver, Remedy::none, paths.back());
     }
     return paths;

@@ -136,7 +136,8 @@ std::unique_ptr<RowSums> MemoryRows::row_sums(Index target) { return row_sums(ta
 
 std::unique_ptr<RowSums> MemoryRows::row_sums(Index target, const Sample& sample) {
   const Statistics& stats = statistics();
-  return std::make_unique<RowSums>(design(), sample, stats.centre, data_.y.col(target).data(), stats.y_centre[target]);
+  return std::make_unique<RowSums>(design(), sample, stats.centre, data_.y.col(target).data(), stats.y_centre[target],
+                                   data_.offset.size() > 0 ? data_.offset.data() : nullptr);
 }
 
 Vector MemoryRows::centres() {

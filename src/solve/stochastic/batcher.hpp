@@ -22,7 +22,7 @@ struct Pace {
   double rows = 0;
 
   /// Follows the options' schedule from this rate.
-  void set(const DescentOptions& options, double first_rate);
+  void set(const DescentOptions& options, double first_rate, double curvature);
   [[nodiscard]] double current() const { return decay == 0 ? rate : rate / std::pow(1 + decay * batches, power); }
 };
 
@@ -32,7 +32,7 @@ struct Pace {
 /// take their gradients at the same coefficients and share it. They have few terms in common, so little is lost.
 class Batcher {
  public:
-  Batcher(RowSums& rows, const Options& options);
+  Batcher(Risk& risk, const Options& options);
 
   /// Every step sees all the rows.
   [[nodiscard]] bool whole() const { return batch_ * group_ >= rows_.size(); }
@@ -66,7 +66,13 @@ class Batcher {
   void step(Stepper& stepper, Motion& motion, Pace& pace, const Stepper::Gradient& gradient, double share) const;
   [[nodiscard]] Index visits_per_step() const { return std::max<Index>(batch_ * group_ / visit_length_, 1); }
   void cut();
+  /// Evenly spaced rows, which stand for sorted data too. Each is as likely to be among them as it has curvature.
+  [[nodiscard]] std::vector<Visit> probe(Index count) const;
+  [[nodiscard]] Vector term_scales(const Stepper& stepper) const;
+  /// Of each scaled row: its squared norm, times its curvature and its relative weight.
+  Vector norms(const Stepper& stepper);
 
+  Risk& risk_;
   RowSums& rows_;
   bool shuffle_;
   Index batch_;
@@ -77,7 +83,6 @@ class Batcher {
   bool spread_ = false;
   double eigenvalue_ = 1;
   double mean_norm_ = 0;
-  Vector offset_;
 };
 
 }  // namespace riata::descent

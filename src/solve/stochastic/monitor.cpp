@@ -23,17 +23,18 @@ constexpr double flat_curvature = 5e-3;
 
 }  // namespace
 
-Monitor::Monitor(const Options& options, RowSums* held_out, double null_loss, const EvaluatedPoint& start,
-                 double objective)
+Monitor::Monitor(const Options& options, Index coefficients, Risk* held_out, double null_loss,
+                 const EvaluatedPoint& start, double objective)
     : descent_(options.descent),
       tolerance_(options.solver.tolerance),
       most_epochs_(options.solver.max_iterations),
+      coefficients_(coefficients),
       held_out_(held_out),
       least_loss_(least_loss_share * null_loss),
       best_(start),
       best_score_(descent_.early_stopping ? held_out->evaluate(start.beta).loss : objective),
       last_(start) {
-  if (descent_.keep_coefficients) history_.coefficients = to_std(start.beta);
+  if (descent_.keep_coefficients) history_.coefficients = to_std(start.beta.head(coefficients_));
 }
 
 void Monitor::watch(Watch& watch, double loss) const {
@@ -45,9 +46,7 @@ void Monitor::record(const EvaluatedPoint& point, double objective, double rate)
   history_.training_loss.push_back(point.loss);
   history_.objective.push_back(objective);
   history_.learning_rate.push_back(rate);
-  if (descent_.keep_coefficients) {
-    history_.coefficients.insert(history_.coefficients.end(), point.beta.begin(), point.beta.end());
-  }
+  if (descent_.keep_coefficients) history_.coefficients.append_range(std::span(point.beta.data(), coefficients_));
   watch(training_, objective);
   if (held_out_ != nullptr) {
     history_.validation_loss.push_back(held_out_->evaluate(point.beta).loss);
@@ -134,10 +133,12 @@ std::string Monitor::diagnosis(const Symptoms& symptoms) const {
 
 /// Descent settles the steep directions first, so its last movement lies along the flattest that matters.
 std::string Monitor::collinearity(const Symptoms& symptoms) const {
-  const Vector& step = movement_.beta;
-  if (step.size() < 2) return {};
-  Vector lengths = (symptoms.scale.array() > 0).select(step.array().square() / symptoms.scale.array(), 0);
-  const double curvature = step.dot(movement_.gradient) + symptoms.ridge.dot(step.cwiseAbs2());
+  const Index terms = symptoms.terms.count;
+  if (movement_.beta.size() == 0 || terms < 2) return {};
+  const auto step = movement_.beta.head(coefficients_);
+  const Vector squares = (symptoms.scale.array() > 0).select(step.array().square() / symptoms.scale.array(), 0);
+  Vector lengths = squares.reshaped(coefficients_ / terms, terms).colwise().sum();
+  const double curvature = movement_.beta.dot(movement_.gradient) + symptoms.ridge.dot(step.cwiseAbs2());
   if (curvature >= flat_curvature * lengths.sum()) return {};
   Index first = 0;
   Index second = 0;

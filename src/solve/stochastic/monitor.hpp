@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "design/row_sums.hpp"
-#include "riata/options.hpp"
+#include "solve/stochastic/risk.hpp"
 
 namespace riata::descent {
 
@@ -15,14 +14,15 @@ struct Symptoms {
   bool worse_than_empty = false;
   double rate = 0;
   double automatic_rate = 0;
-  Vector ridge;  ///< The curvature of each term's penalty.
-  Vector scale;  ///< The reciprocal of each term's whole curvature.
+  Vector ridge;  ///< The curvature of each coefficient's penalty.
+  Vector scale;  ///< The reciprocal of its whole curvature.
 };
 
 /// Watches a descent from outside: it keeps the history and the best coefficients, says when to stop, and advises.
 class Monitor {
  public:
-  Monitor(const Options& options, RowSums* held_out, double null_loss, const EvaluatedPoint& start, double objective);
+  Monitor(const Options& options, Index coefficients, Risk* held_out, double null_loss, const EvaluatedPoint& start,
+          double objective);
 
   void record(const EvaluatedPoint& point, double objective, double rate);
 
@@ -57,7 +57,8 @@ class Monitor {
   const DescentOptions& descent_;
   double tolerance_;
   Index most_epochs_;
-  RowSums* held_out_;
+  Index coefficients_;  ///< The parameters that are not levels.
+  Risk* held_out_;
   double least_loss_;
   DescentHistory history_;
   Watch training_;

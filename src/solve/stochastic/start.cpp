@@ -59,23 +59,23 @@ Start choose_start(Rows& rows, Index target, const ElasticNet& penalty, double l
   return small && nearly_independent(rows, terms) ? Start::ols : Start::ridge;
 }
 
-Vector starting_point(Rows& rows, Index target, double lambda, Start start, const Options& options) {
+Vector starting_point(Rows& rows, Index target, const Risk& risk, double lambda, Start start, const Options& options) {
   const std::vector<double>& given = options.solver.start;
-  if (given.size() == 1) return Vector::Constant(rows.terms().count, given[0]);
+  if (given.size() == 1) return Vector::Constant(risk.coefficients(), given[0]);
   if (!given.empty()) return as_vector(given);
   if (start == Start::ols) return solve_directly(rows, target, 0, true, options);
   if (start == Start::ridge) {
     return solve_directly(rows, target, lambda > 0 ? lambda : ridge_for_ols, options.standardize || lambda == 0,
                           options);
   }
-  const Rows::Statistics& statistics = rows.statistics();
-  Vector beta = Vector::Zero(rows.terms().count);
+  Vector beta = Vector::Zero(risk.coefficients());
   if (start != Start::random) return beta;
   Random random(options.run.seed, Random::start);
-  const double deviation = options.descent.start_deviation * std::sqrt(statistics.y_squares[target]);
+  const double deviation = options.descent.start_deviation * risk.unit();
+  const Vector variances = risk.variances();
   for (Index j = 0; j < beta.size(); ++j) {
     const double draw = deviation * random.normal();
-    if (statistics.curvature[j] > 0) beta[j] = draw / std::sqrt(statistics.curvature[j]);
+    if (variances[j] > 0) beta[j] = draw / std::sqrt(variances[j]);
   }
   return beta;
 }

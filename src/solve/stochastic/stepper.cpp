@@ -5,7 +5,7 @@ namespace {
 
 constexpr double second_moment_decay = 0.999;  // This and ε are those of Kingma and Ba (2015).
 constexpr double adam_epsilon = 1e-8;
-constexpr double automatic_adam_step = 0.1;  // The longest, for a column and a target of unit variance.
+constexpr double automatic_adam_step = 0.1;  // The longest, in units of η, for a column of unit variance.
 /// The share of the steps so far whose noise the L1 threshold averages over. More finds more zeros, but holds on longer
 /// to wrong ones.
 constexpr double threshold_memory = 0.25;
@@ -22,7 +22,7 @@ void Motion::forget() {
   elapsed = 0;
 }
 
-Stepper::Stepper(const Rows::Statistics& statistics, Index target, const ElasticNet& penalty, double lambda,
+Stepper::Stepper(const Risk& risk, double curvature, const ElasticNet& penalty, double lambda,
                  const DescentOptions& options, Optimizer optimizer, bool automatic_rate)
     : penalty_(penalty),
       lambda_(lambda),
@@ -31,18 +31,25 @@ Stepper::Stepper(const Rows::Statistics& statistics, Index target, const Elastic
       subgradient_(options.subgradient && lambda > 0 && penalty.l1_ratio() > 0),
       moment_decay_(options.momentum),
       momentum_(optimizer == Optimizer::momentum || optimizer == Optimizer::nesterov ? options.momentum : 0),
-      y_deviation_(statistics.y_squares[target] > 0 ? std::sqrt(statistics.y_squares[target]) : 1),
-      scale_(penalty.size()) {
-  const Index p = penalty.size();
-  if (lambda > 0 && penalty.l1_ratio() > 0) l1_ = lambda * penalty.l1();
-  if (lambda > 0 && penalty.l1_ratio() < 1) l2_ = lambda * penalty.l2();
-  for (Index j = 0; j < p; ++j) {
-    scale_[j] = penalty.is_held(j) ? 0 : 1 / (statistics.curvature[j] + lambda * penalty.l2()[j]);
+      curvature_(curvature),
+      unit_(risk.unit()) {
+  const Vector variances = risk.variances();
+  const Index size = variances.size();
+  const auto with_free_levels = [&](const Vector& of_coefficients) {
+    Vector values = Vector::Zero(size);
+    values.head(penalty.size()) = lambda * of_coefficients;
+    return values;
+  };
+  if (lambda > 0 && penalty.l1_ratio() > 0) l1_ = with_free_levels(penalty.l1());
+  if (lambda > 0 && penalty.l1_ratio() < 1) l2_ = with_free_levels(penalty.l2());
+  scale_.setOnes(size);
+  for (Index j = 0; j < penalty.size(); ++j) {
+    scale_[j] = penalty.is_held(j) ? 0 : 1 / (variances[j] + lambda * penalty.l2()[j] / curvature);
   }
-  trace_ = scale_.dot(statistics.curvature);
+  trace_ = curvature * scale_.dot(variances) / static_cast<double>(risk.outputs());
   if (!penalty.bounded()) return;
-  lower_ = feasible(Vector::Constant(p, -infinity));
-  upper_ = feasible(Vector::Constant(p, infinity));
+  lower_ = feasible(Vector::Constant(size, -infinity));
+  upper_ = feasible(Vector::Constant(size, infinity));
 }
 
 double Stepper::penalty(const Vector& beta) const {
@@ -51,8 +58,8 @@ double Stepper::penalty(const Vector& beta) const {
 }
 
 Vector Stepper::feasible(const Vector& beta) const {
-  Vector result(beta.size());
-  for (Index j = 0; j < beta.size(); ++j) {
+  Vector result = beta;
+  for (Index j = 0; j < penalty_.size(); ++j) {
     const TermPenalty term = penalty_.at(j, lambda_);
     result[j] = std::clamp(beta[j], term.lower, term.upper);
   }
@@ -98,7 +105,7 @@ void Stepper::step(Motion& motion, const Gradient& gradient, double rate, double
                           .ahead = data_or_null(motion.ahead),
                           .momentum = momentum_,
                           .signs = data_or_null(motion.signs),
-                          .memory = gradient.noisy ? threshold_memory * motion.elapsed : 0};
+                          .memory = gradient.noisy ? threshold_memory * motion.elapsed / curvature_ : 0};
   if (subgradient_ || optimizer_ == Optimizer::adam) {
     direction_ = gradient.factor * gradient.sum;
     if (gradient.anchor != nullptr) direction_ += gradient.anchor->gradient;
@@ -115,7 +122,7 @@ void Stepper::step(Motion& motion, const Gradient& gradient, double rate, double
     step.mean_share = weight / motion.mean_weight;
   }
   simd::proximal_step(step);
-  motion.elapsed += rate;
+  motion.elapsed += rate * curvature_;
 }
 
 /// The second moment sets the scale of the whole proximal step, so that the penalty keeps its strength.
@@ -124,7 +131,7 @@ void Stepper::apply_adam(Motion& motion, double rate, simd::ProximalStep& step) 
   motion.first += (1 - moment_decay_) * (direction_ - motion.first);
   motion.second +=
       (1 - second_moment_decay) * (direction_.cwiseProduct(scale_).cwiseProduct(direction_) - motion.second);
-  const double unit = 1 / (y_deviation_ * std::sqrt(1 - std::pow(second_moment_decay, motion.moment_steps)));
+  const double unit = 1 / (unit_ * std::sqrt(1 - std::pow(second_moment_decay, motion.moment_steps)));
   const double factor = automatic_rate_ ? unit * rate / automatic_adam_step : unit;
   adam_scale_ = scale_.array() / (factor * motion.second.array().sqrt() + (automatic_rate_ ? 1 : adam_epsilon));
   step.scale = adam_scale_.data();

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "design/row_sums.hpp"
 #include "penalty/elastic_net.hpp"
 #include "simd/descent.hpp"
+#include "solve/stochastic/risk.hpp"
 
 namespace riata::descent {
 
-/// The coefficients and all that an optimiser remembers. Vectors that it does not use stay empty.
+/// The parameters and all that an optimiser remembers. Vectors that it does not use stay empty.
 struct Motion {
   Vector beta;
   Vector ahead;  ///< β plus its momentum.
@@ -16,7 +16,7 @@ struct Motion {
   Vector second;
   double moment_steps = 0;
   double mean_weight = 0;
-  double elapsed = 0;  ///< The sum of the steps' rates.
+  double elapsed = 0;  ///< The sum of the steps' rates, each times the loss's curvature.
 
   /// Starts the mean and the signs again.
   void forget();
@@ -29,12 +29,14 @@ struct Motion {
 class Stepper {
  public:
   /// `optimizer` is not `automatic`. `automatic_rate` makes Adam's steps no longer than plain ones of the same rate.
-  Stepper(const Rows::Statistics& statistics, Index target, const ElasticNet& penalty, double lambda,
-          const DescentOptions& options, Optimizer optimizer, bool automatic_rate);
+  /// The penalty is that of the risk's coefficients, and `curvature` is the usual one of a row's loss.
+  Stepper(const Risk& risk, double curvature, const ElasticNet& penalty, double lambda, const DescentOptions& options,
+          Optimizer optimizer, bool automatic_rate);
 
-  /// The reciprocal of each term's curvature, ridge term included, or 0 for a term that is held.
+  [[nodiscard]] double curvature() const { return curvature_; }
+  /// For each parameter, 1/(variance + ridge term/curvature), or 0 if it is held.
   [[nodiscard]] const Vector& scale() const { return scale_; }
-  /// The mean of a scaled row's squared norm.
+  /// The mean of a scaled row's squared norm, times the curvature.
   [[nodiscard]] double trace() const { return trace_; }
   [[nodiscard]] Optimizer optimizer() const { return optimizer_; }
   [[nodiscard]] bool by_subgradient() const { return subgradient_; }
@@ -78,7 +80,8 @@ class Stepper {
   bool subgradient_;
   double moment_decay_;
   double momentum_;
-  double y_deviation_;
+  double curvature_;
+  double unit_;
   double trace_;
   Vector scale_;
   Vector l1_;  ///< Each of these four is empty where it would do nothing.

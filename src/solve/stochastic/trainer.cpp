@@ -14,6 +14,8 @@ constexpr double rounding_rise = 1e-13;  // Of the objective, which is no reason
 
 constexpr Index fewest_averaged_steps = 16;  // With fewer, a mean loses more ground than it removes noise.
 constexpr double retuning_ratio = 4;         // A ridge term that has fallen by less leaves the eigenvalue near enough.
+/// A loss that has changed by less than this factor leaves its curvature near enough.
+constexpr double remeasuring_ratio = 1.1;
 /// Past both of these a pass is worth saving.
 constexpr double cheap_pass = 1e6;
 constexpr Index many_rows = 50'000;
@@ -27,22 +29,37 @@ constexpr double least_slowing = 1e-4;  // Of the first rate; its noise is then 
 
 Trainer::Trainer(const Training& training, const Options& options, std::optional<double> searched)
     : training_(training),
+      risk_(training.risk),
       options_(options),
       descent_(options.descent),
       searched_(searched),
       steered_(descent_.schedule == Schedule::automatic && !descent_.learning_rate),
-      wary_(!steered_ || training.sums.size() <= many_rows || training.rows.shape().stored <= cheap_pass),
-      null_loss_(training.rows.statistics().y_squares[training.target] / 2),
-      deviations_(training.rows.statistics().curvature.cwiseSqrt()),
-      batcher_(training.sums, options),
+      wary_(!steered_ || !risk_.is_quadratic() || risk_.rows().size() <= many_rows ||
+            training.rows.shape().stored <= cheap_pass),
+      deviations_(risk_.variances().head(risk_.coefficients()).cwiseSqrt()),
+      batcher_(risk_, options),
       random_(options.run.seed, Random::order) {}
 
-void Trainer::prepare(const ElasticNet& penalty, double lambda) {
+bool Trainer::is_stale(const EvaluatedPoint& at) const {
+  if (risk_.is_quadratic()) return false;
+  if (!measured_at_) return true;
+  return !descent_.learning_rate && !searched_ &&
+         std::max(at.loss, *measured_at_) > remeasuring_ratio * std::min(at.loss, *measured_at_);
+}
+
+void Trainer::prepare(const ElasticNet& penalty, double lambda, const EvaluatedPoint& at) {
+  if (is_stale(at)) {
+    risk_.measure(at.beta);
+    measured_at_ = at.loss;
+    tuned_at_.reset();
+    // What slowed the descent was a curvature that is now known. Only the adaptive schedules slow it on purpose.
+    cuts_ = 0;
+    if (steered_ && !descent_.subgradient) slowing_ = 1;
+  }
   const bool automatic = descent_.optimizer == Optimizer::automatic;
   fista_ = steered_ && batcher_.whole() && (automatic || descent_.optimizer == Optimizer::nesterov);
   const Optimizer optimizer = fista_ ? Optimizer::nesterov : automatic ? Optimizer::plain : descent_.optimizer;
-  stepper_.emplace(training_.rows.statistics(), training_.target, penalty, lambda, descent_, optimizer,
-                   !descent_.learning_rate);
+  stepper_.emplace(risk_, risk_.mean_curvature(), penalty, lambda, descent_, optimizer, !descent_.learning_rate);
   const double ridge = lambda * (1 - penalty.l1_ratio());
   if (!tuned_at_ || ridge * retuning_ratio < *tuned_at_) {
     batcher_.tune(*stepper_);
@@ -51,8 +68,8 @@ void Trainer::prepare(const ElasticNet& penalty, double lambda) {
   }
 }
 
-double Trainer::usual_rate(const ElasticNet& penalty, double lambda) {
-  prepare(penalty, lambda);
+double Trainer::usual_rate(const ElasticNet& penalty, double lambda, const EvaluatedPoint& from) {
+  prepare(penalty, lambda, from);
   return batcher_.automatic_rate(*stepper_);
 }
 
@@ -72,7 +89,7 @@ void Trainer::restart(const EvaluatedPoint& from) {
 void Trainer::set_rate() {
   if (!descent_.learning_rate && wary_) batcher_.spread_long_rows(*stepper_);
   const double first = descent_.learning_rate.value_or(searched_.value_or(batcher_.automatic_rate(*stepper_)));
-  pace_.set(descent_, first * slowing_ * cut_factor(cuts_));
+  pace_.set(descent_, first * slowing_ * cut_factor(cuts_), stepper_->curvature());
   if (!steered_) return;
   const bool averaged = !batcher_.whole() && (descent_.average || batcher_.steps() >= fewest_averaged_steps);
   pace_.mean = averaged ? Pace::Mean::late : Pace::Mean::none;
@@ -81,10 +98,14 @@ void Trainer::set_rate() {
 EvaluatedPoint Trainer::run_epoch(const EvaluatedPoint& current) {
   set_rate();
   if (batcher_.whole() && pace_.mean == Pace::Mean::none) {
-    // The gradient is linear in β, so the one ahead follows from the last two.
     Vector gradient = current.gradient;
     const bool looks_ahead = stepper_->optimizer() == Optimizer::nesterov && epochs_since_restart_ > 0;
-    if (looks_ahead) gradient += stepper_->momentum() * (current.gradient - earlier_gradient_);
+    if (looks_ahead && risk_.is_quadratic()) {
+      // The gradient is linear in β, so the one ahead follows from the last two.
+      gradient += stepper_->momentum() * (current.gradient - earlier_gradient_);
+    } else if (looks_ahead) {
+      gradient = risk_.evaluate(motion_.ahead).gradient;
+    }
     const auto k = static_cast<double>(epochs_since_restart_);
     if (fista_) stepper_->set_momentum(k / (k + 3));
     batcher_.run(*stepper_, motion_, pace_, gradient);
@@ -92,7 +113,7 @@ EvaluatedPoint Trainer::run_epoch(const EvaluatedPoint& current) {
   } else {
     batcher_.run(*stepper_, motion_, pace_, anchored_ ? &current : nullptr, random_);
   }
-  return training_.sums.evaluate(stepper_->result(motion_));
+  return risk_.evaluate(stepper_->result(motion_));
 }
 
 bool Trainer::advance(EvaluatedPoint& current, double ceiling) {
@@ -109,7 +130,7 @@ bool Trainer::advance(EvaluatedPoint& current, double ceiling) {
   const double before = objective(current);
   // Even a short step against a subgradient may rise.
   if (steered_ && !stepper_->by_subgradient() &&
-      objective(next) > before * (1 + rounding_rise) + epsilon * null_loss_) {
+      objective(next) > before * (1 + rounding_rise) + epsilon * training_.null_loss) {
     // Momentum that has built up explains a rise (O'Donoghue and Candès, 2015). Without it, the rate was too high.
     const bool carried = epochs_since_restart_ > 0 && (motion_.ahead.size() > 0 || motion_.first.size() > 0);
     if (!carried && (std::exchange(wary_, true) || batcher_.whole())) slowing_ /= 2;
@@ -124,19 +145,21 @@ bool Trainer::advance(EvaluatedPoint& current, double ceiling) {
 }
 
 Outcome Trainer::descend(const ElasticNet& penalty, double lambda, EvaluatedPoint start, bool near) {
-  prepare(penalty, lambda);
   EvaluatedPoint current = std::move(start);
+  prepare(penalty, lambda, current);
   if (Vector within = stepper_->feasible(current.beta); within != current.beta) {
-    current = training_.sums.evaluate(std::move(within));
+    current = risk_.evaluate(std::move(within));
   }
   motion_ = {};
   pace_ = {};
   slowing_ = 1;
-  anchored_ = steered_ && near;
+  confirmed_.reset();
+  refused_gap_ = infinity;
+  anchored_ = steered_ && (near || !risk_.is_quadratic());
   restart(current);
 
-  const double baseline = std::max(objective(current), null_loss_);
-  Monitor monitor(options_, training_.held_out, null_loss_, current, objective(current));
+  const double baseline = std::max(objective(current), training_.null_loss);
+  Monitor monitor(options_, penalty.size(), training_.held_out, training_.null_loss, current, objective(current));
   // A subgradient does not vanish at the optimum, so it too needs a rate that falls.
   const bool adaptive = descent_.schedule == Schedule::adaptive || descent_.schedule == Schedule::search ||
                         (steered_ && stepper_->by_subgradient());
@@ -153,15 +176,13 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, EvaluatedPoin
     }
     if (!descent_.epochs) {
       const Certificate now = certificate(current, penalty, lambda);
-      // Without a gap, only a far smaller residual lets the answer be vouched for.
-      const bool enough = !seeks_optimum || now.kind == Certificate::Kind::duality_gap ||
-                          now.gap <= std::max(nearly_exact * options_.solver.tolerance, sum_rounding);
-      if (now.status == Status::converged && enough)
+      if (now.status == Status::converged && is_enough(now, current, lambda, seeks_optimum))
         stop = descent_.early_stopping ? StopReason::early_stopping : StopReason::tolerance;
       if (seeks_optimum) monitor.record_gap(now.gap);
     }
     if (stop == StopReason::none) stop = monitor.stop();
     if (stop != StopReason::none) break;
+    if (is_stale(current)) prepare(penalty, lambda, current);
     const double slowing = slowing_;
     diverged = !advance(current, blown_up * baseline);
     if (!diverged) monitor.record(current, objective(current), pace_.current());
@@ -175,7 +196,9 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, EvaluatedPoin
     outcome.safe_rate = batcher_.safe_rate(*stepper_);
     return outcome;
   }
-  outcome.certificate = final_certificate(outcome.point, penalty, lambda);
+  outcome.certificate = confirmed_ && stop == StopReason::tolerance
+                            ? *confirmed_
+                            : training_.confirm(outcome.point, lambda, certificate(outcome.point, penalty, lambda));
   const Symptoms symptoms = examine(outcome.point, penalty, lambda);
   const bool as_asked = stop != StopReason::iteration_limit && !(stop == StopReason::no_progress && seeks_optimum);
   if (outcome.certificate.status != Status::converged && as_asked && !symptoms.worse_than_empty) {
@@ -186,18 +209,38 @@ Outcome Trainer::descend(const ElasticNet& penalty, double lambda, EvaluatedPoin
   return outcome;
 }
 
-/// A sparse row is centred after its sums, which cancels where a mean dwarfs its spread. The rows' own product does
-/// not.
-Certificate Trainer::final_certificate(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) const {
-  const Certificate found = certificate(point, penalty, lambda);
-  Rows& rows = training_.rows;
-  if (found.status != Status::converged || rows.shape().is_dense() || !rows.has_large_offsets()) return found;
-  return certified_solution(rows, training_.target, penalty, lambda, point.beta, options_.solver.tolerance).certificate;
+bool Trainer::is_enough(const Certificate& found, const EvaluatedPoint& point, double lambda, bool seeks_optimum) {
+  // Without a gap, only a far smaller residual lets the answer be vouched for.
+  if (seeks_optimum && found.kind != Certificate::Kind::duality_gap &&
+      found.gap > std::max(nearly_exact * options_.solver.tolerance, sum_rounding))
+    return false;
+  if (risk_.is_quadratic()) return true;
+  if (found.gap >= refused_gap_ / 2) return false;  // Asking takes passes.
+  refused_gap_ = found.gap;
+  const Certificate last_word = training_.confirm(point, lambda, found);
+  if (last_word.status == Status::converged) confirmed_ = last_word;
+  return confirmed_.has_value();
 }
 
+/// With levels it is only an estimate: its status takes them for exact, and its gap allows for a unit of error in each.
 Certificate Trainer::certificate(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) const {
-  const Iterate candidate{point.beta, point.gradient, point.loss, deviations_, std::sqrt(2 * null_loss_)};
-  return certify(candidate, penalty, lambda, options_.solver.tolerance);
+  const double y_deviation = std::sqrt(2 * training_.null_loss);
+  if (risk_.is_quadratic())
+    return certify({point.beta, point.gradient, point.loss, deviations_, y_deviation}, penalty, lambda,
+                   options_.solver.tolerance);
+  const Vector beta = point.beta.head(penalty.size());
+  const Vector gradient = point.gradient.head(penalty.size());
+  Certificate found = certify({.beta = beta,
+                               .gradient = gradient,
+                               .loss = point.loss,
+                               .deviations = deviations_,
+                               .y_deviation = y_deviation,
+                               .pearson = point.pearson},
+                              penalty, lambda, options_.solver.tolerance);
+  const double level_gradient = point.gradient.tail(risk_.levels()).lpNorm<1>();
+  found.gap +=
+      found.kind == Certificate::Kind::duality_gap ? level_gradient * risk_.unit() : level_gradient / y_deviation;
+  return found;
 }
 
 Symptoms Trainer::examine(const EvaluatedPoint& point, const ElasticNet& penalty, double lambda) {
@@ -215,12 +258,12 @@ Symptoms Trainer::examine(const EvaluatedPoint& point, const ElasticNet& penalty
   return {.terms = training_.rows.terms(),
           .cuts = cuts_,
           .within_reach = within_reach,
-          .worse_than_empty = objective(point) > (1 + worse_margin) * null_loss_ &&
+          .worse_than_empty = objective(point) > (1 + worse_margin) * training_.null_loss &&
                               stepper_->feasible(Vector::Zero(penalty.size())).isZero(0),
           .rate = pace_.current(),
           .automatic_rate = batcher_.automatic_rate(*stepper_),
           .ridge = lambda * penalty.l2(),
-          .scale = stepper_->scale()};
+          .scale = stepper_->scale().head(penalty.size()) / stepper_->curvature()};
 }
 
 }  // namespace riata::descent
