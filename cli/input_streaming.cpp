@@ -15,7 +15,7 @@ constexpr double least_streamed_bytes = 64e6;
 /// Why `can_stream` is false.
 std::string obstacle_to_streaming(const Roles& roles, const Options& options) {
   if (!roles.time.empty()) return "--time needs all rows in memory";
-  if (options.family != Family::gaussian) return "this --family needs all rows in memory";
+  if (options.family == Family::cox) return "--family cox needs all rows in memory";
   if (!can_stream({}, {.solver = options.solver})) return "this --solver needs all rows of a table in memory";
   if (!options.validation.splits.empty()) return "--splits needs all rows in memory";
   if (!can_stream({}, {.validation = {.scheme = options.validation.scheme}}))
@@ -54,7 +54,7 @@ FileFit fit_table(const DataFiles& files, const Roles& given, const Transforms& 
   if (possible && (needed || pays)) {
     const TableSource source = [&] { return pass_over(table.reader); };
     std::optional<Fit> result = until_settled([&] {
-      // Too many terms for moments take many passes, which only a lack of memory is worth.
+      // Another loss, or too many terms for moments, takes many passes, which only a lack of memory is worth.
       const std::optional<Digest> reduced =
           needed ? digest(source, roles, options, transforms) : summed_digest(source, roles, options, transforms);
       return reduced.transform([&](const Digest& each) { return fit(each, options); });

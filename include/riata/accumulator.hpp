@@ -34,6 +34,10 @@ class Digest {
   /// For `make_model`.
   [[nodiscard]] std::shared_ptr<const Encoding> encoding() const;
 
+  /// Rows are reduced for one family. This gives those for the options' family, reading them again if it is another.
+  /// Every fit starts with it. The rows of an accumulator serve only least squares.
+  [[nodiscard]] Digest suited_to(const Options& options) const;
+
   /// For the engine's own use.
   explicit Digest(Contents&& contents);
   [[nodiscard]] const Contents& contents() const { return *contents_; }
@@ -46,11 +50,14 @@ class Digest {
 /// alone give fewer than nine digits, a notice says how many they give.
 Fit fit(const Digest& digest, const Options& options = {});
 Path fit_path(const Digest& digest, const Options& options = {});
-/// That notice, for one solution of such a path.
+/// Those that `fit` gives of its choice of an automatic family.
+Notices family_notices(const Digest& digest, const Options& options);
+/// The notice of digits, for one solution of such a path.
 std::optional<Notice> accuracy_notice(const Digest& digest, const Path& path, std::size_t position,
                                       const Options& options = {});
 
-/// Sums batches of rows into moments for each fold. Its memory grows with the square of the terms, not with the rows.
+/// Sums batches of rows into moments for each fold, for least squares. Its memory grows with the square of the terms,
+/// not with the rows.
 class Accumulator {
  public:
   /// Of the options only the folds, repeats and seed count. Rows get the folds that they would in memory at the
@@ -85,16 +92,16 @@ using ArrayBatches = std::function<std::optional<Arrays>()>;
 using TableSource = std::function<Batches()>;
 using ArraySource = std::function<ArrayBatches()>;
 
-/// False where the fit needs all rows at hand: time order, contiguous folds, splits, descent, another loss.
+/// False where the fit needs all rows at hand: time order, contiguous folds, splits, descent, Cox's loss.
 bool can_stream(const Roles& roles, const Options& options);
 
-/// The moments of each fold or, where the terms are too many, only what a working set starts from. Such a digest is
-/// fitted by further passes, which all folds share.
+/// The moments of each fold or, for another family than least squares and where the terms are too many, only what a
+/// working set starts from. Such a digest is fitted by further passes, which all folds share.
 Digest digest(const TableSource& source, const Roles& roles, const Options& options = {},
               const Transforms& transforms = {});
 Digest digest(const ArraySource& source, const Options& options = {}, const Transforms& transforms = {});
 
-/// The same, but empty as soon as the terms are known to be too many for moments.
+/// The same, but empty as soon as moments are known not to serve.
 std::optional<Digest> summed_digest(const TableSource& source, const Roles& roles, const Options& options = {},
                                     const Transforms& transforms = {});
 

@@ -4,6 +4,7 @@
 
 #include "binding.hpp"
 #include "frames.hpp"
+#include "row_values.hpp"
 
 namespace riata::python {
 namespace {
@@ -21,9 +22,10 @@ nb::bytes as_bytes(const Compute& compute) {
   return nb::bytes(result.data(), result.size());
 }
 
-Arrays arrays_of(const BorrowedMatrix& x, const Borrowed<double>& y, const Borrowed<double>& weights,
-                 const Borrowed<double>& groups) {
-  return {.x = x.view, .y = to_span(y), .weights = to_span(weights), .groups = to_span(groups)};
+/// The target is `labels` if there are any.
+Arrays arrays_of(const BorrowedMatrix& x, const Borrowed<double>& y, const std::optional<Column>& labels,
+                 const RowValues& values) {
+  return with_roles({.x = x.view, .y = to_span(y), .labels = labels ? &*labels : nullptr}, values);
 }
 
 /// All of the stream or, if a batch is refused, none of it.
@@ -46,10 +48,9 @@ void bind_accumulator(nb::module_& module) {
       .def(nb::init<const Options&, const Transforms&, Index>())
       .def(
           "add_arrays",
-          [](Accumulator& self, const BorrowedMatrix& x, const Borrowed<double>& y, const Borrowed<double>& weights,
-             const Borrowed<double>& groups,
-             const RunOptions& run) { self.add(arrays_of(x, y, weights, groups), run); },
-          ReleaseGil())
+          [](Accumulator& self, const BorrowedMatrix& x, const Borrowed<double>& y, const std::optional<Column>& labels,
+             const RowValues& values, const RunOptions& run) { self.add(arrays_of(x, y, labels, values), run); },
+          nb::arg("x"), nb::arg("y"), nb::arg("labels").none(), nb::arg("values"), nb::arg("run"), ReleaseGil())
       .def(
           "add_table",
           [](Accumulator& self, Table& table, const Roles& roles, const RunOptions& run) {
@@ -74,6 +75,8 @@ void bind_digest(nb::module_& module) {
           "fit", [](const Digest& self, const Options& options) { return fit(self, options); }, ReleaseGil())
       .def(
           "fit_path", [](const Digest& self, const Options& options) { return fit_path(self, options); }, ReleaseGil())
+      .def("suited_to", &Digest::suited_to, ReleaseGil())
+      .def("family_notices", [](const Digest& self, const Options& options) { return family_notices(self, options); })
       .def("accuracy_notice", &accuracy_notice, ReleaseGil())
       .def("model", [](const Digest& self, const Path& path, const Options& options) {
         return make_model(self.encoding(), path, 0, options);
@@ -92,11 +95,14 @@ void bind_cluster(nb::module_& module) {
       },
       ReleaseGil());
   module.def(
-      "answer_arrays", [](const nb::bytes& request, Index block, const BorrowedMatrix& x, const Borrowed<double>& y,
-                          const Borrowed<double>& weights, const Borrowed<double>& groups, const RunOptions& run) {
+      "answer_arrays",
+      [](const nb::bytes& request, Index block, const BorrowedMatrix& x, const Borrowed<double>& y,
+         const std::optional<Column>& labels, const RowValues& values, const RunOptions& run) {
         return as_bytes(
-            [&, asked = view_of(request)] { return answer(asked, block, arrays_of(x, y, weights, groups), run); });
-      });
+            [&, asked = view_of(request)] { return answer(asked, block, arrays_of(x, y, labels, values), run); });
+      },
+      nb::arg("request"), nb::arg("block"), nb::arg("x"), nb::arg("y"), nb::arg("labels").none(), nb::arg("values"),
+      nb::arg("run"));
   module.def("answer_table", [](const nb::bytes& request, Index block, Table& table, const Roles& roles,
                                 const RunOptions& run) {
     return as_bytes([&, asked = view_of(request)] { return answer(asked, block, std::move(table), roles, run); });

@@ -1,14 +1,23 @@
 """Fits to rows that are never in memory together."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, Unpack
 
 from riata import _core
-from riata._batches import BatchKeywords, DigestKeywords, SumKeywords, array_batch, reading, settings, table_batch
+from riata._batches import (
+    PER_ROW,
+    BatchKeywords,
+    DigestKeywords,
+    SumKeywords,
+    array_batch,
+    reading,
+    settings,
+    table_batch,
+)
 from riata._frames import cell_options
 from riata._inputs import Data, arrow_stream, is_table, roles
-from riata._keywords import Select
+from riata._keywords import Metric, Select
 from riata._messages import show_notices, warn_unless_converged
 from riata._options import OptionKeywords, check_keywords, options, require_one_mix
 from riata._problem import Problem
@@ -19,13 +28,18 @@ class SelectionKeywords(OptionKeywords, total=False):
     """The folds were settled when the rows were summed."""
 
     select: Select
+    metric: Metric
 
 
 class Digest:
-    """Rows reduced to what a fit needs. Any number of fits can be made from it."""
+    """Rows reduced to what a fit needs. Any number of fits can be made from it.
 
-    def __init__(self, native: _core.Digest, validates: bool) -> None:
-        self._native, self._validates = native, validates
+    A fit has the digest's family, unless it names another, for which the rows are reduced again.
+    """
+
+    def __init__(self, native: _core.Digest, keywords: SumKeywords) -> None:
+        self._native, self._validates = native, keywords.get("folds") != 0
+        self._family = keywords.get("family") or "auto"
 
     @property
     def rows(self) -> int:
@@ -34,26 +48,30 @@ class Digest:
     def path(self, **keywords: Unpack[OptionKeywords]) -> Path:
         """What `riata.path` gives for these rows."""
         check_keywords(keywords, OptionKeywords)
-        chosen = options(self._native, **keywords)
+        chosen = self._options(keywords)
         require_one_mix(chosen)
-        found = self._native.fit_path(chosen)
-        accuracy = self._native.accuracy_notice(found, int(found.lambdas().argmin()), chosen)
-        show_notices([*self._native.notices, *([accuracy] if accuracy else [])])
+        rows = self._native.suited_to(chosen)
+        found = rows.fit_path(chosen)
+        accuracy = rows.accuracy_notice(found, int(found.lambdas().argmin()), chosen)
+        show_notices([*rows.notices, *rows.family_notices(chosen), *([accuracy] if accuracy else [])])
         warn_unless_converged(found)
-        return Path(found, Problem(), self._native.model(found, chosen))
+        return Path(found, Problem(), rows.model(found, chosen))
 
     def cross_validate(self, **keywords: Unpack[SelectionKeywords]) -> Fit:
         """What `riata.cross_validate` gives for these rows."""
         check_keywords(keywords, SelectionKeywords)
-        chosen = options(self._native, folds=None if self._validates else 0, **keywords)
-        found = self._native.fit(chosen)
+        found = self._native.fit(self._options({**keywords, "folds": None if self._validates else 0}))
         show_notices(found.notices)
         warn_unless_converged(found.validation)
         return Fit(found, Problem())
 
+    def _options(self, keywords: Mapping[str, Any]) -> _core.Options:
+        given: dict[str, Any] = {**keywords, "family": keywords.get("family") or self._family}
+        return options(self._native, **given)
+
 
 class Accumulator:
-    """Sums batches of rows into moments for each fold, from which exact fits can be made at any time.
+    """Sums batches of rows into moments for each fold, from which exact least-squares fits can be made at any time.
 
     Its memory grows with the square of the terms, and not with the rows. It can be pickled and merged.
 
@@ -99,7 +117,7 @@ class Accumulator:
     def digest(self) -> Digest:
         """Of the rows so far."""
         with self._lock:
-            return Digest(self._native.digest(settings(self._keywords)[0].run), self._keywords.get("folds") != 0)
+            return Digest(self._native.digest(settings(self._keywords)[0].run), self._keywords)
 
     def path(self, **keywords: Unpack[OptionKeywords]) -> Path:
         """What `riata.path` gives for the rows so far."""
@@ -122,15 +140,15 @@ def _is_stream(X: Data, y: Any, keywords: BatchKeywords) -> bool:
     """Whether X may be long, and can be read a piece at a time because it holds every role itself."""
     if hasattr(X, "iloc") or not isinstance(y, str):
         return False
-    return all(isinstance(keywords.get(role), str | None) for role in ("sample_weight", "groups"))
+    return all(isinstance(keywords.get(role), str | None) for role in PER_ROW)
 
 
 def digest(batches: Callable[[], Iterable[Any]], y: str | None = None, **keywords: Unpack[DigestKeywords]) -> Digest:
-    """Reads rows that can be read again, which allows any number of terms and full accuracy on ill-conditioned ones.
+    """Reads rows that can be read again, which allows any family but Cox's, any number of terms and full accuracy.
 
     Args:
         batches: Starts at the first batch each time that it is called. A batch is a table, or a tuple
-            ``(X, y[, sample_weight[, groups]])``.
+            ``(X, y, sample_weight, groups, offset, exposure)``, whose last four may be None or left off.
         y: The name of the target's column, if the batches are tables.
     """
     check_keywords(keywords, DigestKeywords)
@@ -140,4 +158,4 @@ def digest(batches: Callable[[], Iterable[Any]], y: str | None = None, **keyword
 
 
 def digest_by(ask: Callable[[bytes], bytes], keywords: DigestKeywords) -> Digest:
-    return Digest(_core.digest_blocks(ask, *settings(keywords)), keywords.get("folds") != 0)
+    return Digest(_core.digest_blocks(ask, *settings(keywords)), keywords)

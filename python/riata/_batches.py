@@ -9,16 +9,33 @@ from numpy.typing import ArrayLike
 
 from riata import _core
 from riata._frames import CellKeywords
-from riata._inputs import Data, Floats, in_memory, is_table, matrix, roles, row_roles, table, targets, transforms
-from riata._keywords import TransformKeywords
+from riata._inputs import (
+    Data,
+    Floats,
+    column,
+    in_memory,
+    is_table,
+    matrix,
+    roles,
+    row_roles,
+    table,
+    targets,
+    transforms,
+)
+from riata._keywords import Family, TransformKeywords
 from riata._options import Progress, options
+
+#: What goes with each row, in the order that follows X and y in a batch.
+PER_ROW = ("sample_weight", "groups", "offset", "exposure")
 
 
 class BatchKeywords(CellKeywords, total=False):
-    """What goes with each batch. With a table, the first two may each be the name of a column."""
+    """What goes with each batch. With a table, the first four may each be the name of a column."""
 
     sample_weight: ArrayLike | None
     groups: ArrayLike | None
+    offset: ArrayLike | None
+    exposure: ArrayLike | None
     drop: Iterable[str]
     keep: Iterable[str]
     categorical: Iterable[str]
@@ -27,9 +44,10 @@ class BatchKeywords(CellKeywords, total=False):
 class SumKeywords(TransformKeywords, total=False):
     """What must be known before any row is summed."""
 
+    family: Family | None
     folds: int | None
     repeats: int | None
-    scheme: Literal["auto", "shuffled", "grouped"]
+    scheme: Literal["auto", "shuffled", "stratified", "grouped"]
     seed: int | None
     n_jobs: int | None
     progress: Progress | None
@@ -44,7 +62,8 @@ def only(keywords: Mapping[str, Any], accepted: type) -> dict[str, Any]:
 
 
 def settings(keywords: Mapping[str, Any]) -> tuple[_core.Options, _core.Transforms]:
-    return options(None, **only(keywords, SumKeywords)), transforms(**keywords)
+    given = only(keywords, SumKeywords) | {"family": keywords.get("family") or "auto"}
+    return options(None, **given), transforms(**given)
 
 
 def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Table, _core.Roles]:
@@ -53,14 +72,19 @@ def table_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Tab
     return columns, roles(columns.rows, y, **given)
 
 
-def array_batch(X: Data, y: Any, keywords: Mapping[str, Any]) -> tuple[_core.Matrix, Floats, Floats, Floats]:
+def array_batch(
+    X: Data, y: Any, keywords: Mapping[str, Any]
+) -> tuple[_core.Matrix, Floats, _core.Column | None, dict[str, Floats]]:
+    """A target that is not of floats goes as labels, since the family may take it for classes."""
     X, y, given = in_memory(X, y, keywords)
     x = matrix(X)
     values = row_roles(x.rows, **given)
+    if y is not None and not isinstance(y, str) and np.asarray(y).dtype.kind != "f" and np.ndim(y) == 1:
+        return x, np.empty(0), column(y, "y", x.rows), values
     target = targets(y, x.rows)
     if target.shape[1] != 1:
         raise ValueError(f"y has {target.shape[1]} columns; rows in batches take one target")
-    return x, target[:, 0], values.get("sample_weight", np.empty(0)), values.get("groups", np.empty(0))
+    return x, target[:, 0], None, values
 
 
 def answer(request: bytes, block: int, X: Data, y: Any, keywords: Mapping[str, Any], run: _core.RunOptions) -> bytes:
@@ -85,7 +109,7 @@ def reading(
                 X, target, own = batch, y, only(keywords, BatchKeywords)
                 if isinstance(batch, tuple):
                     X, target, *others = batch
-                    own |= dict(zip(("sample_weight", "groups"), others, strict=False))
+                    own |= dict(zip(PER_ROW, others, strict=False))
                 merged = _core.merge_answers([merged, answer(request, block, X, target, own, run)])
             return merged
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from riata import _core
 from riata._accumulator import Digest, SelectionKeywords, digest_by
-from riata._batches import BatchKeywords, DigestKeywords, answer, only
+from riata._batches import PER_ROW, BatchKeywords, DigestKeywords, answer, only
 from riata._options import OptionKeywords, check_keywords, run_options
 from riata._results import Fit, Path
 
@@ -19,7 +19,6 @@ except ImportError as error:
 __all__ = ["cross_validate", "digest", "path"]
 
 _FAN_IN = 8  # Answers that one task merges, and so holds at once.
-_PER_ROW = ("sample_weight", "groups")
 
 
 class PathKeywords(DigestKeywords, OptionKeywords, total=False):
@@ -31,15 +30,15 @@ class ValidationKeywords(DigestKeywords, SelectionKeywords, total=False):
 
 
 class _Rows:
-    """The blocks of X, each with its own part of the target, the weights and the groups."""
+    """The blocks of X, each with its own part of the target and of the other roles."""
 
     def __init__(self, X: Collection, y: Any, keywords: Mapping[str, Any], client: Any) -> None:
         if not dask.is_dask_collection(X) or getattr(X, "ndim", None) != 2:
             raise TypeError("X must be a 2-D Dask array or a Dask data frame")
         self._scheduler = dask.base.get_scheduler(scheduler=client, collections=[X])
-        per_row = {"y": y} | {name: keywords.get(name) for name in _PER_ROW}
+        per_row = {"y": y} | {name: keywords.get(name) for name in PER_ROW}
         self._blocks = paired_blocks(X, per_row, self._scheduler)
-        names = {name: value for name, value in only(keywords, BatchKeywords).items() if name not in _PER_ROW}
+        names = {name: value for name, value in only(keywords, BatchKeywords).items() if name not in PER_ROW}
         self._names = {name: list(value) if isinstance(value, Iterator) else value for name, value in names.items()}
 
     def ask(self, request: bytes) -> bytes:
@@ -68,8 +67,8 @@ def digest(X: Collection, y: Any, *, client: Any = None, **keywords: Unpack[Dige
 
     Args:
         X: A Dask array, of dense or sparse blocks, or a Dask data frame.
-        y: A Dask array or series, values in memory, or the name of a column. So are `sample_weight` and `groups`.
-            A series goes with a frame's rows by its index, and anything else by position.
+        y: A Dask array or series, values in memory, or the name of a column. So are `sample_weight`, `groups`,
+            `offset` and `exposure`. A series goes with a frame's rows by its index, and anything else by position.
         client: A `distributed.Client` or the name of a scheduler. By default Dask's current one.
     """
     check_keywords(keywords, DigestKeywords)

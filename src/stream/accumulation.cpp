@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
+#include "fit/settle.hpp"
 #include "stream/batch.hpp"
 #include "table/frame.hpp"
 
@@ -20,6 +22,8 @@ bool too_many_groups(std::size_t groups, const Encoding& encoding) {
 }
 
 Survey joined(Survey survey, const Survey& later) {
+  if (const Input& classes = later.targets.classes; classes.categorical())
+    throw FoundClasses(beyond_moments("a target of the classes " + name_list(classes.levels)));
   survey.check_like(later, false);
   survey += later;
   return survey;
@@ -33,6 +37,7 @@ void Accumulation::add(const Arrays& batch) {
   Survey next = joined(survey, Survey::of(*rows, transforms));
   Plan plan = next.provisional_plan(transforms);
   require_summable(plan.encoding, most_terms);
+  absorb_offset(*rows);
   const Index count = next.rows - survey.rows;
   if (count < rows_worth_summing(plan.encoding) && !rows->design->is_sparse()) {
     add(copy_rows(*rows), std::move(next));
@@ -104,6 +109,7 @@ Digest::Contents Accumulation::finish() && {
   Plan plan = survey.plan(transforms);
   record_reading(cells, plan);
   require_summable(plan.encoding, most_terms);
+  static_cast<void>(assignment.wants_classes(Family::gaussian, survey.grouped));  // It refuses stratified folds.
   take(waiting.empty() ? Sums() : sum(std::move(waiting), plan), plan.encoding);
   if (sums.key == Sums::Key::group) {
     GroupSizes groups;
@@ -137,7 +143,9 @@ Sums Accumulation::sum(std::vector<Waiting> pieces, const Plan& plan) const {
     for (Index i = 0; i < piece.rows.rows(); ++i) positions.push_back(piece.first + i);
     rows.push_back(std::move(piece.rows));
   }
-  return sum(encode_batch(std::move(rows), plan.encoding.spelled_out(), plan.sources), positions, plan.encoding);
+  Dataset::Contents batch = encode_batch(std::move(rows), plan.encoding.spelled_out(), plan.sources);
+  absorb_offset(batch);
+  return sum(batch, positions, plan.encoding);
 }
 
 void Accumulation::take(Sums more, Encoding next) {

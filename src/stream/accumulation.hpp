@@ -4,6 +4,12 @@
 
 namespace riata {
 
+/// A target of classes has turned up among rows that were being summed for least squares.
+class FoundClasses : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Rows that wait to be summed, with the position of the first among all rows in use.
 struct Waiting {
   Observations rows;

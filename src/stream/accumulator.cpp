@@ -16,6 +16,8 @@ std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", sta
 Accumulator::Accumulator(const Options& options, const Transforms& transforms, Index first_row)
     : state_(std::make_unique<Accumulation>(
           Accumulation{.transforms = transforms, .assignment = FoldAssignment(options), .next_position = first_row})) {
+  if (!may_be_least_squares(options.family))
+    throw Error(beyond_moments(spell_option("family", family_name(options.family))));
   if (first_row < 0) fail("first_row is {}; it must be 0 or more", first_row);
 }
 

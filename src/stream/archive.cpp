@@ -1,6 +1,7 @@
 #include "stream/archive.hpp"
 
 #include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/common.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
@@ -18,11 +19,11 @@ namespace {
 
 /// Says what the bytes hold and in which layout, so that another version of riata refuses them.
 template <class T>
-constexpr std::string_view mark = "riata sums 3\n";
+constexpr std::string_view mark = "riata sums 4\n";
 template <>
-constexpr std::string_view mark<Pass> = "riata pass 3\n";
+constexpr std::string_view mark<Pass> = "riata pass 4\n";
 template <>
-constexpr std::string_view mark<Answers> = "riata answers 3\n";
+constexpr std::string_view mark<Answers> = "riata answers 4\n";
 
 [[noreturn]] void reject_bytes() { fail("the serialised data is cut short or damaged"); }
 

@@ -5,8 +5,10 @@
 
 #include "base/error.hpp"
 #include "stream/fold_assignment.hpp"
+#include "table/arrays.hpp"
 #include "table/encode.hpp"
 #include "table/products.hpp"
+#include "table/row_values.hpp"
 
 namespace riata {
 namespace {
@@ -22,11 +24,10 @@ void append(std::vector<T>& values, const std::vector<T>& more) {
 
 }  // namespace
 
-Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before) {
+Observations table_batch(Table table, const Roles& roles, const Transforms& transforms, Index rows_before,
+                         const Input* classes) {
   if (!roles.time.empty() || roles.time_values) reject_time_order();
-  Observations batch = observe(std::move(table), roles, transforms, rows_before);
-  if (batch.classes.categorical() || !batch.offset.empty()) fail("classes and offsets need all the rows in memory");
-  return batch;
+  return observe(std::move(table), roles, transforms, rows_before, classes);
 }
 
 Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding& encoding,
@@ -48,24 +49,25 @@ Dataset::Contents encode_batch(std::vector<Observations> pieces, const Encoding&
       joined.weights.resize(joined.rows(), 1);
       piece.weights.resize(piece.rows(), 1);
     }
-    append(joined.weights, piece.weights);
     append(joined.y, piece.y);
-    append(joined.groups, piece.groups);
+    for (const RowField& field : row_fields) append(joined.*field.observed, piece.*field.observed);
   }
   Encoded encoded = encode(encoding, std::move(cells), joined.rows());
   return assemble(std::move(joined), std::move(encoded), nullptr, {});
 }
 
-std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns) {
+std::optional<Dataset::Contents> array_batch(Arrays arrays, const Transforms& transforms, Index columns,
+                                             const Input* classes) {
   if (!arrays.times.empty()) reject_time_order();
-  if (!arrays.offset.empty() || !arrays.exposure.empty()) fail("an offset needs all the rows in memory");
   if (arrays.targets != 1) fail("y has {} columns; rows in batches take one target", arrays.targets);
   const Index rows = std::visit([](const auto& x) { return x.rows; }, arrays.x);
-  const bool all_absent = std::ranges::count(arrays.weights, 0.0) == rows && std::ssize(arrays.y) == rows;
-  if (all_absent) return std::nullopt;
+  const Index targets = arrays.labels != nullptr ? arrays.labels->size() : std::ssize(arrays.y);
+  if (std::ranges::count(arrays.weights, 0.0) == rows && targets == rows) return std::nullopt;
   auto* sparse = std::get_if<SparseMatrix>(&arrays.x);
   if (sparse != nullptr && sparse->order == SparseMatrix::Order::csr) sparse->cols = std::max(sparse->cols, columns);
-  return Dataset(arrays, {.log_target = transforms.log_target}).contents();
+  const Encoding known{.classes = classes != nullptr ? *classes : Input()};
+  const Transforms of_target{.log_target = transforms.log_target, .classes = transforms.classes};
+  return Dataset(array_contents(arrays, of_target, classes != nullptr ? &known : nullptr)).contents();
 }
 
 Observations copy_rows(const Dataset::Contents& batch) {

@@ -25,12 +25,15 @@ struct Digest::Contents {
   double stored = 0;
   bool has_missing_numbers = false;
   Notices notices;
+  std::vector<double> some_targets;
 
   Contents(const Survey& survey, Plan plan, const FoldAssignment& assignment);
 
   /// One of these two completes it. The second makes a pass, for the moments if there are no more terms than given.
   void set_sums(Sums parts);
   void reduce(Index most_summed);
+  /// Before the second: takes on the family, with a pass if its folds are stratified.
+  void settle_family(const Options& options, bool grouped);
 
   /// One pass, which also checks that the batches still hold the rows that they did.
   [[nodiscard]] std::vector<Answer> ask(std::vector<Request> requests) const;
@@ -43,5 +46,10 @@ struct Digest::Contents {
   std::unique_ptr<std::mutex> factoring_ = std::make_unique<std::mutex>();
   mutable std::shared_ptr<const PartFactors> factors_;
 };
+
+inline bool may_be_least_squares(Family family) { return family == Family::gaussian || family == Family::automatic; }
+
+/// Why rows that came only once cannot give this.
+std::string beyond_moments(std::string_view wanted);
 
 }  // namespace riata

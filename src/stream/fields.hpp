@@ -15,7 +15,7 @@ void serialize(auto& archive, Terms::Incomplete& incomplete) { archive(incomplet
 
 void serialize(auto& archive, Terms& terms) { archive(terms.count, terms.text_columns, terms.incomplete); }
 
-void serialize(auto& archive, Transforms& t) { archive(t.log_target, t.squares, t.interactions); }
+void serialize(auto& archive, Transforms& t) { archive(t.log_target, t.squares, t.interactions, t.classes); }
 
 void serialize(auto& archive, Input& input) { archive(input.name, input.kind, input.levels, input.missing_level); }
 
@@ -57,8 +57,8 @@ void serialize(auto& archive, Candidate& candidate) {
 }
 
 void serialize(auto& archive, Observations& o) {
-  archive(o.target, o.predictors, o.y, o.weights, o.groups, o.times, o.input_rows, o.rows_before, o.table_rows,
-          o.rows_without_target);
+  archive(o.target, o.predictors, o.y, o.weights, o.groups, o.times, o.offset, o.input_rows, o.rows_before,
+          o.table_rows, o.rows_without_target);
 }
 
 void serialize(auto& archive, Tally& t) { archive(t.profile, t.levels, t.keeps_levels, t.forgotten); }
@@ -71,9 +71,13 @@ void serialize(auto& archive, Screening& s) {
   archive(s.target, s.sample.priorities, s.sample.cells, s.repeats.entries);
 }
 
+void serialize(auto& archive, TargetTally& t) {
+  archive(t.classes, t.order, t.has_numbers, t.coded_alike, t.sample, t.stride);
+}
+
 void serialize(auto& archive, Survey& s) {
   archive(s.form, s.grouped, s.rows_seen, s.rows, s.rows_without_target, s.stored, s.target, s.tallies, s.columns,
-          s.names, s.first_index, s.varied, s.screening, s.leaks);
+          s.names, s.first_index, s.varied, s.screening, s.leaks, s.targets, s.role_names.each);
 }
 
 void serialize(auto& archive, Sums& sums) { archive(sums.terms, sums.key, sums.sets); }
@@ -82,11 +86,24 @@ void serialize(auto& archive, TermMoments& m) {
   archive(m.rows, m.weight, m.mean, m.mean_error, m.squares, m.products, m.y_offset);
 }
 
-void serialize(auto& archive, Solution& s) { archive(s.intercept, s.support, s.coefficients); }
+void serialize(auto& archive, Solution& s) { archive(s.intercept, s.support, s.coefficients, s.intercepts); }
+
+void serialize(auto& archive, LossOptions& o) {
+  archive(o.power, o.ties, o.huber_k, o.threshold, o.joint_scale, o.classes);
+}
+
+void serialize(auto& archive, Rows::Evaluation& e) {
+  archive(e.loss, e.gradient, e.peak_curvature, e.error_squares, e.pearson, e.mean_offset);
+}
+
+void serialize(auto& archive, Tier& tier) { archive(tier.score, tier.weight, tier.total); }
+
+void serialize(auto& archive, ErrorSums& e) { archive(e.weight, e.totals, e.class_weights, e.rankings); }
 
 void serialize(auto& archive, Request& r) {
   archive(r.kind, r.parts, r.fill, r.centre, r.left, r.right, r.b, r.intercept, r.path.terms, r.path.means,
-          r.path.solutions);
+          r.path.solutions, r.path.family, r.path.loss, r.path.absent_classes, r.metric, r.levels, r.curvature,
+          r.share);
 }
 
 void serialize(auto& archive, CellOptions& o) { archive(o.missing, o.usual_missing, o.decimal, o.date_order); }
@@ -104,16 +121,18 @@ void serialize(auto& archive, StoredColumn& c) {
 
 void serialize(auto& archive, StoredReader& r) { archive(r.options, r.columns, r.has_fractions, r.rows); }
 
-void serialize(auto& archive, Agreement& a) { archive(a.encoding, a.sources, a.assignment, a.cells, a.starts); }
+void serialize(auto& archive, Agreement& a) {
+  archive(a.encoding, a.sources, a.assignment, a.cells, a.starts, a.class_starts, a.classes, a.family, a.loss);
+}
 
 void serialize(auto& archive, Pass& pass) { archive(pass.agreement, pass.requests); }
 
 void serialize(auto& archive, Answer& a) {
-  archive(a.survey, a.groups, a.sums, a.term_moments, a.total, a.rounding, a.factors);
+  archive(a.survey, a.groups, a.sums, a.term_moments, a.total, a.rounding, a.factors, a.evaluations, a.errors);
 }
 
 void serialize(auto& archive, Answers& answers) {
-  archive(answers.batch_rows, answers.each, answers.cells, answers.deferred);
+  archive(answers.batch_rows, answers.class_rows, answers.each, answers.cells, answers.deferred);
 }
 
 void serialize(auto& archive, Waiting& waiting) { archive(waiting.rows, waiting.first); }

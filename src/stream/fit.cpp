@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
+#include "fit/family_choice.hpp"
 #include "fit/settle.hpp"
 #include "fit/solve.hpp"
 #include "linalg/cholesky.hpp"
@@ -17,12 +18,14 @@ namespace {
 
 constexpr int promised_digits = 9;
 
-void check_options(const Digest& digest, const Options& options) {
-  validate(options, digest.contents().terms);
+/// The options with their family settled, and the notices of that.
+std::pair<Options, Notices> settle(const Digest& digest, const Options& asked) {
+  const Digest::Contents& contents = digest.contents();
+  Notices notices = digest.notices();
+  Options options = settle(*contents.encoding, contents.terms, asked, notices, contents.some_targets);
   if (is_descent(options.solver.method)) fail("gradient descent needs the rows; summed rows are fitted exactly");
-  if (options.family != Family::gaussian)
-    fail("only the gaussian {} can be fitted to streamed rows", option_name("family"));
   if (!options.validation.splits.empty()) fail("splits need all the rows at hand, so they need a fit in memory");
+  return {std::move(options), std::move(notices)};
 }
 
 /// The parts that have rows, each of which is held out in turn.
@@ -43,11 +46,10 @@ Parts held_out_parts(const Digest::Contents& digest, const Options& options) {
 
 }  // namespace
 
-Fit fit(const Digest& digest, const Options& asked) {
+Fit fit(const Digest& given, const Options& asked) {
   const Run run(asked.run);
-  Notices notices;
-  const Options options = settle(*digest.encoding(), digest.contents().terms, asked, notices);
-  check_options(digest, options);
+  const Digest digest = given.suited_to(asked);
+  const auto [options, notices] = settle(digest, asked);
   require_folds(options, "a fit of streamed rows");
   const FoldAssignment& assignment = digest.contents().agreement.assignment;
   const Parts held_out = held_out_parts(digest.contents(), options);
@@ -65,16 +67,23 @@ Fit fit(const Digest& digest, const Options& asked) {
   Fit result = make_fit(std::move(model), std::move(validation));
   result.rows = digest.rows();
   result.rows_without_target = digest.contents().rows_without_target;
-  result.notices.insert(result.notices.begin(), digest.notices().begin(), digest.notices().end());
+  result.notices.insert_range(result.notices.begin(), notices);
   if (auto notice = accuracy_notice(digest, result.validation.path, result.validation.chosen, options)) {
     result.notices.push_back(std::move(*notice));
   }
   return result;
 }
 
-Path fit_path(const Digest& digest, const Options& options) {
-  const Run run(options.run);
-  check_options(digest, options);
+Notices family_notices(const Digest& digest, const Options& options) {
+  Notices notices;
+  if (options.family == Family::automatic) choose_family(*digest.encoding(), digest.contents().some_targets, notices);
+  return notices;
+}
+
+Path fit_path(const Digest& given, const Options& asked) {
+  const Run run(asked.run);
+  const Digest digest = given.suited_to(asked);
+  const Options options = settle(digest, asked).first;
   SharedPasses passes(digest.contents());
   const Parts all = digest.contents().agreement.assignment.all_parts();
   Path path = std::move(fit_paths(*rows_of(passes, all, options.fit_intercept), options)[0]);
@@ -121,7 +130,8 @@ Fit fit(const ArraySource& source, const Options& options, const Transforms& tra
   const Run run(options.run);
   const Digest rows = digest(source, options, transforms);
   if (!is_descent(options.solver.method)) return fit(rows, options);
-  validate(options, rows.contents().terms);
+  Notices unused;
+  settle(*rows.encoding(), rows.contents().terms, options, unused);
   Options exact = options;
   exact.solver = {.tolerance = options.solver.tolerance};
   exact.descent = {};

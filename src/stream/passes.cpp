@@ -27,6 +27,8 @@ double cells_for(const Request& request, const Digest::Contents& digest) {
       return copies_of_answer * std::pow(static_cast<double>(request.left.size()), 2);
     case Request::Kind::products:
       return 2 * copies_of_answer * std::pow(static_cast<double>(request.left.size()), 2);
+    case Request::Kind::hessian:
+      return copies_of_answer * std::pow(static_cast<double>(request.right.size()), 2);
     default:
       return 2 * terms * static_cast<double>(request.b.cols());
   }

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "base/run.hpp"
+#include "fit/settle.hpp"
 #include "linalg/lapack.hpp"
 #include "rows/memory_rows.hpp"
+#include "select/folds.hpp"
 #include "simd/doubled.hpp"
 #include "stream/batch.hpp"
 #include "table/frame.hpp"
@@ -26,13 +28,28 @@ Answer residual_sums(const Request& request, const Design& x, const Matrix& y, c
   return found;
 }
 
+Answer loss_sums(const Request& request, const Dataset::Contents& batch, const Sample& sample) {
+  MemoryRows rows(
+      batch, sample,
+      {.mean = request.fill, .centre = request.centre.head(batch.terms.count), .curvature = request.curvature});
+  const auto loss = make_loss(request.path.family, request.path.loss);
+  const Rows::Predictors at{request.left, request.b, request.levels};
+  const double weight = sample.total_weight();
+  if (request.kind == Kind::hessian)
+    return {.total = weight * rows.hessian(*loss, 0, at, request.right, request.share)};
+  Answer found;
+  add_scaled(found.evaluations, rows.evaluate(*loss, 0, at), weight);
+  return found;
+}
+
 Answer answer_for_rows(const Request& request, const Dataset::Contents& batch, const Indices& rows) {
   if (request.kind == Kind::sums) return {.sums = Sums::of(batch, {{0, rows}})};
   const bool whole = std::ssize(rows) == batch.y.rows();
   const Sample sample = Sample::of(batch.y.rows(), batch.weights, whole ? nullptr : &rows);
+  if (request.kind == Kind::evaluation || request.kind == Kind::hessian) return loss_sums(request, batch, sample);
   if (request.kind == Kind::errors) {
-    return {.total =
-                MemoryRows(batch, sample, true).errors(request.path, 0, Metric::deviance).mse * sample.total_weight()};
+    MemoryRows own(batch, sample, true);
+    return {.errors = ErrorSums::of(own, request.path, request.metric)};
   }
   const std::shared_ptr<const Design> x = filled_design(batch, request.fill);
   if (request.kind == Kind::factor) return {.factors = {triangular_factor(*x, sample, request.centre, batch.y)}};
@@ -86,18 +103,33 @@ void answer(const Request& request, const Dataset::Contents& batch, const std::v
   if (!rows.empty()) total.add(answer_for_rows(request, batch, rows));
 }
 
-void answer_all(const Pass& pass, const Dataset::Contents& batch, Index first, Index rows, std::vector<Answer>& each) {
-  const std::vector<Indices> parts = pass.agreement.assignment.rows_by_part(batch, index_range(first, first + rows));
-  parallel_for(std::ssize(each), [&](Index k) { answer(pass.requests[k], batch, parts, each[k]); });
+/// The levels of a target whose order is its own.
+std::vector<std::string> own_order(const Column* target) {
+  return target != nullptr && target->ordered ? target->levels : std::vector<std::string>();
 }
 
+const Column* target_column(const Table& table, const Roles& roles) {
+  if (roles.target_values) return &*roles.target_values;
+  const std::optional<std::size_t> position = find_roles(column_names(table), roles)[Role::target];
+  return position ? &table.columns[*position] : nullptr;
+}
+
+const Input* agreed_classes(const Pass& pass) { return pass.agreement.classes ? &*pass.agreement.classes : nullptr; }
+
 }  // namespace
+
+void add_counts(Indices& counts, IndexSpan more) {
+  counts.resize(std::max(counts.size(), more.size()));
+  for (std::size_t k = 0; k < more.size(); ++k) counts[k] += more[k];
+}
 
 void Answer::add(Answer later) {
   survey.check_like(later.survey, true);
   survey += later.survey;
   for (const auto& [group, rows] : later.groups) groups[group] += rows;
   sums.add(std::move(later.sums));
+  add_scaled(evaluations, later.evaluations, 1);
+  errors += later.errors;
   term_moments.resize(std::max(term_moments.size(), later.term_moments.size()));
   for (std::size_t k = 0; k < later.term_moments.size(); ++k) term_moments[k] += later.term_moments[k];
   factors.resize(std::max(factors.size(), later.factors.size()));
@@ -119,47 +151,74 @@ void Answer::add(Answer later) {
 
 void Answers::add(Answers later) {
   batch_rows.append_range(later.batch_rows);
+  class_rows.append_range(later.class_rows);
   cells.merge(later.cells);
   deferred = deferred || later.deferred;
   each.resize(std::max(each.size(), later.each.size()));
   for (std::size_t k = 0; k < later.each.size(); ++k) each[k].add(std::move(later.each[k]));
 }
 
-void Answers::add(const Pass& pass, Table table, const Roles& roles, Index rows_before, Index first) {
+void Answers::add(const Pass& pass, Table table, const Roles& roles, const BatchStart& start) {
   each.resize(pass.requests.size());
-  if (!read_block(table, roles, pass.agreement.cells, cells)) {
+  Index& rows = batch_rows.emplace_back(0);
+  class_rows.emplace_back();
+  const Agreement& agreement = pass.agreement;
+  if (!read_block(table, roles, agreement.cells, cells)) {
     deferred = true;
-    batch_rows.push_back(0);
     return;
   }
-  Observations batch = table_batch(std::move(table), roles, pass.agreement.encoding.transforms, rows_before);
-  const Index rows = batch_rows.emplace_back(batch.rows());
+  std::vector<std::string> order = own_order(pass.is_survey() ? target_column(table, roles) : nullptr);
+  Observations batch =
+      table_batch(std::move(table), roles, agreement.encoding.transforms, start.rows_before, agreed_classes(pass));
+  rows = batch.rows();
   if (pass.is_survey()) {
-    each[0].add({.survey = Survey::of(batch, pass.requests[0].left)});
+    Survey survey = Survey::of(batch, pass.requests[0].left);
+    survey.targets.order = std::move(order);
+    each[0].add({.survey = std::move(survey)});
     for (const double group : batch.groups) ++each[0].groups[group];
   } else if (rows > 0) {
     std::vector<Observations> pieces;
     pieces.push_back(std::move(batch));
-    answer_all(pass, encode_batch(std::move(pieces), pass.agreement.encoding, pass.agreement.sources), first, rows,
-               each);
+    add_encoded(pass, encode_batch(std::move(pieces), agreement.encoding, agreement.sources), start);
   }
 }
 
-void Answers::add(const Pass& pass, const Arrays& batch, Index first) {
+void Answers::add(const Pass& pass, const Arrays& batch, const BatchStart& start) {
   each.resize(pass.requests.size());
   const Encoding& encoding = pass.agreement.encoding;
   std::optional<Dataset::Contents> data =
-      array_batch(batch, encoding.transforms, std::max<Index>(encoding.columns(), 1));
+      array_batch(batch, encoding.transforms, std::max<Index>(encoding.columns(), 1), agreed_classes(pass));
   const Indices rows = data ? rows_in_use(*data) : Indices();
   batch_rows.push_back(std::ssize(rows));
+  class_rows.emplace_back();
   if (!data) return;
   if (pass.is_survey()) {
-    each[0].add({.survey = Survey::of(*data, encoding.transforms)});
+    Survey survey = Survey::of(*data, encoding.transforms);
+    survey.targets.order = own_order(batch.labels);
+    each[0].add({.survey = std::move(survey)});
     for (std::size_t i = 0; data->groups.size() > 0 && i < rows.size(); ++i) ++each[0].groups[data->groups[rows[i]]];
   } else {
     encode_batch(*data, encoding);
-    answer_all(pass, *data, first, std::ssize(rows), each);
+    add_encoded(pass, std::move(*data), start);
   }
+}
+
+void Answers::add_encoded(const Pass& pass, Dataset::Contents batch, const BatchStart& start) {
+  const Agreement& agreement = pass.agreement;
+  const Kind kind = pass.requests[0].kind;
+  // On every pass, since a file may have changed, and a class's code is used as a position.
+  check_targets(batch, agreement.encoding, {.family = agreement.family, .loss = agreement.loss}, start.rows_before);
+  if (agreement.family == Family::gaussian) absorb_offset(batch);
+  std::vector<int> classes;
+  if (kind == Kind::census || agreement.assignment.uses_classes()) {
+    classes = fold_classes(batch, agreement.family, rows_in_use(batch));
+    class_rows.back().resize(std::ranges::max(classes) + 1);
+    for (const int code : classes) ++class_rows.back()[code];
+  }
+  if (kind == Kind::census) return;
+  const std::vector<Indices> parts = agreement.assignment.rows_by_part(
+      batch, index_range(start.first, start.first + batch_rows.back()), classes, start.class_rows);
+  parallel_for(std::ssize(each), [&](Index k) { answer(pass.requests[k], batch, parts, each[k]); });
 }
 
 }  // namespace riata

@@ -41,10 +41,25 @@ class StreamedRows : public Rows {
     return mean_of({.kind = Kind::gradients, .left = {columns.begin(), columns.end()}, .b = b});
   }
 
-  Errors errors(const Path& path, Index /*target*/, Metric /*metric*/) override {
-    const Vector sums = ask({.kind = Kind::errors, .path = path}).total;
-    const Marginals own = read_marginals();
-    return errors_with(own, sums);
+  std::vector<Evaluation> evaluate(const Loss& loss, Index /*target*/, const Predictors& at) override {
+    std::vector<Evaluation> means;
+    add_scaled(means, ask_centred(about_loss(Kind::evaluation, loss, at)).evaluations, 1 / statistics().weight);
+    return means;
+  }
+
+  Matrix hessian(const Loss& loss, Index /*target*/, const Predictors& at, IndexSpan coefficients,
+                 double share) override {
+    Request request = about_loss(Kind::hessian, loss, at);
+    request.right.assign_range(coefficients);
+    request.share = share;
+    return mean_of(std::move(request));
+  }
+
+  Errors errors(const Path& path, Index /*target*/, Metric metric) override {
+    Errors found =
+        ask({.kind = Kind::errors, .path = path, .metric = metric}).errors.errors(std::ssize(path.solutions), metric);
+    if (path.family != Family::multinomial) describe_target(read_marginals(), found);
+    return found;
   }
 
   std::optional<Matrix> triangular_factor() override {
@@ -72,14 +87,9 @@ class StreamedRows : public Rows {
 
   Moments read_moments() override { return without_indicators(ask({.kind = Kind::sums}).sums.total({0})); }
 
-  /// From these rows' marginals and each solution's sum of squared errors.
-  [[nodiscard]] Errors errors_with(const Marginals& own, const Vector& sums) const {
-    const Index target = terms().count;
-    return {.mse = sums / own.weight,
-            .variance = own.squares[target] / own.weight,
-            .mean = own.mean[target],
-            .weight = own.weight,
-            .deviance = sums / own.weight};
+  void describe_target(const Marginals& own, Errors& errors) const {
+    errors.variance = own.squares[terms().count] / own.weight;
+    errors.mean = own.mean[terms().count];
   }
 
   /// Of the terms, then of the target.
@@ -94,6 +104,15 @@ class StreamedRows : public Rows {
   Parts parts_;
 
  private:
+  Request about_loss(Kind kind, const Loss& loss, const Predictors& at) {
+    return {.kind = kind,
+            .left = at.terms,
+            .b = at.slopes,
+            .path = {.family = loss.family(), .loss = loss.options()},
+            .levels = at.levels,
+            .curvature = statistics().curvature};
+  }
+
   Answer ask(Request request) {
     count_pass();
     request.parts = parts_;
@@ -118,7 +137,8 @@ class FactoredRows final : public StreamedRows {
  public:
   using StreamedRows::StreamedRows;
 
-  Errors errors(const Path& path, Index /*target*/, Metric /*metric*/) override {
+  Errors errors(const Path& path, Index target, Metric metric) override {
+    if (metric == Metric::mae) return StreamedRows::errors(path, target, metric);
     const PathCoefficients beta(path.solutions, path.terms);
     const Marginals own = read_marginals();
     // About the path's own means, as in memory: the residual is the centred target, less the centred terms times β,
@@ -130,7 +150,10 @@ class FactoredRows final : public StreamedRows {
     v(IndexSpan(beta.terms), Eigen::all) = -beta.values;
     v.row(path.terms).setOnes();
     v.row(path.terms + 1) = about.transpose() * v.topRows(about.size()) - beta.intercepts.transpose();
-    return errors_with(own, product(root, v).colwise().squaredNorm().transpose());
+    const Vector mse = product(root, v).colwise().squaredNorm() / own.weight;
+    Errors found{.mse = mse, .weight = own.weight, .deviance = mse, .metric = metric == Metric::mse ? mse : Vector()};
+    describe_target(own, found);
+    return found;
   }
 
   std::optional<Matrix> triangular_factor() override {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "fit/family_choice.hpp"
 #include "riata/accumulator.hpp"
 #include "table/products.hpp"
 
@@ -163,6 +164,8 @@ Survey Survey::of(const Observations& batch, IndexSpan kept) {
                 .rows = batch.rows(),
                 .rows_without_target = batch.rows_without_target,
                 .stored = static_cast<double>(batch.rows() * std::ssize(batch.predictors)),
+                .targets = TargetTally::of(batch.classes, batch.y),
+                .role_names = batch.role_names,
                 .target = batch.target,
                 .screening = Screening::of(batch)};
   for (Profile& found : profiles(batch)) {
@@ -181,9 +184,14 @@ Survey Survey::of(const Dataset::Contents& batch, const Transforms& transforms) 
                 .rows_seen = x.rows(),
                 .rows = sample.size,
                 .stored = static_cast<double>(x.stored()),
+                .targets = TargetTally::of(batch.encoding->classes, targets_in_use(batch)),
                 .screening = {.target = {.low = {range.least}, .high = {-range.greatest}}},
                 .columns = x.cols(),
                 .first_index = batch.encoding->first_index};
+  survey.role_names[Role::offset] = batch.encoding->offset;
+  survey.role_names[Role::exposure] = batch.encoding->exposure;
+  survey.role_names[Role::event] = batch.encoding->event;
+  if (batch.encoding->strata) survey.role_names[Role::strata] = "";
   for (const Notice& notice : batch.notices) {
     if (notice.code == "target_leak") survey.leaks = std::get<std::vector<std::string>>(*notice.fact("columns"));
   }
@@ -200,6 +208,10 @@ void Survey::check_like(const Survey& later, bool widening) const {
   if (form == Form::nothing || later.form == Form::nothing) return;
   if ((form == Form::table) != (later.form == Form::table)) fail("batches must be all tables or all arrays");
   if (rows > 0 && later.rows > 0 && grouped != later.grouped) fail("some batches have groups and others do not");
+  for (const Role role : {Role::offset, Role::exposure}) {
+    if (role_names[role].has_value() != later.role_names[role].has_value())
+      fail("some batches have {} and others do not", option_name(field_of(role).option));
+  }
   if (target != later.target)
     fail("the target is {} in one batch and {} in another", in_quotes(target), in_quotes(later.target));
   if (columns != later.columns && !(widening && form == Form::sparse && later.form == Form::sparse)) {
@@ -214,6 +226,7 @@ Survey& Survey::operator+=(const Survey& later) {
   if (later.form == Form::nothing) return *this;
   for (std::size_t j = 0; j < tallies.size(); ++j) merge(tallies[j], later.tallies[j], rows_seen);
   screening.merge(later.screening);
+  targets.merge(later.targets);
   std::erase_if(leaks, [&](const std::string& name) { return !std::ranges::contains(later.leaks, name); });
   if (later.form == Form::dense) form = Form::dense;
   grouped = grouped || later.grouped;
@@ -253,11 +266,12 @@ Plan Survey::provisional_plan(const Transforms& transforms) const {
 
 Plan Survey::plan(const Transforms& transforms) const {
   if (rows_seen == 0) fail("there are no rows to fit");
-  if (transforms.classes != Classes::never && transforms.classes != Classes::if_text)
-    fail("a target of classes needs all the rows in memory");
   require_rows(rows_seen, rows, rows_without_target, target);
-  return form == Form::table ? final_plan(profiles_of(tallies), screening, target, transforms)
-                             : array_plan(*this, transforms);
+  Plan found = form == Form::table ? final_plan(profiles_of(tallies), screening, target, transforms)
+                                   : array_plan(*this, transforms);
+  found.encoding.classes = targets.classes;
+  record_roles(role_names, {}, found.encoding);
+  return found;
 }
 
 void require_summable(const Encoding& encoding, Index most_terms) {

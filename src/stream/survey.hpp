@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "solve/cost_model.hpp"
+#include "stream/target_tally.hpp"
 #include "table/dataset.hpp"
 #include "table/levels.hpp"
 #include "table/plan.hpp"
@@ -30,6 +31,8 @@ struct Survey {
   Index rows = 0;  ///< In use.
   Index rows_without_target = 0;
   double stored = 0;
+  TargetTally targets;
+  RoleNames role_names;
 
   std::string target;  ///< Of a table, with a tally for each predictor.
   std::vector<Tally> tallies;

@@ -23,6 +23,12 @@ def test_descent_reaches_the_exact_objective(riata, flags):
     assert "gradient descent" in found["method"]
 
 
+def test_descent_takes_another_family(riata):
+    exact, found = (json.loads(riata(*FIT, "--family", "gamma", *more).stdout) for more in ([], ["--solver", "gd"]))
+    assert found["converged"]
+    assert found["objective"] == pytest.approx(exact["objective"], rel=1e-6)
+
+
 def test_the_history_and_the_advice_are_shown(riata):
     found = json.loads(riata(*FIT, "--solver", "sgd", "--epochs", "4", "--learning-rate", "1e-7").stdout)
     assert [epoch["learning_rate"] for epoch in found["history"]] == [1e-7] * 4

@@ -1,4 +1,4 @@
-"""Files with more terms than can be summed into moments."""
+"""Files that are fitted by passes: those with too many terms for moments, and those of other losses."""
 
 import json
 
@@ -43,3 +43,42 @@ def test_descent_gives_way_to_the_exact_solver(riata):
     done = riata(*asked, "--stream", "always", "--solver", "minibatch", "--epochs", 3)
     assert "fitted exactly" in done.stdout + done.stderr
     assert json.loads(done.stdout)["objective"] == pytest.approx(json.loads(riata(*asked).stdout)["objective"])
+
+
+@pytest.fixture
+def claims(tmp_path):
+    """Two files, of which the first has only one of the three grades."""
+    rng = np.random.default_rng(0)
+    age, years = np.sort(rng.normal(size=200)), rng.uniform(0.5, 2, 200)
+    grades = np.array(["fair", "good", "poor"])[np.digitize(age + rng.normal(size=200), [-0.5, 1]) * (age > -1)]
+    lines = [",".join(map(str, row)) for row in zip(age, years, rng.poisson(years * np.exp(age)), grades, strict=True)]
+    for name, some in ("a.csv", lines[:20]), ("b.csv", lines[20:]):
+        (tmp_path / name).write_text("\n".join(["age,years,count,grade", *some, ""]))
+
+
+@pytest.mark.usefixtures("claims")
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--target grade",
+        "--target count --family poisson --exposure years",
+        "--target count --family huber",
+        "--target count --offset years",
+    ],
+)
+def test_other_losses_give_the_model_that_memory_gives(riata, tmp_path, flags):
+    asked = ("a.csv", "b.csv", *flags.split(), *GRID, "--tol", 1e-9, "--stream")
+    (found, coefficients), (expected, in_memory) = (fit(riata, tmp_path, *asked, way) for way in ("always", "never"))
+    assert coefficients == pytest.approx(in_memory, abs=1e-6)
+    assert found["notices"] == expected["notices"]
+    for key in "lambda", "objective":
+        assert found[key] == pytest.approx(expected[key], rel=1e-6)
+
+
+@pytest.mark.usefixtures("claims")
+def test_a_target_out_of_range_is_named_by_its_row_among_all(riata, tmp_path):
+    with (tmp_path / "b.csv").open("a") as file:
+        file.write("0,1,-3,good\n")
+    asked = ("fit", "a.csv", "b.csv", "--target", "count", "--stream", "always", "--family")
+    assert "is -3 in row 201 " in riata(*asked, "poisson", status=1).stderr
+    assert "--family cox needs all rows in memory" in riata(*asked, "cox", status=2).stderr
