@@ -52,10 +52,12 @@ std::string csv_header(std::span<const std::string> names) {
 
 void write_rows(std::span<const std::span<const double>> columns, const Write& write,
                 std::span<const std::vector<std::string>> texts) {
-  const Index step = 1 + numbers_at_once / std::ssize(columns);
-  for (Index first = 0; first < std::ssize(columns.front()); first += step) {
-    const Index rows = std::min(step, std::ssize(columns.front()) - first);
-    std::vector<std::string> parts(task_count(work_per_number * static_cast<double>(rows * std::ssize(columns))));
+  const Index width = std::ssize(columns) + std::ssize(texts);
+  const Index height = columns.empty() ? std::ssize(texts.front()) : std::ssize(columns.front());
+  const Index step = 1 + numbers_at_once / width;
+  for (Index first = 0; first < height; first += step) {
+    const Index rows = std::min(step, height - first);
+    std::vector<std::string> parts(task_count(work_per_number * static_cast<double>(rows * width)));
     parallel_ranges(rows, std::ssize(parts), [&](Index part, Index begin, Index end) {
       parts[part] = csv_lines(texts, columns, first + begin, first + end);
     });

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "engine_flags.hpp"
+#include "predict_files.hpp"
 
 namespace riata::cli {
 namespace {
@@ -30,12 +31,16 @@ class ExportCommand : public Command {
                   {"mariadb", SqlDialect::mariadb}},
                  "For SQL: the database that runs the query (default: sqlite)");
     flags.value("--keys", "COL,...", sql_.keys, "For SQL: columns to give unchanged, before the prediction");
+    flags.choice("--kind", sql_.kind, prediction_kinds(), "For SQL: what to predict (default: mean)");
+    flags.value("--offset", "COL", sql_.offset, "For SQL: the column of offsets (default: as in the fit)");
+    flags.value("--exposure", "COL", sql_.exposure, "For SQL: the column of exposures (default: as in the fit)");
     flags.output("--output", output_, "Write to this file, not to standard output").letter = 'o';
   }
 
   Exit run() override {
     if (language_ == Language::c) {
-      for (const char* flag : {"--table", "--dialect", "--keys"}) flags.refuse(flag, "with --to c");
+      for (const char* flag : {"--table", "--dialect", "--keys", "--kind", "--offset", "--exposure"})
+        flags.refuse(flag, "with --to c");
     }
     if (language_ == Language::sql) flags.refuse("--name", "with --to sql");
     const Model model = load_model(model_);

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "model/extrapolation.hpp"
+#include "model/new_roles.hpp"
 #include "riata/evaluate.hpp"
 
 namespace riata::cli {
@@ -112,8 +112,14 @@ Data read_data(const Input& input, const Model& model, const RunOptions& run) {
   return {.storage = rows, .dataset = model.dataset(arrays_of(*rows, reader.first_index()))};
 }
 
-FilePredictor::FilePredictor(const Input& input, const Model& model, const RunOptions& run)
-    : model_(model),
+std::vector<std::pair<std::string, PredictionKind>> prediction_kinds() {
+  return {{"mean", PredictionKind::mean}, {"link", PredictionKind::link}, {"class", PredictionKind::label}};
+}
+
+FilePredictor::FilePredictor(const Input& input, const Model& model, const PredictOptions& options,
+                             const RunOptions& run)
+    : predictor_(model, options),
+      roles_(prediction_roles(model, options)),
       columns_(model.columns()),
       run_(run),
       files_(open_for(model, input, run)),
@@ -156,30 +162,32 @@ Notices FilePredictor::predict_table(std::vector<ColumnRequest> columns, const V
       columns.push_back({.name = column.name, .kind = column.kind});
     }
   }
+  for (const std::string& name : {roles_.offset, roles_.exposure, roles_.strata}) {
+    // One that the file lacks is for the predictor to ask for.
+    if (!name.empty() && has_column(name) && !std::ranges::contains(columns, name, &ColumnRequest::name))
+      columns.push_back({.name = name});
+  }
   // A model of the intercept alone still has to count the rows.
   if (columns.empty()) columns.push_back({.name = reader.names().front(), .kind = Column::Kind::text});
   reader.select(std::move(columns), /*every_row=*/true);
-  Predictor predictor(model_);
   while (const std::optional<Table> batch = reader.next()) {
-    visit(*batch, nullptr, predictor.predict(*batch));
+    visit(*batch, nullptr, predictor_.predict(*batch));
     report(reader.progress());
   }
-  return predictor.notices();
+  return predictor_.notices();
 }
 
-Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report) const {
+Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report) {
   SparseReader reader(files_, first_index_);
   Index unknown = 0;
-  Extrapolation extrapolation(*model_.encoding);
   while (std::optional<SparseRows> batch = reader.next()) {
     unknown += narrow(*batch, std::ssize(columns_));
     const MatrixView matrix = batch->matrix();
-    const std::vector<double> predictions = model_.predict(matrix).values;
-    extrapolation.see(predictions);
+    const std::vector<double> predictions = predictor_.predict(matrix);
     visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
-  Notices notices = extrapolation.notices();
+  Notices notices = predictor_.notices();
   if (!first_index_)
     notices.push_back({"guessed_first_index",
                        fmt::format("index {} is taken as the model's first column ({} overrides this)",
@@ -193,7 +201,7 @@ Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report
 }
 
 Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run) {
-  FilePredictor predictor(input, model, run);
+  FilePredictor predictor(input, model, {}, run);
   std::vector<ColumnRequest> extra = {{.name = model.target().empty() ? input.roles.target : model.target()}};
   const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
   if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});

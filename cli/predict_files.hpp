@@ -8,7 +8,10 @@
 
 namespace riata::cli {
 
-/// Runs a model over files, a batch at a time. The model and the options must outlive it.
+/// The choices of --kind.
+std::vector<std::pair<std::string, PredictionKind>> prediction_kinds();
+
+/// Runs a model over files, a batch at a time. The `RunOptions` must outlive it.
 class FilePredictor {
  public:
   /// A batch starts with the extra columns that were asked for. That of an svmlight file holds the labels alone,
@@ -16,8 +19,10 @@ class FilePredictor {
   using Visitor =
       std::function<void(const Table& batch, const MatrixView* matrix, std::span<const double> predictions)>;
 
-  FilePredictor(const Input& input, const Model& model, const RunOptions& run);
+  FilePredictor(const Input& input, const Model& model, const PredictOptions& options, const RunOptions& run);
 
+  /// As `Predictor::names`.
+  [[nodiscard]] std::vector<std::string> names() const { return predictor_.names(); }
   [[nodiscard]] bool has_column(const std::string& name) const;
   /// In place of the model's own list, to have more of them read.
   void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
@@ -31,9 +36,10 @@ class FilePredictor {
   using Report = std::function<void(double progress)>;
 
   Notices predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report);
-  [[nodiscard]] Notices predict_sparse(const Visitor& visit, const Report& report) const;
+  [[nodiscard]] Notices predict_sparse(const Visitor& visit, const Report& report);
 
-  const Model& model_;
+  Predictor predictor_;
+  Roles roles_;  ///< Of `predictor_`, with the model's own names filled in.
   std::vector<ModelColumn> columns_;
   const RunOptions& run_;
   DataFiles files_;

@@ -10,11 +10,13 @@
 
 namespace riata {
 
-/// A non-zero coefficient, with the change in the prediction over one standard deviation of its term.
+/// A non-zero coefficient, with the change in the linear predictor over one standard deviation of its term.
 struct Effect {
   std::string term;
   double coefficient = 0;
   double importance = 0;
+  Index output = 0;   ///< Of a multinomial model, the position of the class that it bears on,
+  std::string label;  ///< and that class. Else empty.
 };
 
 /// How a criterion without folds chose λ. A vector has a value for each λ of the path, or is empty.

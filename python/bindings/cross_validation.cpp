@@ -104,7 +104,9 @@ const Feature feature([](nb::module_& module) {
   record<Effect>(module, "Effect")
       .def_rw("term", &Effect::term)
       .def_rw("coefficient", &Effect::coefficient)
-      .def_rw("importance", &Effect::importance);
+      .def_rw("importance", &Effect::importance)
+      .def_rw("output", &Effect::output)
+      .def_rw("label", &Effect::label);
 
   record<Fit>(module, "Fit")
       .def_rw("model", &Fit::model)

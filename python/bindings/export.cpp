@@ -14,8 +14,14 @@ const Feature feature([](nb::module_& module) {
       .value("mariadb", SqlDialect::mariadb);
   module.def(
       "export_sql",
-      [](const Model& model, std::string_view table, SqlDialect dialect, std::vector<std::string> keys) {
-        return export_sql(model, table, {.dialect = dialect, .keys = std::move(keys)});
+      [](const Model& model, std::string_view table, SqlDialect dialect, std::vector<std::string> keys,
+         PredictionKind kind, std::string offset, std::string exposure) {
+        return export_sql(model, table,
+                          {.dialect = dialect,
+                           .keys = std::move(keys),
+                           .kind = kind,
+                           .offset = std::move(offset),
+                           .exposure = std::move(exposure)});
       },
       ReleaseGil());
 });

@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/tuple.h>
 
+#include <ranges>
+
 #include "binding.hpp"
 #include "riata/convergence.hpp"
 #include "riata/fit.hpp"
@@ -9,19 +11,30 @@
 namespace riata::python {
 namespace {
 
-/// The coefficients as SciPy's CSR arrays: values, column indices and row offsets.
+Index outputs_of(const Path& path) { return path.solutions.empty() ? 1 : path.solutions.front().outputs(); }
+
+/// The coefficients that are not zero as SciPy's CSR arrays: values, column indices and row offsets.
 auto compressed_rows(const Path& path) {
-  std::vector<Index> offsets{0};
-  for (const Solution& solution : path.solutions) offsets.push_back(offsets.back() + std::ssize(solution.support));
+  const Index outputs = outputs_of(path);
   std::vector<double> values;
   std::vector<Index> indices;
-  values.reserve(static_cast<std::size_t>(offsets.back()));
-  indices.reserve(values.capacity());
+  std::vector<Index> offsets{0};
   for (const Solution& solution : path.solutions) {
-    values.insert(values.end(), solution.coefficients.begin(), solution.coefficients.end());
-    indices.insert(indices.end(), solution.support.begin(), solution.support.end());
+    for (const auto [k, coefficient] : std::views::enumerate(solution.coefficients)) {
+      if (coefficient == 0) continue;
+      values.push_back(coefficient);
+      indices.push_back(solution.support[k / outputs] * outputs + k % outputs);
+    }
+    offsets.push_back(std::ssize(values));
   }
   return std::tuple(std::move(values), std::move(indices), std::move(offsets));
+}
+
+/// Those of each output, one solution after another.
+std::vector<double> intercepts_of(const Path& path) {
+  if (outputs_of(path) == 1) return collect(path.solutions, &Solution::intercept);
+  return path.solutions | std::views::transform(&Solution::intercepts) | std::views::join |
+         std::ranges::to<std::vector>();
 }
 
 template <class Projection>
@@ -99,7 +112,8 @@ void bind_path(nb::module_& module) {
           "singular_values", [](const Path& path) { return path.singular_values(); }, ReleaseGil())
       .def("compressed_rows", &compressed_rows)
       .def("lambdas", along_path(&Solution::lambda))
-      .def("intercepts", along_path(&Solution::intercept))
+      .def("intercepts", &intercepts_of)
+      .def_prop_ro("outputs", &outputs_of)
       .def("training_mse", along_path(&Solution::training_mse))
       .def("deviance", along_path(&Solution::deviance))
       .def("iterations", along_path(&Solution::iterations))

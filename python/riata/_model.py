@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Literal, Self, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from riata import _core
-from riata._frames import CellKeywords
-from riata._inputs import Data, Floats, is_table, matrix, table
+from riata._inputs import Data, Floats, doubles
 from riata._intervals import IntervalKind, Intervals, with_intervals
 from riata._messages import Summarized, show_notices, warn_unless_converged
-from riata._options import check_keywords, run_options
+from riata._options import run_options
 from riata._pairing import in_order, index_of
+from riata._prediction import NewRows, PredictionKind, RowKeywords, kind_named, labels
 
 
 class Model(Summarized):
@@ -54,20 +54,30 @@ class Model(Summarized):
         *,
         dialect: Literal["sqlite", "duckdb", "postgresql", "mariadb"] = "sqlite",
         keys: str | Sequence[str] = (),
+        kind: PredictionKind = "mean",
+        offset: str | None = None,
+        exposure: str | None = None,
     ) -> str:
-        """A query that gives the column ``prediction`` for each row of the table.
+        """A query that gives the column ``prediction`` for each row of the table, or ``prediction_CLASS`` for each class.
 
         Args:
             dialect: The database that runs it.
             keys: Columns to give unchanged, before the prediction.
+            kind: As for `predict`.
+            offset, exposure: The table's columns of them, in place of the model's own names.
         """
         dialects = _core.SqlDialect.__members__
         if dialect not in dialects:
             raise ValueError(f"dialect is {dialect!r}; it must be one of {', '.join(dialects)}")
-        return _core.export_sql(self._native, table, dialects[dialect], [keys] if isinstance(keys, str) else list(keys))
+        names = [keys] if isinstance(keys, str) else list(keys)
+        return _core.export_sql(
+            self._native, table, dialects[dialect], names, kind_named(kind), offset or "", exposure or ""
+        )
 
     @overload
-    def predict(self, X: Data, *, n_jobs: int | None = None, **reading: Unpack[CellKeywords]) -> Floats: ...
+    def predict(
+        self, X: Data, *, kind: PredictionKind = ..., n_jobs: int | None = None, **keywords: Unpack[RowKeywords]
+    ) -> NDArray[Any]: ...
 
     @overload
     def predict(
@@ -78,38 +88,61 @@ class Model(Summarized):
         confidence: float = ...,
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
-        **reading: Unpack[CellKeywords],
+        **keywords: Unpack[RowKeywords],
     ) -> Intervals: ...
 
     def predict(
         self,
         X: Data,
         *,
+        kind: PredictionKind = "mean",
         interval: IntervalKind | None = None,
         confidence: float = 0.95,
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
-        **reading: Unpack[CellKeywords],
-    ) -> Floats | Intervals:
+        **keywords: Unpack[RowKeywords],
+    ) -> NDArray[Any] | Intervals:
         """A table's columns are matched by name, and an array's by position.
 
         Args:
+            kind: "mean" is the expected value, the probability of the last class, or Cox's relative risk. "link" is
+                b + x·β + offset. For a multinomial model both have a column for each of `classes`. "class" is the
+                likeliest label.
+            offset, exposure: Needed if the fit had them. By default, the table's columns of the same names as then.
             interval: For OLS, also gives bounds on the target's mean ("confidence") or on a new value ("prediction").
             confidence: Their level.
             sample_weight: The weights of the new rows, for the prediction intervals of a weighted fit.
-            reading: For a table: `decimal` and `date_order` come before the model's, and `missing` adds to its codes.
+            keywords: For a table: `decimal` and `date_order` come before the model's, and `missing` adds to its codes.
         """
-        check_keywords(reading, CellKeywords)
-        if reading and not is_table(X):
-            raise ValueError(f"{min(reading)} is for the cells of a table, and X is none")
+        if interval is not None and kind != "mean":
+            raise ValueError(f"kind is {kind!r}; an interval is only for the mean")
         native, run = self._native, run_options(n_jobs)
-        rows = table(X, None, native, **reading) if is_table(X) else matrix(X)
-        found = native.predict_table(rows, run) if isinstance(rows, _core.Table) else native.predict_matrix(rows, run)
-        show_notices(found.notices)
+        new = NewRows(X, native, keywords)
+        values, notices = new.predict(native, kind_named(kind), run)
+        show_notices(notices)
         if interval is None:
-            return found.values
+            return values
         weights = in_order(sample_weight, index_of(X), "sample_weight")
-        return with_intervals(found.values, native, rows, interval, confidence, weights, run)
+        return with_intervals(values, native, new.rows, interval, confidence, weights, run)
+
+    def survival(
+        self,
+        X: Data,
+        times: ArrayLike,
+        *,
+        strata: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        **keywords: Unpack[RowKeywords],
+    ) -> Floats:
+        """For a Cox model, the probability of no event up to each time: a row for each row, a column for each time.
+
+        `strata` is given as an offset is to `predict`.
+        """
+        new = NewRows(X, self._native, keywords, strata)
+        new.options.times = doubles(times, "times")
+        values, notices = new.predict(self._native, _core.PredictionKind.survival, run_options(n_jobs))
+        show_notices(notices)
+        return values.reshape(-1, len(new.options.times))
 
     @property
     def names(self) -> list[str]:
@@ -118,12 +151,14 @@ class Model(Summarized):
 
     @property
     def coef(self) -> Floats:
-        """One for each of `names`."""
-        return self._native.coefficients
+        """One for each of `names`. A multinomial model has a row for each, and a column for each of `classes`."""
+        outputs = self._native.outputs
+        return self._native.coefficients.reshape(-1, outputs) if outputs > 1 else self._native.coefficients
 
     @property
-    def intercept(self) -> float:
-        return self._native.intercept
+    def intercept(self) -> Any:
+        """A number, which is 0 for Cox. A multinomial model has an array, with one for each of `classes`."""
+        return self._native.intercepts if self._native.outputs > 1 else self._native.intercept
 
     @property
     def lambda_(self) -> float:
@@ -138,9 +173,9 @@ class Model(Summarized):
         return self._native.family.name
 
     @property
-    def classes(self) -> list[str]:
-        """The labels of a binomial target. `predict` gives the probability of the last. Empty for numbers."""
-        return self._native.classes()
+    def classes(self) -> list[Any]:
+        """The target's labels, in the order of the probabilities. Empty for numbers, and for a binomial 0 and 1."""
+        return list(labels(self._native).tolist())
 
     @property
     def gap(self) -> float:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riata import _core
-from riata._inputs import Floats, Integers
-from riata._messages import Note, Summarized, notes
+from riata._inputs import Data, Floats, Integers
+from riata._messages import Note, Summarized, notes, show_notices
 from riata._model import Model
+from riata._options import run_options
 from riata._plots import FitPlots, LeaveOneOutPlots, PathPlots
+from riata._prediction import NewRows, PredictionKind, RowKeywords, kind_named
 from riata._problem import Problem
 
 
@@ -31,25 +34,35 @@ class Choice(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """`importance` is the change in the prediction over one standard deviation of the term."""
+    """`importance` is the change in the linear predictor over one standard deviation of the term."""
 
     term: str
     coefficient: float
     importance: float
 
 
+class ClassEffect(NamedTuple):
+    """An `Effect` of a multinomial model, on the class with this `label`."""
+
+    term: str
+    coefficient: float
+    importance: float
+    label: Any
+
+
 def coefficient_rows(path: _core.Path) -> Any:
     from scipy.sparse import csr_array
 
     values, indices, offsets = path.compressed_rows()
-    return csr_array((values, indices, offsets), shape=(len(offsets) - 1, path.terms))
+    return csr_array((values, indices, offsets), shape=(len(offsets) - 1, path.terms * path.outputs))
 
 
 class Path(Summarized, PathPlots):
     """A fit for each λ.
 
     Attributes:
-        lambdas, intercepts, objectives, training_mse, deviance, iterations: A value for each fit.
+        lambdas, intercepts, objectives, training_mse, deviance, iterations: A value for each fit. A multinomial path
+            has a row of intercepts, with one for each class.
         gaps: The duality gap of each fit or, where `certificates` says so, its scaled optimality residual.
         converged, status: Whether every fit reached the tolerance: "converged", or else why not, "iteration_limit" or
             "precision_limit". `statuses` has that of each fit.
@@ -60,6 +73,8 @@ class Path(Summarized, PathPlots):
         self._native, self._problem, self._model = native, problem, model
         self.lambdas: Floats = native.lambdas()
         self.intercepts: Floats = native.intercepts()
+        if native.outputs > 1:
+            self.intercepts = self.intercepts.reshape(-1, native.outputs)
         self.gaps: Floats = native.gaps()
         self.objectives: Floats = native.objectives()
         self.training_mse: Floats = native.training_mse()
@@ -73,7 +88,10 @@ class Path(Summarized, PathPlots):
 
     @cached_property
     def coefs(self) -> Any:
-        """A SciPy CSR array with a row for each λ and a column for each term, in the data's own units."""
+        """A SciPy CSR array with a row for each λ and a column for each term, in the data's own units.
+
+        With K classes of a multinomial model it has K columns for each term, those of the first term first.
+        """
         return coefficient_rows(self._native)
 
     @cached_property
@@ -113,8 +131,26 @@ class Path(Summarized, PathPlots):
         return Criteria(*(np.array([getattr(each, name) for each in found]) for name in Criteria._fields))
 
     def model(self, position: int = -1) -> Model:
-        """The fit at ``lambdas[position]``, to predict with or to save."""
-        return Model(self._any_model().along_path(self._native, range(len(self))[position]))
+        """The fit at ``lambdas[position]``, to predict with or to save.
+
+        For Cox's baseline hazard it reads X again, which must not have changed.
+        """
+        position = range(len(self))[position]
+        model = self._any_model()
+        if model.family != _core.Family.cox or not self._problem.has_rows:
+            return Model(model.along_path(self._native, position))
+        data, options = self._problem.parts()
+        return Model(_core.make_model(data, self._native, position, options))
+
+    def predict(
+        self, X: Data, *, kind: PredictionKind = "mean", n_jobs: int | None = None, **keywords: Unpack[RowKeywords]
+    ) -> NDArray[Any]:
+        """What `Model.predict` gives for each λ, along a new first axis."""
+        sibling, run = self._any_model(), run_options(n_jobs)
+        new = NewRows(X, sibling, keywords)
+        found = [new.predict(sibling.along_path(self._native, k), kind_named(kind), run) for k in range(len(self))]
+        show_notices(max((notices for _, notices in reversed(found)), key=len))
+        return np.stack([values for values, _ in found])
 
     def _any_model(self) -> _core.Model:
         """It carries the encoding of the columns, which outlives the data."""
@@ -191,7 +227,13 @@ class Fit(Model, FitPlots):
         self.choice: Choice | None = None
         if choice := native.choice:
             self.choice = Choice(choice.criterion.name, choice.scores, choice.leave_one_out.approximate)
-        self.effects = [Effect(each.term, each.coefficient, each.importance) for each in native.effects]
+        classes = self.classes if native.model.outputs > 1 else []
+        self.effects: list[Effect | ClassEffect] = [
+            ClassEffect(each.term, each.coefficient, each.importance, classes[each.output])
+            if classes
+            else Effect(each.term, each.coefficient, each.importance)
+            for each in native.effects
+        ]
         self.rows: int = native.rows
         self.rows_without_target: int = native.rows_without_target
         self.notices: list[Note] = notes(native.notices)

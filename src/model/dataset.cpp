@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "model/new_roles.hpp"
 #include "table/arrays.hpp"
 #include "table/encode.hpp"
 #include "table/labels.hpp"
@@ -19,7 +20,7 @@ Encoded encode_as(const Model& model, const Table& table, const RowNumbers& rows
   for (const Column& column : table.columns) {
     if (column.unreadable.empty()) readable.insert(column.name);
   }
-  std::vector<bool> wanted = encoding.needed_columns(model.coefficients);
+  std::vector<bool> wanted = encoding.needed_columns(coefficient_sizes(model));
   for (Index j = 0; j < encoding.columns(); ++j) wanted[j] = wanted[j] || readable.contains(encoding.inputs[j].name);
   Matcher matcher(encoding, wanted, model.conventions);
   std::vector<Cells> cells = matcher.read(table, rows);
@@ -47,13 +48,10 @@ std::shared_ptr<const Design> table_design(const Model& model, const Table& tabl
 }
 
 Dataset Model::dataset(Table table, const Roles& roles) const {
-  Roles own = roles;
-  if (own.target.empty() && !own.target_values) {
-    if (target().empty()) fail("the model was fitted to arrays, so the target's column must be named");
-    own.target = target();
-  }
+  checked_encoding(*this);
+  const Roles own = outcome_roles(*this, roles);
   table.options = with_conventions(std::move(table.options), conventions);
-  Observations observations = observe_roles(table, own, checked_encoding(*this));
+  Observations observations = observe_roles(table, own, *encoding);
   const Index rows = table.rows();
   require_rows(rows, observations.rows(), observations.rows_without_target, observations.target);
   for (Column& column : table.columns) {

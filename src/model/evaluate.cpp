@@ -78,17 +78,8 @@ Evaluation evaluate(const Model& model, const Dataset& data, const RunOptions& r
   const Dataset::Contents& rows = data.contents();
   if (rows.encoding != model.encoding) fail("the test set is not in the model's terms; make it with Model::dataset");
   if (data.targets() != 1) fail("a test set has one target, and this has {}", data.targets());
-  const Sample all = Sample::of(rows.y.rows(), Vector());
-  Indices used;
-  for (Index term = 0; term < data.terms(); ++term) {
-    if (model.coefficients[term] != 0) used.push_back(term);
-  }
   Vector actual = rows.y.col(0);
-  Vector predicted =
-      rows.design->multiply(all, Vector::Zero(rows.design->cols()), used, as_vector(model.coefficients)(used));
-  if (!predicted.allFinite()) reject_values(*rows.design, all);
-  predicted.array() += model.intercept;
-  apply_inverse_link(model, {predicted.data(), predicted.data() + predicted.size()});
+  const Vector predicted = means_of(model, linear_predictors(model, data)).col(0);
   if (model.transforms().log_target) actual = actual.array().exp();
   return evaluate(model, to_std(actual), to_std(predicted), to_std(rows.weights));
 }

@@ -1,11 +1,14 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "model/formula.hpp"
+#include "model/model.hpp"
 #include "riata/export.hpp"
 
 namespace riata {
@@ -63,6 +66,9 @@ std::string identifier_for(std::string_view name) {
 class HeaderWriter {
  public:
   HeaderWriter(const Model& model, std::string_view name) : model_(model), formula_(model), name_(name) {
+    for (const Formula::Lookup& lookup : formula_.sums.front().lookups) {
+      if (lookup.long_ids) formula_.columns[lookup.column].kind = Kind::text;  // Only text holds all their digits.
+    }
     std::unordered_set<std::string> taken;
     for (const ModelColumn& column : formula_.columns) {
       std::string& field = fields_.emplace_back();
@@ -80,10 +86,16 @@ class HeaderWriter {
         "#ifndef RIATA_{1}_H\n#define RIATA_{1}_H\n\n#include <math.h>\n#include <string.h>\n\n",
         about, name_);
     if (model_.has_names()) text += row_type();
-    if (!formula_.slopes.empty()) text += fill_function();
+    if (!std::ranges::all_of(formula_.sums, [](auto& sum) { return sum.slopes.empty(); })) text += fill_function();
     if (std::ranges::contains(formula_.columns, Kind::text, &ModelColumn::kind)) text += compare_function();
-    for (const Formula::Lookup& lookup : formula_.lookups) text += lookup_function(lookup);
-    return text + predict_function() + "\n#endif\n";
+    for (const auto [output, sum] : std::views::enumerate(formula_.sums)) {
+      for (const Formula::Lookup& lookup : sum.lookups) text += lookup_function(lookup, output);
+    }
+    if (!model_.has_names())
+      text += fmt::format("/* The row holds {} numbers. A missing one is NAN. */\n\n", fields_.size());
+    text += link_of(model_) == Link::softmax ? softmax_functions() : scalar_functions();
+    if (!model_.classes().empty()) text += label_function();
+    return text + "#endif\n";
   }
 
  private:
@@ -119,10 +131,17 @@ class HeaderWriter {
         name_);
   }
 
+  [[nodiscard]] std::string lookup_name(const Formula::Lookup& lookup, Index output) const {
+    return fmt::format("{}_effect{}_of_{}", name_, model_.outputs() > 1 ? std::to_string(output) : "",
+                       fields_[lookup.column]);
+  }
+
   /// A binary search of the levels, in the order of `strcmp` or of their values.
-  [[nodiscard]] std::string lookup_function(Formula::Lookup lookup) const {
+  [[nodiscard]] std::string lookup_function(Formula::Lookup lookup, Index output) const {
     const bool text = formula_.columns[lookup.column].kind == Kind::text;
-    std::ranges::sort(lookup.levels, {}, [](const Formula::Level& level) { return std::tie(level.value, level.text); });
+    std::ranges::sort(lookup.levels, [&](const Formula::Level& one, const Formula::Level& other) {
+      return text ? one.text < other.text : one.value < other.value;
+    });
     std::string entries;
     for (const Formula::Level& level : lookup.levels) {
       entries += fmt::format("    {{{}, {}}},\n", text ? string_literal(level.text) : float_literal(level.value),
@@ -142,9 +161,8 @@ class HeaderWriter {
         !text ? "(cell > levels[middle].level) - (cell < levels[middle].level)"
               : (lookup.verbatim ? "strcmp" : fmt::format("{}_compare", name_)) + "(cell, levels[middle].level)");
     return fmt::format(
-        "static inline double {}_effect_of_{}({}cell) {{\n  if ({}) return {};\n{}  return {}; /* an unseen level "
-        "*/\n}}\n\n",
-        name_, fields_[lookup.column], type, text ? "cell == NULL" : "isnan(cell)", float_literal(lookup.missing),
+        "static inline double {}({}cell) {{\n  if ({}) return {};\n{}  return {}; /* an unseen level */\n}}\n\n",
+        lookup_name(lookup, output), type, text ? "cell == NULL" : "isnan(cell)", float_literal(lookup.missing),
         lookup.levels.empty() ? "" : search, float_literal(lookup.unseen));
   }
 
@@ -161,35 +179,76 @@ class HeaderWriter {
     return value;
   }
 
-  [[nodiscard]] std::string predict_function() const {
-    std::string text = model_.has_names()
-                           ? fmt::format("static inline double {0}_predict(const struct {0}_row *row) {{\n", name_)
-                           : fmt::format(
-                                 "/* The row holds {} numbers. A missing one is NAN. */\nstatic inline double "
-                                 "{}_predict(const double *row) {{\n",
-                                 fields_.size(), name_);
-    text += fmt::format("  double sum = {};\n", float_literal(model_.intercept));
-    if (formula_.slopes.empty() && formula_.lookups.empty()) text += "  (void)row;\n";
-    for (const Formula::Slope& slope : formula_.slopes) {
+  /// The offset and the exposure are arguments, since a field that is forgotten would silently be 0.
+  [[nodiscard]] std::string parameters() const {
+    return fmt::format("const {} *row{}{}", model_.has_names() ? fmt::format("struct {}_row", name_) : "double",
+                       has_offset(model_) ? ", double offset" : "", has_exposure(model_) ? ", double exposure" : "");
+  }
+
+  [[nodiscard]] std::string arguments() const {
+    return fmt::format("row{}{}", has_offset(model_) ? ", offset" : "", has_exposure(model_) ? ", exposure" : "");
+  }
+
+  /// Statements that leave one linear predictor in `sum`.
+  [[nodiscard]] std::string statements(Index output) const {
+    const Formula::Sum& sum = formula_.sums[output];
+    std::string text = fmt::format("  sum = {};\n", float_literal(sum.intercept));
+    if (sum.slopes.empty() && sum.lookups.empty()) text += "  (void)row;\n";
+    for (const Formula::Slope& slope : sum.slopes) {
       const std::string value =
           number(slope.columns.front()) + (slope.columns.size() > 1 ? " * " + number(slope.columns.back()) : "");
       text += fmt::format("  sum += {} * {}_filled({}, {});\n", float_literal(slope.coefficient), name_, value,
                           float_literal(slope.fill));
     }
-    for (const Formula::Lookup& lookup : formula_.lookups) {
-      text += fmt::format("  sum += {}_effect_of_{}({});\n", name_, fields_[lookup.column], cell(lookup.column));
-    }
-    return text + fmt::format("  return {};\n}}\n", inverse_link());
+    for (const Formula::Lookup& lookup : sum.lookups)
+      text += fmt::format("  sum += {}({});\n", lookup_name(lookup, output), cell(lookup.column));
+    if (has_offset(model_)) text += "  sum += offset;\n";
+    if (has_exposure(model_)) text += "  sum += log(exposure);\n";
+    return text;
   }
 
-  [[nodiscard]] const char* inverse_link() const {
-    switch (model_.family) {
-      case Family::binomial:
-        return "1 / (1 + exp(-sum))";
-      default:
-        break;
-    }
-    return model_.transforms().log_target ? "exp(sum)" : "sum";
+  [[nodiscard]] std::string scalar_functions() const {
+    const Link link = link_of(model_);
+    const std::string eta = fmt::format("{}_link({})", name_, arguments());
+    std::string mean = eta;
+    if (link == Link::log) mean = fmt::format("exp({})", eta);
+    if (link == Link::logit) mean = fmt::format("1 / (1 + exp(-{}))", eta);
+    std::string text = fmt::format(
+        "static inline double {0}_link({1}) {{\n  double sum;\n{2}  return sum;\n}}\n\n"
+        "static inline double {0}_predict({1}) {{ return {3}; }}\n\n",
+        name_, parameters(), statements(0), mean);
+    if (link == Link::logit)
+      text += fmt::format("static inline int {}_class({}) {{ return {} > 0; }}\n\n", name_, parameters(), eta);
+    return text;
+  }
+
+  /// The greatest η is taken from all, so that no exponential overflows.
+  [[nodiscard]] std::string softmax_functions() const {
+    std::string sums;
+    for (Index output = 0; output < model_.outputs(); ++output)
+      sums += fmt::format("{}  eta[{}] = sum;\n", statements(output), output);
+    return fmt::format(
+        "enum {{ {0}_classes = {1} }};\n\n"
+        "static inline void {0}_link({2}, double eta[{0}_classes]) {{\n  double sum;\n{4}}}\n\n"
+        "static inline void {0}_predict({2}, double p[{0}_classes]) {{\n"
+        "  double peak = -INFINITY, total = 0;\n"
+        "  {0}_link({3}, p);\n"
+        "  for (int k = 0; k < {0}_classes; ++k) peak = fmax(peak, p[k]);\n"
+        "  for (int k = 0; k < {0}_classes; ++k) total += p[k] = exp(p[k] - peak);\n"
+        "  for (int k = 0; k < {0}_classes; ++k) p[k] /= total;\n}}\n\n"
+        "static inline int {0}_class({2}) {{\n"
+        "  double eta[{0}_classes];\n  int best = 0;\n"
+        "  {0}_link({3}, eta);\n"
+        "  for (int k = 1; k < {0}_classes; ++k) best = eta[k] > eta[best] ? k : best;\n"
+        "  return best;\n}}\n\n",
+        name_, model_.outputs(), parameters(), arguments(), sums);
+  }
+
+  [[nodiscard]] std::string label_function() const {
+    return fmt::format(
+        "static inline const char *{}_label(int position) {{\n"
+        "  static const char *const labels[] = {{{}}};\n  return labels[position];\n}}\n\n",
+        name_, fmt::join(model_.classes() | std::views::transform(string_literal), ", "));
   }
 
   const Model& model_;

@@ -10,6 +10,9 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "model/formula.hpp"
+#include "model/model.hpp"
+#include "model/new_roles.hpp"
+#include "model/outcomes.hpp"
 #include "model/sql_dialect.hpp"
 #include "riata/export.hpp"
 #include "table/cells.hpp"
@@ -20,47 +23,63 @@ namespace {
 using Kind = Column::Kind;
 using Names = std::vector<std::string>;
 
-constexpr std::size_t terms_per_sum = 100;    // SQLite refuses an expression that is more than 1000 deep.
-constexpr std::size_t most_short_cuts = 400;  // Each is a column of a step, and PostgreSQL allows 1664.
+constexpr std::size_t terms_per_sum = 100;  // SQLite refuses an expression that is more than 1000 deep.
+constexpr Index most_short_cuts = 400;      // Each is a column of a step, and PostgreSQL allows 1664.
 constexpr double milliseconds_per_day = 864e5;
 
 /// SQL has no variables, so a value that is used twice is a column of a step, and each step selects from the last.
 class Steps {
  public:
   /// Names an expression of the table's columns, or else of the `inputs`, which are earlier names.
+  /// An expression that comes again keeps its name.
   std::string let(std::string_view stem, std::string_view expression, const Names& inputs = {}) {
+    std::string& name = names_[std::string(expression)];
+    if (!name.empty()) return name;
     std::size_t step = 0;
     for (const std::string& input : inputs) step = std::max(step, lives_.at(input).first + 1);
     for (const std::string& input : inputs) carry(input, step - 1);
     steps_.resize(std::max(steps_.size(), step + 1));
-    std::string name = fmt::format("{}{}", stem, lives_.size() + 1);
-    steps_[step].push_back(fmt::format("{} AS {}", expression, name));
+    name = fmt::format("{}{}", stem, lives_.size() + 1);
+    steps_[step].columns.push_back(fmt::format("{} AS {}", expression, name));
     lives_[name] = {.first = step, .last = step};
     return name;
   }
 
-  std::string query(const Names& outputs, const Names& inputs, std::string from) {
+  /// The same for an expression that is used so often that it must be worked out only once.
+  std::string let_once(std::string_view stem, std::string_view expression, const Names& inputs) {
+    std::string name = let(stem, expression, inputs);
+    steps_[lives_.at(name).first].fenced = true;
+    return name;
+  }
+
+  std::string query(const Names& outputs, const Names& inputs, std::string from, std::string_view fence) {
     for (const std::string& input : inputs) carry(input, steps_.size() - 1);
     std::string text;
-    for (const auto& [step, columns] : std::views::enumerate(steps_)) {
-      text += fmt::format("{} riata_step{} AS (SELECT\n  {}\n  FROM {})", step == 0 ? "WITH" : ",\n", step + 1,
-                          fmt::join(columns, ",\n  "), from);
+    for (const auto& [step, own] : std::views::enumerate(steps_)) {
+      text += fmt::format("{} riata_step{} AS (SELECT\n  {}\n  FROM {}{})", step == 0 ? "WITH" : ",\n", step + 1,
+                          fmt::join(own.columns, ",\n  "), from, own.fenced ? fence : "");
       from = fmt::format("riata_step{}", step + 1);
     }
     return fmt::format("{}\nSELECT {}\nFROM {};\n", text, fmt::join(outputs, ", "), from);
   }
 
  private:
+  struct Step {
+    Names columns;
+    bool fenced = false;
+  };
+
   struct Life {
     std::size_t first = 0;
     std::size_t last = 0;
   };
 
   void carry(const std::string& name, std::size_t step) {
-    for (Life& life = lives_.at(name); life.last < step;) steps_[++life.last].push_back(name);
+    for (Life& life = lives_.at(name); life.last < step;) steps_[++life.last].columns.push_back(name);
   }
 
-  std::vector<Names> steps_;
+  std::vector<Step> steps_;
+  std::unordered_map<std::string, std::string> names_;  ///< By expression.
   std::unordered_map<std::string, Life> lives_;
 };
 
@@ -79,49 +98,108 @@ std::string cases_of(const std::string& value, const std::map<double, Names>& li
   return cases;
 }
 
+/// Some databases stop the query where EXP leaves the range of a double.
+std::string exponential(const std::string& x) {
+  return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} < 709 THEN EXP({0}) END", x);
+}
+
 class QueryWriter {
  public:
-  QueryWriter(const Model& model, SqlDialect dialect) : model_(model), formula_(model), sql_(dialect) {
+  QueryWriter(const Model& model, const SqlOptions& options)
+      : model_(model),
+        options_(options),
+        formula_(model),
+        sql_(options.dialect),
+        short_cuts_(std::ranges::count(formula_.columns, true, &ModelColumn::needed) <= most_short_cuts) {
     if (!model.conventions.usual_missing) missing_ = {"'NaN'", "'nan'"};  // The text of a stored NaN.
     for (const std::string& spelling : formula_.missing) missing_.push_back(sql_.string(spelling));
   }
 
-  std::string query(std::string_view table, const Names& keys) {
+  std::string query(std::string_view table) {
+    const Names names = Outcomes(model_, {.kind = options_.kind}).names();
+    check_keys(options_.keys, names);
     Names outputs;
     Names inputs;
-    check_keys(keys, {"prediction"});
-    for (const std::string& key : keys) {
+    for (const std::string& key : options_.keys) {
       inputs.push_back(steps_.let("key", column(key)));
       outputs.push_back(fmt::format("{} AS {}", inputs.back(), sql_.identifier(key)));
     }
-    outputs.push_back(mean_of(inputs.emplace_back(linear_predictor())) + " AS prediction");
+    const Roles roles = with_offsets(model_, {.offset = options_.offset, .exposure = options_.exposure});
+    if (!roles.offset.empty()) offset_ = required_number(roles.offset);
+    if (!roles.exposure.empty()) exposure_ = required_number(roles.exposure);
+    Names etas;
+    for (const Formula::Sum& sum : formula_.sums) etas.push_back(linear_predictor(sum));
+    inputs.append_range(etas);
+    Names values = etas;
+    if (options_.kind != PredictionKind::link)
+      values = etas.size() > 1 ? from_softmax(etas, inputs) : Names{from_link(etas.front(), inputs)};
+    for (const auto& [value, name] : std::views::zip(values, names))
+      outputs.push_back(fmt::format("{} AS {}", value, sql_.identifier(name)));
     return "-- A linear model, exported by riata. A cell that cannot be read makes its row's prediction NULL.\n" +
-           steps_.query(outputs, inputs, table_named(table) + " AS t");
+           steps_.query(outputs, inputs, table_named(table) + " AS t", sql_.fence());
   }
 
  private:
-  /// The inverse link. Some databases stop the query where EXP leaves the range of a double.
-  [[nodiscard]] std::string mean_of(const std::string& eta) const {
-    switch (model_.family) {
-      case Family::binomial:
-        return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} > 708 THEN 1 ELSE 1 / (1 + EXP(-{0})) END", eta);
-      default:
-        break;
-    }
-    if (!model_.transforms().log_target) return eta;
-    return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} < 709 THEN EXP({0}) END", eta);
+  /// Of the type that the target had.
+  [[nodiscard]] std::string label(Index position) const {
+    const Input& classes = model_.encoding->classes;
+    if (!classes.categorical()) return std::to_string(position);
+    const std::string& text = classes.levels[position];
+    const bool bare = (classes.kind == Kind::number || classes.kind == Kind::boolean) && parse_cell(text, classes.kind);
+    return bare ? text : sql_.string(text);
   }
 
-  std::string linear_predictor() {
-    Names terms{sql_.as_double(SqlWriter::number(model_.intercept))};
+  /// The mean or the class. Here and below, the names that the result uses are added to `inputs`.
+  std::string from_link(const std::string& eta, Names& inputs) const {
+    if (options_.kind == PredictionKind::label)
+      return fmt::format("CASE WHEN {0} > 0 THEN {1} WHEN {0} <= 0 THEN {2} END", eta, label(1), label(0));
+    if (link_of(model_) == Link::identity) return eta;
+    if (link_of(model_) == Link::logit)
+      return fmt::format("CASE WHEN {0} < -708 THEN 0 WHEN {0} > 708 THEN 1 ELSE 1 / (1 + EXP(-{0})) END", eta);
+    if (exposure_.empty()) return exponential(eta);
+    return fmt::format("CASE WHEN {} = 0 THEN 0 ELSE {} END", inputs.emplace_back(exposure_), exponential(eta));
+  }
+
+  /// The probabilities or the class. The greatest η is taken from all, so that no exponential overflows.
+  Names from_softmax(const Names& etas, Names& inputs) {
+    const std::string peak = inputs.emplace_back(steps_.let_once(
+        "peak", fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", sum_of(etas), sql_.greatest(etas)), etas));
+    if (options_.kind == PredictionKind::label) {
+      std::string cases;
+      for (const auto& [k, eta] : std::views::enumerate(etas))
+        cases += fmt::format("\n  WHEN {} THEN {}", eta, label(k));
+      return {fmt::format("CASE {}{} END", peak, cases)};
+    }
+    Names odds;
+    for (const std::string& eta : etas)
+      odds.push_back(steps_.let_once("odds", exponential(fmt::format("{} - {}", eta, peak)), {eta, peak}));
+    inputs.append_range(odds);
+    const std::string total = inputs.emplace_back(steps_.let_once("total", sum_of(odds), odds));
+    for (std::string& each : odds) each += " / " + total;
+    return odds;
+  }
+
+  std::string linear_predictor(const Formula::Sum& sum) {
+    Names terms{sql_.as_double(SqlWriter::number(sum.intercept))};
     Names inputs;
-    for (const Formula::Slope& slope : formula_.slopes) {
-      const std::string value = slope.columns.size() == 1 ? inputs.emplace_back(number(slope.columns[0], slope.fill))
-                                                          : product(slope, inputs);
+    for (const Formula::Slope& slope : sum.slopes) {
+      const std::string value = slope.columns.size() == 1
+                                    ? inputs.emplace_back(number(slope.columns[0], SqlWriter::number(slope.fill)))
+                                    : product(slope, inputs);
       terms.push_back(fmt::format("{} * {}", SqlWriter::number(slope.coefficient), value));
     }
-    for (const Formula::Lookup& lookup : formula_.lookups) terms.push_back(inputs.emplace_back(effect(lookup)));
-    return steps_.let("eta", sum_of(terms), inputs);
+    for (const Formula::Lookup& lookup : sum.lookups) terms.push_back(inputs.emplace_back(effect(lookup)));
+    if (!offset_.empty()) terms.push_back(inputs.emplace_back(offset_));
+    if (!exposure_.empty())
+      terms.push_back(fmt::format("CASE WHEN {0} > 0 THEN LN({0}) END", inputs.emplace_back(exposure_)));
+    return model_.outputs() > 1 ? steps_.let_once("eta", sum_of(terms), inputs)
+                                : steps_.let("eta", sum_of(terms), inputs);
+  }
+
+  /// A column that is no predictor, and whose missing cells nothing stands in for.
+  std::string required_number(const std::string& name) {
+    formula_.columns.push_back({.name = name});
+    return number(std::ssize(formula_.columns) - 1, "NULL");
   }
 
   [[nodiscard]] std::string table_named(std::string_view name) const {
@@ -218,13 +296,12 @@ class QueryWriter {
   }
 
   /// NULL if the cell cannot be read, and so is then the sum.
-  std::string number(Index j, double fill) {
+  std::string number(Index j, std::string_view fill) {
     const Reading& reading = reading_of(j);
     Names inputs = reading.inputs;
-    std::string value = fmt::format("CASE WHEN {} THEN {}\n    ELSE {} END", reading.is_missing,
-                                    SqlWriter::number(fill), reading.value);
+    std::string value = fmt::format("CASE WHEN {} THEN {}\n    ELSE {} END", reading.is_missing, fill, reading.value);
     std::string stored = sql_.stored_number(column(formula_.columns[j].name));
-    if (!stored.empty() && formula_.columns[j].kind == Kind::number && formula_.slopes.size() <= most_short_cuts) {
+    if (!stored.empty() && formula_.columns[j].kind == Kind::number && short_cuts_) {
       for (const double code : formula_.missing_numbers)
         stored = fmt::format("NULLIF({}, {})", stored, SqlWriter::number(code));
       value = fmt::format("COALESCE({}, {})", inputs.emplace_back(steps_.let("stored", stored)), value);
@@ -236,27 +313,19 @@ class QueryWriter {
     Names values;
     Names gaps;
     for (const Index j : slope.columns) {
-      Names& factor = factors_[j];
-      if (factor.empty()) {
-        factor = {number(j, 0), steps_.let("missing", reading_of(j).is_missing, reading_of(j).inputs)};
-        inputs.append_range(factor);
-      }
-      values.push_back(factor.front());
-      gaps.push_back(factor.back());
+      const Reading& reading = reading_of(j);
+      values.push_back(inputs.emplace_back(number(j, SqlWriter::number(0))));
+      gaps.push_back(inputs.emplace_back(steps_.let("missing", reading.is_missing, reading.inputs)));
     }
     return fmt::format("({} + CASE WHEN {} THEN {} ELSE 0 END)", fmt::join(values, " * "), fmt::join(gaps, " OR "),
                        SqlWriter::number(slope.fill));
   }
 
-  /// Two of them may be one double, so they match by their digits alone.
-  static bool is_long_id(const Formula::Level& level) {
-    return is_long(parse_cell(level.text, Kind::number).value_or(0)) && !level.text.contains('e');
-  }
-
+  /// Two long ids may be one double, so they match by their digits alone.
   [[nodiscard]] std::string cases_by_text(const Formula::Lookup& lookup, const std::string& text, bool ids_only) const {
     std::map<double, Names> literals;
     for (const Formula::Level& level : lookup.levels) {
-      if (!ids_only || is_long_id(level)) literals[level.effect].push_back(sql_.string(level.text));
+      if (!ids_only || level.long_id) literals[level.effect].push_back(sql_.string(level.text));
     }
     return cases_of(text, literals);
   }
@@ -266,7 +335,7 @@ class QueryWriter {
     std::map<double, Names> literals;
     for (const Formula::Level& level : lookup.levels) {
       const std::optional<double> parsed = parse_cell(level.text, kind);
-      if (!parsed || is_long_id(level)) continue;
+      if (!parsed || level.long_id) continue;
       literals[level.effect].push_back(
           SqlWriter::number(kind == Kind::date ? std::round(*parsed * milliseconds_per_day) : *parsed));
     }
@@ -305,18 +374,21 @@ class QueryWriter {
   }
 
   const Model& model_;
+  const SqlOptions& options_;
   Formula formula_;
   SqlWriter sql_;
+  bool short_cuts_;
   Names missing_;  ///< As literals.
   Steps steps_;
   std::map<Index, Reading> readings_;  ///< By column.
-  std::map<Index, Names> factors_;     ///< Of products, by column: its value or 0, and whether it is missing.
+  std::string offset_;                 ///< The name of its value, or empty. So is the next.
+  std::string exposure_;
 };
 
 }  // namespace
 
 std::string export_sql(const Model& model, std::string_view table, const SqlOptions& options) {
-  return QueryWriter(model, options.dialect).query(table, options.keys);
+  return QueryWriter(model, options).query(table);
 }
 
 }  // namespace riata

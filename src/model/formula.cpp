@@ -23,37 +23,64 @@ bool is_padded(std::string_view level) {
          (!level.empty() && (padding.contains(level.front()) || padding.contains(level.back())));
 }
 
-Formula::Lookup lookup_of(const Model& model, Index column, std::span<const std::string> missing) {
+bool is_long_id(std::string_view level) {
+  return is_long(parse_cell(level, Column::Kind::number).value_or(0)) && !level.contains('e');
+}
+
+Formula::Lookup lookup_of(const Model& model, Index output, Index column, std::span<const std::string> missing) {
   const Input& input = model.encoding->inputs[column];
+  const Vector effects = level_effects(model, input).row(output);
   Formula::Lookup lookup{.column = column,
                          .verbatim = std::ranges::any_of(input.levels, is_padded),
-                         .unseen = unknown_level_effect(model, input)};
+                         .long_ids = std::ranges::any_of(input.levels, is_long_id),
+                         .unseen = effects[0]};
   const auto add = [&](const std::string& text, double effect) {
     const std::optional<double> value = input.kind == Column::Kind::text ? 0 : parse_cell(text, input.kind);
     if (effect == lookup.unseen || !value) return;
     require_no_nul(text);
-    lookup.levels.push_back({.text = text, .value = *value, .effect = effect});
+    lookup.levels.push_back({.text = text, .value = *value, .effect = effect, .long_id = is_long_id(text)});
   };
+  const bool by_spelling = input.kind == Column::Kind::text || lookup.long_ids;
   const std::unordered_set<std::string_view> own(input.levels.begin(), input.levels.end());
-  Index term = input.first_term;
+  Index position = 1;
   for (const std::string& level : input.levels) {
-    const double effect = model.coefficients[term++];
+    const double effect = effects[position++];
     add(level, effect);
     const std::string as_float = level + ".0";
-    if (input.kind == Column::Kind::text && without_point_zero(as_float) == level && !own.contains(as_float))
-      add(as_float, effect);
+    if (by_spelling && without_point_zero(as_float) == level && !own.contains(as_float)) add(as_float, effect);
   }
-  lookup.missing = input.missing_level ? model.coefficients[term] : lookup.unseen;
+  lookup.missing = input.missing_level ? effects[position] : lookup.unseen;
   for (const std::string& spelling : missing) {
     if (!own.contains(spelling)) add(spelling, lookup.missing);
   }
   return lookup;
 }
 
+Formula::Sum sum_of(const Model& model, Index output, const Formula& formula) {
+  const Encoding& encoding = *model.encoding;
+  const auto coefficients = coefficient_matrix(model).row(output);
+  Formula::Sum sum{.intercept = intercept_vector(model)[output]};
+  const auto add_slope = [&](Index term, const std::vector<Index>& factors) {
+    if (coefficients[term] == 0) return;
+    sum.slopes.push_back({.columns = factors, .coefficient = coefficients[term], .fill = model.fills[term]});
+  };
+  for (Index column = 0; column < encoding.columns(); ++column) {
+    if (!formula.columns[column].needed) continue;
+    require_no_nul(formula.columns[column].name);
+    if (model.has_names() && encoding.inputs[column].categorical()) {
+      sum.lookups.push_back(lookup_of(model, output, column, formula.missing));
+    } else {
+      add_slope(model.has_names() ? encoding.inputs[column].first_term : column, {column});
+    }
+  }
+  Index term = encoding.first_product();
+  for (const Product& product : encoding.products) add_slope(term++, {product.left, product.right});
+  return sum;
+}
+
 }  // namespace
 
 Formula::Formula(const Model& model) : columns(model.columns()), missing{""} {
-  const Encoding& encoding = *model.encoding;
   if (model.conventions.usual_missing) {
     for (const std::string_view spelling : usual_missing_spellings()) missing.emplace_back(spelling);
   }
@@ -66,24 +93,12 @@ Formula::Formula(const Model& model) : columns(model.columns()), missing{""} {
     const double rounded = static_cast<float>(number.value_or(0));
     if (number && rounded != *number && std::isfinite(rounded)) missing_numbers.push_back(rounded);
   }
-  const auto add_slope = [&](Index term, const std::vector<Index>& factors) {
-    if (model.coefficients[term] == 0) return;
-    slopes.push_back({.columns = factors, .coefficient = model.coefficients[term], .fill = model.fills[term]});
-  };
-  for (Index column = 0; column < encoding.columns(); ++column) {
-    if (!columns[column].needed) continue;
-    require_no_nul(columns[column].name);
-    if (model.has_names() && encoding.inputs[column].categorical()) {
-      lookups.push_back(lookup_of(model, column, missing));
-    } else {
-      add_slope(model.has_names() ? encoding.inputs[column].first_term : column, {column});
-    }
-  }
-  Index term = encoding.first_product();
-  for (const Product& product : encoding.products) add_slope(term++, {product.left, product.right});
+  for (const std::string& label : model.classes()) require_no_nul(label);
+  for (Index output = 0; output < model.outputs(); ++output) sums.push_back(sum_of(model, output, *this));
 }
 
 void check_keys(std::span<const std::string> keys, std::vector<std::string> added) {
+  for (std::string& name : added) name = lower_case(name);
   for (const std::string& key : keys) {
     require_no_nul(key);
     if (std::ranges::contains(added, lower_case(key)))

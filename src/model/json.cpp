@@ -1,13 +1,14 @@
 #include "model/json.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "linalg/types.hpp"
-#include "loss/loss.hpp"
+#include "model/baseline.hpp"
 #include "model/model.hpp"
 #include "riata/convergence.hpp"
 #include "table/cells.hpp"
@@ -22,11 +23,15 @@ using namespace model_json;
 constexpr int format_version = 2;
 constexpr Index most_unnamed_columns = std::numeric_limits<std::int32_t>::max();
 
-Json by_term(const Encoding& encoding, std::span<const double> values, const std::function<bool(Index)>& wanted) {
+/// A number, or with several outputs an array.
+Json by_output(const ConstVectorRef& values) { return values.size() == 1 ? Json(values[0]) : Json(to_std(values)); }
+
+/// `values` has a column for each term.
+Json by_term(const Encoding& encoding, const ConstMatrixRef& values, const std::function<bool(Index)>& wanted) {
   Json::object_t object;
   for (Index term = 0; term < encoding.terms(); ++term) {
     // Term names are all different, so the ordered map's search for an equal one is skipped.
-    if (wanted(term)) object.Container::emplace_back(encoding.term_name(term), values[term]);
+    if (wanted(term)) object.Container::emplace_back(encoding.term_name(term), by_output(values.col(term)));
   }
   return object;
 }
@@ -104,6 +109,16 @@ Product product_from_json(const Parsed& pair, const Encoding& encoding) {
   return {.left = pair[0], .right = pair[1]};
 }
 
+/// The classes or the strata.
+Input labels_from_json(const Parsed& root, const char* key) {
+  Input labels = input_from_json(field(root, key, &Parsed::is_object));
+  if (!labels.categorical() || labels.missing_level) damaged("'{}' must list its 'levels'", key);
+  return labels;
+}
+
+constexpr std::array named_roles{std::pair{"offset", &Encoding::offset}, std::pair{"exposure", &Encoding::exposure},
+                                 std::pair{"event", &Encoding::event}};
+
 Encoding encoding_from_json(const Parsed& root) {
   Encoding encoding{.target = text_of(root, "target"),
                     .transforms = {.log_target = flag(root, "log_target"),
@@ -111,9 +126,12 @@ Encoding encoding_from_json(const Parsed& root) {
                                    .interactions = flag(root, "interactions")},
                     .target_range = range_from_json(root, "target_range")};
   if (root.contains("classes")) {
-    encoding.classes = input_from_json(field(root, "classes", &Parsed::is_object));
-    if (!encoding.classes.categorical() || encoding.classes.missing_level) damaged("'classes' must list its 'levels'");
+    encoding.classes = labels_from_json(root, "classes");
     encoding.transforms.classes = Classes::always;
+  }
+  if (root.contains("strata")) encoding.strata = labels_from_json(root, "strata");
+  for (const auto& [key, name] : named_roles) {
+    if (root.contains(key)) encoding.*name = text_of(root, key);
   }
   if (root.contains("first_index")) {
     const std::size_t first = field(root, "first_index", &Parsed::is_number_unsigned);
@@ -158,15 +176,32 @@ class TermFinder {
   std::unordered_map<std::string, Index> listed_;
 };
 
-std::vector<double> values_from_json(const Parsed& root, const char* key, const TermFinder& finder, Index terms) {
-  std::vector<double> values(terms);
-  for (const auto& [name, value] : field(root, key, &Parsed::is_object).items()) {
+std::vector<double> values_from_json(const Parsed& root, const char* key, const TermFinder& finder, Index terms,
+                                     Index outputs = 1) {
+  std::vector<double> values(terms * outputs);
+  const Parsed& object = field(root, key, &Parsed::is_object);
+  for (const auto& [name, value] : object.items()) {
     const std::optional<Index> term = finder.find(name);
     if (!term) damaged("'{}' has the term {}, which none of its columns makes", key, in_quotes(name));
-    if (!value.is_number()) damaged("{} in '{}' is not a number", in_quotes(name), key);
-    values[*term] = value;
+    if (outputs > 1) {
+      std::ranges::copy(numbers_from_json(object, name.c_str(), outputs), values.begin() + *term * outputs);
+    } else if (value.is_number()) {
+      values[*term] = value;
+    } else {
+      damaged("{} in '{}' is not a number", in_quotes(name), key);
+    }
   }
   return values;
+}
+
+void read_intercepts(const Parsed& root, Model& model) {
+  if (model.family != Family::multinomial) {
+    model.intercept = number(root, "intercept");
+    return;
+  }
+  model.loss.classes = std::max(std::ssize(field(root, "intercept", &Parsed::is_array)), Index{2});
+  model.intercepts = numbers_from_json(root, "intercept", model.loss.classes);
+  model.intercept = model.intercepts.front();
 }
 
 /// An optional list of one value, or of one for each term. Null stands for `otherwise`, as JSON has no infinity.
@@ -204,13 +239,6 @@ Certificate certificate_from_json(const Parsed& object) {
           .status = status_from_json(object)};
 }
 
-Family family_named(const std::string& name) {
-  const auto* found = std::ranges::find(family_names, name);
-  if (found == family_names.end())
-    fail("the model has the family {}, which this riata lacks; use a newer riata", in_quotes(name));
-  return static_cast<Family>(found - family_names.begin());
-}
-
 Parsed parse(std::string_view text) {
   try {
     return Parsed::parse(text);
@@ -226,27 +254,34 @@ Parsed parse(std::string_view text) {
 
 std::string Model::to_json() const {
   const Encoding& own = checked_encoding(*this);
-  const auto in_use = [&](Index term) { return coefficients[term] != 0; };
+  const std::vector<double> sizes = coefficient_sizes(*this);
+  const auto in_use = [&](Index term) { return sizes[term] != 0; };
   Json products = Json::array();
   for (const Product& product : own.products) products.push_back(Json::array({product.left, product.right}));
-  Json root = {{"format_version", format_version},
-               {"target", own.target},
-               {"family", family_name(family)},
-               {"log_target", own.transforms.log_target},
-               {"intercept", intercept},
-               {"coefficients", by_term(own, coefficients, in_use)},
-               {"lambda", lambda},
-               {"l1_ratio", l1_ratio},
-               {"fit_intercept", fit_intercept},
-               {"standardize", standardize},
-               {"certificate", certificate_to_json(certificate)},
-               {"columns", columns_to_json(own)},
-               {"squares", own.transforms.squares},
-               {"interactions", own.transforms.interactions},
-               {"products", std::move(products)},
-               {"fills", by_term(own, fills, [&](Index term) { return has_names() || in_use(term); })}};
+  Json root = {
+      {"format_version", format_version},
+      {"target", own.target},
+      {"family", nullptr},
+      {"log_target", own.transforms.log_target},
+      {"intercept", by_output(intercept_vector(*this))},
+      {"coefficients", by_term(own, coefficient_matrix(*this), in_use)},
+      {"lambda", lambda},
+      {"l1_ratio", l1_ratio},
+      {"fit_intercept", fit_intercept},
+      {"standardize", standardize},
+      {"certificate", certificate_to_json(certificate)},
+      {"columns", columns_to_json(own)},
+      {"squares", own.transforms.squares},
+      {"interactions", own.transforms.interactions},
+      {"products", std::move(products)},
+      {"fills", by_term(own, as_vector(fills).transpose(), [&](Index term) { return has_names() || in_use(term); })}};
+  add_family(*this, root);
   if (!own.target_range.empty()) root["target_range"] = range_to_json(own.target_range);
   if (own.classes.categorical()) root["classes"] = input_to_json(own.classes);
+  if (own.strata) root["strata"] = input_to_json(*own.strata);
+  for (const auto& [key, name] : named_roles) {
+    if (const std::optional<std::string>& column = own.*name) root[key] = *column;
+  }
   if (!penalty_factors.empty()) root["penalty_factors"] = penalty_factors;
   if (!lower.empty()) root["lower"] = lower;
   if (!upper.empty()) root["upper"] = upper;
@@ -255,8 +290,9 @@ std::string Model::to_json() const {
   add_conventions(conventions, root);
   try {
     std::string text = root.dump(2);
-    // Its numbers may be half a million, so they do not get a line each.
+    // Their numbers may be half a million, so they do not get a line each.
     if (precision) text.insert(text.rfind('\n'), ",\n  \"precision\": " + precision_to_json(*precision).dump());
+    if (baseline) text.insert(text.rfind('\n'), ",\n  \"baseline\": " + baseline_to_json(*baseline).dump());
     return text + '\n';
   } catch (const Json::type_error&) {
     fail("the model cannot be saved: a column's name or level is not valid UTF-8");
@@ -282,13 +318,13 @@ Model Model::from_json(std::string_view text) {
               .penalty_factors = per_term_from_json(root, "penalty_factors", encoding->terms(), 1),
               .lower = per_term_from_json(root, "lower", encoding->terms(), -infinity),
               .upper = per_term_from_json(root, "upper", encoding->terms(), infinity),
-              .intercept = number(root, "intercept"),
-              .coefficients = values_from_json(root, "coefficients", finder, encoding->terms()),
               .fills = values_from_json(root, "fills", finder, encoding->terms()),
               .certificate = certificate_from_json(field(root, "certificate", &Parsed::is_object)),
               .conventions = conventions_from_json(root)};
   protect_levels(*model.encoding, model.conventions);
-  if (version > 1) model.family = family_named(text_of(root, "family"));
+  if (version > 1) read_family(root, model);
+  read_intercepts(root, model);
+  model.coefficients = values_from_json(root, "coefficients", finder, encoding->terms(), model.outputs());
   if (root.contains("weights_column")) model.weights_column = text_of(root, "weights_column");
   for (const auto& [name, value] : root["coefficients"].items()) {
     if (value != 0 && !root["fills"].contains(name)) damaged("'fills' lacks the term {}", in_quotes(name));
@@ -297,6 +333,10 @@ Model Model::from_json(std::string_view text) {
     const Parsed& saved = field(root, "precision", &Parsed::is_object);
     model.precision = std::make_shared<const CovarianceFactor>(precision_from_json(saved, encoding->terms()));
   }
+  if (root.contains("baseline"))
+    model.baseline =
+        std::make_shared<const BaselineHazard>(baseline_from_json(field(root, "baseline", &Parsed::is_array)));
+  checked_encoding(model);
   return model;
 }
 

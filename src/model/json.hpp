@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "riata/conventions.hpp"
+#include "riata/model.hpp"
 #include "solve/direct/covariance_factor.hpp"
 
 /// The parts of a model file.
@@ -30,6 +32,21 @@ inline double number(const Parsed& object, const char* key) { return field(objec
 inline bool flag(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_boolean); }
 
 inline std::string text_of(const Parsed& object, const char* key) { return field(object, key, &Parsed::is_string); }
+
+inline std::vector<double> numbers_from_json(const Parsed& object, const char* key, Index count) {
+  const Parsed& numbers = field(object, key, &Parsed::is_array);
+  if (std::ssize(numbers) != count || !std::all_of(numbers.begin(), numbers.end(), std::mem_fn(&Parsed::is_number))) {
+    damaged("'{}' must hold {} numbers", key, count);
+  }
+  return numbers;
+}
+
+/// The family, with the settings that it has.
+void add_family(const Model& model, Json& root);
+void read_family(const Parsed& root, Model& model);
+
+Json baseline_to_json(const BaselineHazard& baseline);
+BaselineHazard baseline_from_json(const Parsed& strata);
 
 /// Each of their fields is optional, and is left out where it has its default.
 void add_conventions(const Conventions& conventions, Json& root);

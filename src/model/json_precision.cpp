@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <functional>
-
 #include "model/json.hpp"
 
 namespace riata::model_json {
@@ -16,14 +13,6 @@ Indices terms_from_json(const Parsed& object, const char* key, std::vector<bool>
     terms.push_back(term);
   }
   return terms;
-}
-
-std::vector<double> numbers_from_json(const Parsed& object, const char* key, Index count) {
-  const Parsed& numbers = field(object, key, &Parsed::is_array);
-  if (std::ssize(numbers) != count || !std::all_of(numbers.begin(), numbers.end(), std::mem_fn(&Parsed::is_number))) {
-    damaged("'{}' must hold {} numbers", key, count);
-  }
-  return numbers;
 }
 
 }  // namespace

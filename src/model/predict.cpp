@@ -9,6 +9,8 @@
 #include "model/extrapolation.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "model/new_roles.hpp"
+#include "model/outcomes.hpp"
 #include "table/products.hpp"
 
 namespace riata {
@@ -27,19 +29,15 @@ void check_stored_values(const MatrixView& x) {
     reject_values(*make_design(x), {.size = sparse->rows});
 }
 
-std::vector<double> linear_predictions(const Design& x, std::span<const double> coefficients,
-                                       std::span<const double> intercepts) {
-  const Index models = std::ssize(intercepts);
-  std::vector<double> values(x.rows() * models);
-  if (values.empty()) return values;
+/// b + x·β, with a column for each column of `coefficients`.
+Matrix linear_predictions(const Design& x, const Matrix& coefficients, const ConstVectorRef& intercepts) {
+  if (x.rows() == 0 || intercepts.size() == 0) return Matrix::Zero(x.rows(), intercepts.size());
   const Sample all{.size = x.rows()};
-  Eigen::Map<Matrix> result(values.data(), x.rows(), models);
   // Every dense column is read, also those with a zero coefficient, so that any NaN or infinity shows in the result.
-  result = x.multiply(all, Vector::Zero(x.cols()), index_range(0, x.cols()),
-                      Eigen::Map<const Matrix>(coefficients.data(), x.cols(), models));
+  Matrix result = x.multiply(all, Vector::Zero(x.cols()), index_range(0, x.cols()), coefficients);
   if (!result.allFinite()) reject_values(x, all);
-  result.rowwise() += as_vector(intercepts).transpose();
-  return values;
+  result.rowwise() += intercepts.transpose();
+  return result;
 }
 
 /// The columns of an array, under the model's names for them.
@@ -58,112 +56,142 @@ Table table_of(const DenseMatrix& x, const Encoding& encoding) {
   return table;
 }
 
+/// Gives b + x·β straight from a table's cells, without making its terms.
+class TableSums {
+ public:
+  explicit TableSums(const Model& model)
+      : model_(model),
+        coefficients_(coefficient_matrix(model)),
+        encoding_(model.encoding->spelled_out()),
+        matcher_(encoding_, encoding_.needed_columns(coefficient_sizes(model)), model.conventions) {
+    for (const Input& input : encoding_.inputs)
+      effects_.push_back(input.categorical() ? level_effects(model, input) : Matrix());
+  }
+
+  Matcher& matcher() { return matcher_; }
+
+  [[nodiscard]] Matrix of(std::span<const Cells> cells, Index rows) const {
+    Matrix eta = intercept_vector(model_).transpose().replicate(rows, 1);
+    const double work = static_cast<double>(eta.size()) * static_cast<double>(cells.size() + encoding_.products.size());
+    parallel_ranges(rows, task_count(work), [&](Index, Index begin, Index end) {
+      for (Index first = begin; first < end; first += rows_per_block) {
+        for (Index output = 0; output < eta.cols(); ++output)
+          add_terms(output, cells, first, std::span(&eta(first, output), std::min(rows_per_block, end - first)));
+        checkpoint();
+      }
+    });
+    return eta;
+  }
+
+ private:
+  void add_terms(Index output, std::span<const Cells> cells, Index first_row, std::span<double> sums) const {
+    const auto numbers = [&](Index column) { return cells[column].numbers().data() + first_row; };
+    const auto add_term = [&](Index term, const auto& value_in_row) {
+      const double coefficient = coefficients_(output, term);
+      const double fill = model_.fills[term];
+      for (std::size_t i = 0; coefficient != 0 && i < sums.size(); ++i) {
+        const double x = value_in_row(i);
+        sums[i] += coefficient * (std::isnan(x) ? fill : x);
+      }
+    };
+    for (Index column = 0; column < encoding_.columns(); ++column) {
+      if (!cells[column].levels.empty()) {
+        const std::int32_t* levels = &cells[column].levels[first_row];
+        for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += effects_[column](output, levels[i] - Cells::unknown);
+      } else if (!cells[column].numbers().empty()) {
+        add_term(encoding_.inputs[column].first_term, [x = numbers(column)](std::size_t i) { return x[i]; });
+      }
+    }
+    Index term = encoding_.first_product();
+    for (const Product& product : encoding_.products) {
+      if (coefficients_(output, term) != 0)
+        add_term(term, [x = numbers(product.left), z = numbers(product.right)](std::size_t i) { return x[i] * z[i]; });
+      ++term;
+    }
+  }
+
+  const Model& model_;
+  Eigen::Map<const Matrix> coefficients_;
+  Encoding encoding_;
+  Matcher matcher_;
+  std::vector<Matrix> effects_;  ///< The `level_effects` of each categorical column.
+};
+
+template <class Batch>
+Predictions predict_all(const Model& model, const Batch& rows, const PredictOptions& options, const RunOptions& run) {
+  Predictor predictor(model, options);
+  return {
+      .values = predictor.predict(rows, run), .notices = predictor.notices(), .columns = std::ssize(predictor.names())};
+}
+
 }  // namespace
 
 struct Predictor::State {
   Model model;
-  Encoding encoding;
-  Matcher matcher;
+  Outcomes outcomes;
+  Roles roles;
   Extrapolation extrapolation;
-  /// For each categorical column: what an unknown level adds, then what each of its own does.
-  std::vector<std::vector<double>> effects;
+  std::optional<TableSums> sums;  ///< Made for the first table, since an array may have millions of columns.
   Index rows_so_far = 0;
 
-  explicit State(const Model& fitted)
-      : model(fitted),
-        encoding(checked_encoding(fitted).spelled_out()),
-        matcher(encoding, encoding.needed_columns(fitted.coefficients), fitted.conventions),
-        extrapolation(encoding, fitted.coefficients),
-        effects(encoding.inputs.size()) {
-    for (std::size_t column = 0; column < effects.size(); ++column) {
-      const Input& input = encoding.inputs[column];
-      if (!input.categorical()) continue;
-      const auto first = model.coefficients.begin() + input.first_term;
-      effects[column] = {unknown_level_effect(model, input)};
-      effects[column].insert(effects[column].end(), first, first + input.width());
-    }
-  }
+  State(const Model& fitted, const PredictOptions& options)
+      : model(fitted), outcomes(model, options), roles(prediction_roles(model, options)), extrapolation(model) {}
 
-  /// Adds a numeric term, whose value in row i is value(i), to the sums.
-  template <class Value>
-  void add_term(Index term, std::span<double> sums, const Value& value) const {
-    const double coefficient = model.coefficients[term];
-    const double fill = model.fills[term];
-    for (std::size_t i = 0; coefficient != 0 && i < sums.size(); ++i) {
-      const double x = value(i);
-      sums[i] += coefficient * (std::isnan(x) ? fill : x);
-    }
-  }
-
-  void add_terms(std::span<const Cells> cells, Index first_row, std::span<double> sums) const {
-    const auto numbers = [&](Index column) { return cells[column].numbers().data() + first_row; };
-    for (Index column = 0; column < encoding.columns(); ++column) {
-      if (!cells[column].levels.empty()) {
-        const std::int32_t* levels = &cells[column].levels[first_row];
-        for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += effects[column][levels[i] - Cells::unknown];
-      } else if (!cells[column].numbers().empty()) {
-        add_term(encoding.inputs[column].first_term, sums, [x = numbers(column)](std::size_t i) { return x[i]; });
-      }
-    }
-    Index term = encoding.first_product();
-    for (const Product& product : encoding.products) {
-      if (model.coefficients[term] != 0) {
-        add_term(term, sums,
-                 [x = numbers(product.left), z = numbers(product.right)](std::size_t i) { return x[i] * z[i]; });
-      }
-      ++term;
-    }
+  /// `table` is empty for an array.
+  std::vector<double> finish(Matrix eta, const Table& table, std::span<const Cells> cells) {
+    const NewRows rows{.table = &table, .count = eta.rows(), .numbers = {.before = rows_so_far}};
+    if (has_offset(model) || has_exposure(model)) eta.colwise() += read_offsets(model, roles, rows);
+    extrapolation.see(std::span(eta.data(), eta.rows()), cells);
+    rows_so_far += eta.rows();
+    return outcomes.of(eta, read_strata(model, roles, rows));
   }
 };
 
-Predictor::Predictor(const Model& model) : state_(std::make_unique<State>(model)) {}
+Predictor::Predictor(const Model& model, const PredictOptions& options)
+    : state_(std::make_unique<State>(model, options)) {}
 
 Predictor::~Predictor() = default;
 
+std::vector<std::string> Predictor::names() const { return state_->outcomes.names(); }
+
 std::vector<double> Predictor::predict(const Table& batch, const RunOptions& options) {
   const Run run(options);
-  const Index rows = batch.rows();
-  const std::vector<Cells> cells = state_->matcher.read(batch, {.before = state_->rows_so_far});
-  std::vector<double> values(rows, state_->model.intercept);
-  const double work = static_cast<double>(rows) * static_cast<double>(cells.size() + state_->encoding.products.size());
-  parallel_ranges(rows, task_count(work), [&](Index, Index begin, Index end) {
-    for (Index first = begin; first < end; first += rows_per_block) {
-      const std::span<double> sums = std::span(values).subspan(first, std::min(rows_per_block, end - first));
-      state_->add_terms(cells, first, sums);
-      apply_inverse_link(state_->model, sums);
-      checkpoint();
-    }
-  });
-  state_->extrapolation.see(values, cells);
-  state_->rows_so_far += rows;
-  return values;
+  TableSums& sums = state_->sums ? *state_->sums : state_->sums.emplace(state_->model);
+  const std::vector<Cells> cells = sums.matcher().read(batch, {.before = state_->rows_so_far});
+  return state_->finish(sums.of(cells, batch.rows()), batch, cells);
+}
+
+std::vector<double> Predictor::predict(const MatrixView& batch, const RunOptions& options) {
+  const Run run(options);
+  const Model& model = state_->model;
+  const std::shared_ptr<const Design> terms = array_design(*model.encoding, batch);
+  const auto* dense = std::get_if<DenseMatrix>(&batch);
+  if (dense != nullptr &&
+      std::ranges::any_of(model.conventions.missing, [](auto& code) { return read_number(code).has_value(); }))
+    return predict(table_of(*dense, *model.encoding), options);  // A code such as -999 gets the fill.
+  check_stored_values(batch);
+  return state_->finish(linear_predictions(*terms, coefficient_matrix(model).transpose(), intercept_vector(model)), {},
+                        {});
 }
 
 Notices Predictor::notices() const {
-  Notices lines = state_->matcher.notices();
+  Notices lines = state_->sums ? state_->sums->matcher().notices() : Notices();
   lines.append_range(state_->extrapolation.notices());
   return lines;
 }
 
 Predictions Model::predict(const Table& table, const RunOptions& run) const {
-  Predictor predictor(*this);
-  return {.values = predictor.predict(table, run), .notices = predictor.notices()};
+  return predict_all(*this, table, {}, run);
 }
 
-Predictions Model::predict(const MatrixView& x, const RunOptions& options) const {
-  const Run run(options);
-  const std::shared_ptr<const Design> terms = array_design(checked_encoding(*this), x);
-  const auto* dense = std::get_if<DenseMatrix>(&x);
-  if (dense != nullptr &&
-      std::ranges::any_of(conventions.missing, [](auto& code) { return read_number(code).has_value(); }))
-    return predict(table_of(*dense, *encoding), options);  // A code such as -999 gets the fill.
-  check_stored_values(x);
-  Predictions predictions{.values = linear_predictions(*terms, coefficients, {&intercept, 1})};
-  apply_inverse_link(*this, predictions.values);
-  Extrapolation extrapolation(*encoding);
-  extrapolation.see(predictions.values);
-  predictions.notices = extrapolation.notices();
-  return predictions;
+Predictions Model::predict(const MatrixView& x, const RunOptions& run) const { return predict_all(*this, x, {}, run); }
+
+Predictions Model::predict(const Table& table, const PredictOptions& options, const RunOptions& run) const {
+  return predict_all(*this, table, options, run);
+}
+
+Predictions Model::predict(const MatrixView& x, const PredictOptions& options, const RunOptions& run) const {
+  return predict_all(*this, x, options, run);
 }
 
 std::shared_ptr<const Design> array_design(const Encoding& encoding, const MatrixView& x) {
@@ -188,7 +216,8 @@ std::vector<double> predict(const MatrixView& x, std::span<const double> coeffic
   }
   if (!as_vector(coefficients).allFinite()) fail("the model holds a number that is not finite");
   check_stored_values(x);
-  return linear_predictions(*design, coefficients, intercepts);
+  const Eigen::Map<const Matrix> by_model(coefficients.data(), design->cols(), std::ssize(intercepts));
+  return to_std(linear_predictions(*design, by_model, as_vector(intercepts)).reshaped());
 }
 
 }  // namespace riata

@@ -1,6 +1,7 @@
 #include "model/sql_dialect.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,8 @@ struct Spellings {
   std::string_view trimmed;
   std::string_view matches;  ///< A regular expression. SQLite has none, and its own way with numbers and dates.
   std::string_view seconds;  ///< Since 1970, of a valid date without an offset.
+  std::string_view greatest = "GREATEST({})";
+  std::string_view fence;
 };
 
 /// In the order of `SqlDialect`.
@@ -29,7 +32,9 @@ constexpr std::array<Spellings, 4> spellings{{
      .text_of = "CASE typeof({0}) WHEN 'real' THEN quote({0}) ELSE CAST({0} AS TEXT) END",
      .holds_text = "typeof({}) = 'text'",
      .stored_number = "CASE WHEN typeof({0}) IN ('integer', 'real') THEN {0} + 0 * {0} + 0e0 END",
-     .trimmed = "trim({}, char(32, 9))"},
+     .trimmed = "trim({}, char(32, 9))",
+     .greatest = "max({})",
+     .fence = " LIMIT -1 OFFSET 0"},
     {.as_double = "TRY_CAST({} AS DOUBLE)",
      .text_of = "CAST({} AS VARCHAR) COLLATE \"C\"",
      .holds_text = "(typeof({0}) LIKE 'VARCHAR%' OR typeof({0}) LIKE 'ENUM%')",
@@ -44,14 +49,16 @@ constexpr std::array<Spellings, 4> spellings{{
                       "NULLIF(NULLIF(NULLIF({0}::text::float8, 'NaN'), 'inf'), '-inf') END",
      .trimmed = "btrim({}, ' ' || chr(9))",
      .matches = "{} ~ {}",
-     .seconds = "date_part('epoch', CAST({} AS TIMESTAMP))"},
+     .seconds = "date_part('epoch', CAST({} AS TIMESTAMP))",
+     .fence = " OFFSET 0"},
     {.as_double = "CAST({} AS DOUBLE)",
      .text_of = "CONVERT({} USING utf8mb4) COLLATE utf8mb4_nopad_bin",
      .holds_text = "CHARSET({}) <> 'binary'",
      .stored_number = "CASE WHEN CHARSET({0}) = 'binary' AND CONCAT({0}) = CONCAT({0} + 0e0) THEN {0} + 0e0 END",
      .trimmed = "REGEXP_REPLACE({}, '^[[:blank:]]+|[[:blank:]]+$', '')",
      .matches = "{} REGEXP {}",
-     .seconds = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {}) / 1e6"},
+     .seconds = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {}) / 1e6",
+     .fence = " LIMIT 18446744073709551615"},
 }};
 
 // PostgreSQL stops the query at a cast that fails, so these admit only what a double or the calendar holds.
@@ -143,6 +150,16 @@ std::string SqlWriter::matches(std::string_view text, std::string_view pattern) 
 std::string SqlWriter::rewritten(std::string_view text, std::string_view pattern, std::string_view by) const {
   return fmt::format("REGEXP_REPLACE({}, {}, {})", text, string(pattern), string(by));
 }
+
+std::string SqlWriter::greatest(std::span<const std::string> values) const {
+  constexpr std::size_t most_arguments = 100;  // SQLite allows 127.
+  if (values.size() <= most_arguments)
+    return spell(dialect_, &Spellings::greatest, fmt::format("{}", fmt::join(values, ", ")));
+  const std::size_t half = values.size() / 2;
+  return greatest(std::array{greatest(values.first(half)), greatest(values.subspan(half))});
+}
+
+std::string_view SqlWriter::fence() const { return spellings.at(std::to_underlying(dialect_)).fence; }
 
 std::string SqlWriter::number_in(std::string_view text, bool grouped) const {
   const std::string plain = grouped ? fmt::format("REPLACE({}, ',', '')", text) : std::string(text);

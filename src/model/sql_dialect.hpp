@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,11 @@ class SqlWriter {
   /// Without spaces and tabs at either end.
   [[nodiscard]] std::string trimmed(std::string_view text) const;
   [[nodiscard]] std::string joined(std::string_view left, std::string_view right) const;
+  /// Of two or more numbers, none of which is NULL.
+  [[nodiscard]] std::string greatest(std::span<const std::string> values) const;
+  /// A clause that changes no row of a SELECT, and keeps the planner from copying its expressions into each use of
+  /// them.
+  [[nodiscard]] std::string_view fence() const;
 
   /// The value of text such as -1.5e3, or with `grouped` also 1,234.5. NULL for any other text.
   [[nodiscard]] std::string number_in(std::string_view text, bool grouped) const;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "select/validate.hpp"
@@ -28,10 +29,14 @@ Fit make_fit(Model model, CrossValidation validation) {
   Fit result{.model = std::move(model), .validation = std::move(validation)};
   const Path& path = result.validation.path;
   const Solution& solution = result.validation.solution();
-  for (std::size_t s = 0; s < solution.support.size(); ++s) {
-    const Index term = solution.support[s];
-    const double coefficient = solution.coefficients[s];
-    result.effects.push_back({result.model.term_name(term), coefficient, coefficient * path.deviations[term]});
+  const Index outputs = solution.outputs();
+  const std::vector<std::string>& classes = result.model.classes();
+  for (const auto [k, coefficient] : std::views::enumerate(solution.coefficients)) {
+    if (coefficient == 0) continue;
+    const Index term = solution.support[k / outputs];
+    Effect& effect = result.effects.emplace_back(result.model.term_name(term), coefficient,
+                                                 coefficient * path.deviations[term], k % outputs);
+    if (outputs > 1) effect.label = classes.empty() ? std::to_string(effect.output) : classes[effect.output];
   }
   std::ranges::stable_sort(result.effects, std::greater(),
                            [](const Effect& effect) { return std::abs(effect.importance); });
