@@ -106,16 +106,18 @@ Exit FitCommand::run() {
   show_notices(fit.notices);
 
   Summary summary = summarize(fit);
+  std::optional<Assessment> test;
   if (!test_files_.empty()) {
-    summary.sections.insert(summary.sections.begin() + (fit.choice ? 2 : 1),
-                            score_test_set(input_, test_files_, fit.model, fit_.options.run));
+    const Evaluation evaluation = score_test_set(input_, test_files_, fit.model, fit_.options.run);
+    summary.sections.insert(summary.sections.begin() + (fit.choice ? 2 : 1), summarize(evaluation).sections.front());
+    test = evaluation.assessment;
   }
   if (path_) summary.sections.push_back(path_section(result));
 
   if (!output_.empty()) fit.model.save(output_);
   if (!report_.empty()) {
     const Dataset* data = result.data ? &result.data->dataset : nullptr;
-    const FitReportOptions contents{.summary = summary, .cost_columns = cost_columns_, .first_row = 1};
+    const FitReportOptions contents{.summary = summary, .cost_columns = cost_columns_, .first_row = 1, .test = test};
     save_report(make_report(fit, data, fit_.options, contents), input_, report_);
   }
   if (output_ != "/dev/stdout" && report_ != "/dev/stdout") show(summary, json_);

@@ -56,14 +56,4 @@ FileFit fit_in_memory(Data data, const Options& options);
 /// Fits in memory or by streaming, whichever the size of the files, the options and the free memory call for.
 FileFit fit_files(const Input& input, const Transforms& transforms, const Options& options, Streaming streaming);
 
-/// A model's predictions beside the true targets, for the rows that have one.
-struct Outcomes {
-  std::vector<double> actual;
-  std::vector<double> predicted;
-  std::vector<double> weights;  ///< Empty unless `roles.weights` names a column of the files.
-};
-
-/// For a test set: pass a copy of the training Input with other `files`.
-Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run);
-
 }  // namespace riata::cli

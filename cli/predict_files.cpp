@@ -1,13 +1,12 @@
 #include "predict_files.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "model/new_roles.hpp"
-#include "riata/evaluate.hpp"
+#include "table/roles.hpp"
 
 namespace riata::cli {
 namespace {
@@ -74,15 +73,31 @@ Roles roles_for(const Model& model, Roles roles, const std::vector<std::string>&
   return roles;
 }
 
+/// By position among the names, a request for each column that has a role.
+std::vector<std::optional<ColumnRequest>> role_requests(const std::vector<std::string>& names, const Roles& roles) {
+  const RoleColumns found = find_roles(names, roles);
+  std::vector<std::optional<ColumnRequest>> requests(names.size());
+  for (const RoleField& field : role_fields) {
+    if (const std::optional<std::size_t> position = found[field.role])
+      requests[*position] = {.name = field.role == Role::event ? names[*position] : roles.*field.name};
+  }
+  return requests;
+}
+
+std::vector<ColumnRequest> those_made(const std::vector<std::optional<ColumnRequest>>& requests) {
+  std::vector<ColumnRequest> columns;
+  for (const std::optional<ColumnRequest>& request : requests) {
+    if (request) columns.push_back(*request);
+  }
+  return columns;
+}
+
 Data read_table(const DataFiles& files, const Roles& given, const Model& model) {
   TableInput table(files);
   const std::vector<std::string>& names = table.reader.names();
-  const Roles roles = roles_for(model, given, names);
+  const Roles roles = outcome_roles(model, roles_for(model, given, names));
   table.select(roles);
-  std::vector<std::optional<ColumnRequest>> requests(names.size());
-  for (const std::string& name : {roles.target, roles.weights, roles.groups, roles.time}) {
-    if (const auto found = find_name(name, names); found && !name.empty()) requests[*found] = {.name = name};
-  }
+  std::vector<std::optional<ColumnRequest>> requests = role_requests(names, roles);
   // Each column is read as the kind that it had in training, whatever these rows alone would suggest.
   for (const ModelColumn& column : model.columns()) {
     const auto found = find_name(column.name, names);
@@ -90,11 +105,7 @@ Data read_table(const DataFiles& files, const Roles& given, const Model& model) 
     if (found && (!requests[*found] || requests[*found]->name != names[*found] || column.name == names[*found]))
       requests[*found] = {.name = column.name, .kind = column.kind};
   }
-  std::vector<ColumnRequest> columns;
-  for (const std::optional<ColumnRequest>& request : requests) {
-    if (request) columns.push_back(*request);
-  }
-  table.reader.select(std::move(columns));
+  table.reader.select(those_made(requests));
   return {.dataset = model.dataset(table.reader.read_all(), roles)};
 }
 
@@ -141,6 +152,11 @@ std::span<const std::vector<std::string>> FilePredictor::carried() const {
   return table_->reader.carried();
 }
 
+std::vector<ColumnRequest> FilePredictor::columns_of(const Roles& roles) const {
+  if (!table_) return {{.name = roles.target}};
+  return those_made(role_requests(table_->reader.names(), roles));
+}
+
 bool FilePredictor::has_column(const std::string& name) const {
   return table_ && find_name(name, table_->reader.names());
 }
@@ -150,7 +166,8 @@ Notices FilePredictor::predict(std::vector<ColumnRequest> extra, const Visitor& 
   const Stage stage("predicting", 1);
   double done = 0;
   const auto report = [&](double progress) { stage.advance(progress - std::exchange(done, progress)); };
-  return table_ ? predict_table(std::move(extra), visit, report) : predict_sparse(visit, report);
+  if (table_) return predict_table(std::move(extra), visit, report);
+  return predict_sparse(extra.empty() ? "" : extra.front().name, visit, report);
 }
 
 Notices FilePredictor::predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report) {
@@ -177,14 +194,14 @@ Notices FilePredictor::predict_table(std::vector<ColumnRequest> columns, const V
   return predictor_.notices();
 }
 
-Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report) {
+Notices FilePredictor::predict_sparse(const std::string& label, const Visitor& visit, const Report& report) {
   SparseReader reader(files_, first_index_);
   Index unknown = 0;
   while (std::optional<SparseRows> batch = reader.next()) {
     unknown += narrow(*batch, std::ssize(columns_));
     const MatrixView matrix = batch->matrix();
     const std::vector<double> predictions = predictor_.predict(matrix);
-    visit(Table{.columns = {Column{.numbers = std::move(batch->labels)}}}, &matrix, predictions);
+    visit(Table{.columns = {Column{.name = label, .numbers = std::move(batch->labels)}}}, &matrix, predictions);
     report(reader.progress());
   }
   Notices notices = predictor_.notices();
@@ -200,38 +217,24 @@ Notices FilePredictor::predict_sparse(const Visitor& visit, const Report& report
   return notices;
 }
 
-Outcomes read_outcomes(const Input& input, const Model& model, const RunOptions& run) {
-  FilePredictor predictor(input, model, {}, run);
-  std::vector<ColumnRequest> extra = {{.name = model.target().empty() ? input.roles.target : model.target()}};
-  const bool weighted = !input.roles.weights.empty() && predictor.has_column(input.roles.weights);
-  if (weighted) extra.push_back({.name = input.roles.weights, .kind = Column::Kind::number});
-  Outcomes outcomes;
-  Index rows = 0;
-  if (!weighted && !input.roles.weights.empty())
-    show_notices({{"unweighted_rows", fmt::format("the test set has no column {}, so its rows are not weighted",
-                                                  in_quotes(input.roles.weights))}});
-  const auto visit = [&](const Table& batch, const MatrixView*, std::span<const double> predictions) {
-    for (const Column& column : std::span(batch.columns).first(extra.size())) {
-      if (!column.unreadable.empty()) throw Error(column.unreadable);
-    }
-    const std::vector<double> targets =
-        coded_targets(model, batch.columns[0], std::exchange(rows, rows + batch.rows()));
-    for (std::size_t row = 0; row < predictions.size(); ++row) {
-      const double actual = targets[row];
-      if (std::isnan(actual)) continue;
-      outcomes.actual.push_back(actual);
-      outcomes.predicted.push_back(predictions[row]);
-      if (!weighted) continue;
-      const double weight = outcomes.weights.emplace_back(batch.columns[1].numbers[row]);
-      if (!(weight >= 0))
-        fail("the test set has the weight {} in column {}; it must be 0 or more", weight,
-             in_quotes(input.roles.weights));
-    }
+Evaluation evaluate_files(const Input& input, const Model& model, const RunOptions& run) {
+  FilePredictor predictor(input, model, {.kind = PredictionKind::link}, run);
+  Roles roles{.target = model.target().empty() ? input.roles.target : model.target()};
+  if (roles.target.empty()) roles.target = "label";  // That of an svmlight file.
+  if (const std::string& weights = input.roles.weights; !weights.empty() && predictor.has_column(weights)) {
+    roles.weights = weights;
+  } else if (!weights.empty()) {
+    show_notices({{"unweighted_rows",
+                   fmt::format("the test set has no column {}, so its rows are not weighted", in_quotes(weights))}});
+  }
+  Evaluator evaluator(model, roles);
+  const auto visit = [&](const Table& batch, const MatrixView*, std::span<const double> links) {
+    evaluator.add(batch, links);
   };
-  Notices notices = predictor.predict(extra, visit);
+  Notices notices = predictor.predict(predictor.columns_of(outcome_roles(model, roles)), visit);
   for (Notice& notice : notices) notice.insert(0, "in the test set: ");
   show_notices(notices);
-  return outcomes;
+  return evaluator.result();
 }
 
 }  // namespace riata::cli

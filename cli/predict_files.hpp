@@ -4,7 +4,7 @@
 #include <span>
 
 #include "input_files.hpp"
-#include "riata/notice.hpp"
+#include "riata/evaluate.hpp"
 
 namespace riata::cli {
 
@@ -23,6 +23,8 @@ class FilePredictor {
 
   /// As `Predictor::names`.
   [[nodiscard]] std::vector<std::string> names() const { return predictor_.names(); }
+  /// A request for the column of each role, of which an svmlight file has only the target.
+  [[nodiscard]] std::vector<ColumnRequest> columns_of(const Roles& roles) const;
   [[nodiscard]] bool has_column(const std::string& name) const;
   /// In place of the model's own list, to have more of them read.
   void use_columns(std::vector<ModelColumn> columns) { columns_ = std::move(columns); }
@@ -36,7 +38,7 @@ class FilePredictor {
   using Report = std::function<void(double progress)>;
 
   Notices predict_table(std::vector<ColumnRequest> columns, const Visitor& visit, const Report& report);
-  [[nodiscard]] Notices predict_sparse(const Visitor& visit, const Report& report);
+  [[nodiscard]] Notices predict_sparse(const std::string& label, const Visitor& visit, const Report& report);
 
   Predictor predictor_;
   Roles roles_;  ///< Of `predictor_`, with the model's own names filled in.
@@ -49,5 +51,8 @@ class FilePredictor {
 
 /// Reads all rows into memory, in the terms of a model. Target and weights are the model's unless the roles name them.
 Data read_data(const Input& input, const Model& model, const RunOptions& run);
+
+/// Scores a model on files, a batch at a time. Of the roles, the weights count, and the target if the model has none.
+Evaluation evaluate_files(const Input& input, const Model& model, const RunOptions& run);
 
 }  // namespace riata::cli

@@ -3,12 +3,12 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "console.hpp"
-#include "riata/evaluate.hpp"
+#include "predict_files.hpp"
 
 namespace riata::cli {
 
-Summary::Section score_test_set(Input training, const std::vector<std::string>& files, const Model& model,
-                                const RunOptions& run) {
+Evaluation score_test_set(Input training, const std::vector<std::string>& files, const Model& model,
+                          const RunOptions& run) {
   if (const std::optional<std::string> file = shared_file(files, training.files)) {
     show_notices({{"test_set_was_fitted",
                    fmt::format("--test names {}, which the model was fitted to, so its scores flatter the model",
@@ -16,8 +16,7 @@ Summary::Section score_test_set(Input training, const std::vector<std::string>& 
                    {{"file", *file}}}});
   }
   training.files = files;
-  const Outcomes outcomes = read_outcomes(training, model, run);
-  return summarize(evaluate(model, outcomes.actual, outcomes.predicted, outcomes.weights)).sections.front();
+  return evaluate_files(training, model, run);
 }
 
 }  // namespace riata::cli

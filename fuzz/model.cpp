@@ -27,7 +27,8 @@ void use(const Model& model) {
   } catch (const Error&) {
     require(false, "a saved model loads");
   }
-  require(model.predict(one_row(model), {.threads = 1}).values.size() == 1, "a row gets a prediction");
+  require(std::ssize(model.predict(one_row(model), {.threads = 1}).values) == model.outputs(),
+          "a row gets a prediction");
   require(!export_c(model).empty() && !export_sql(model).empty(), "a model exports");
 }
 

@@ -58,7 +58,7 @@ class Model(Summarized):
         offset: str | None = None,
         exposure: str | None = None,
     ) -> str:
-        """A query that gives the column ``prediction`` for each row of the table, or ``prediction_CLASS`` for each class.
+        """A query that gives ``prediction`` for each row of the table, or ``prediction_CLASS`` for each class.
 
         Args:
             dialect: The database that runs it.

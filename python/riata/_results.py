@@ -171,7 +171,10 @@ class Path(Summarized, PathPlots):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Held-out error of one mix: a value for each λ, or a row for each λ and a column for each fold."""
+    """Held-out error of one mix: a value for each λ, or a row for each λ and a column for each fold.
+
+    `metric` is what λ was chosen by, and `standard_error` is its own. By default it is the deviance.
+    """
 
     l1_ratio: float
     lambdas: Floats
@@ -183,6 +186,8 @@ class Curve:
     fold_r2: Floats
     deviance: Floats
     fold_deviance: Floats
+    metric: Floats
+    fold_metric: Floats
 
     @classmethod
     def _of(cls, native: _core.Curve) -> "Curve":
@@ -190,15 +195,17 @@ class Curve:
         means = native.mse(), native.standard_error(), native.r2(), native.training_mse()
         by_fold = native.fold_mse().reshape(len(lambdas), -1), native.fold_r2().reshape(len(lambdas), -1)
         fold_deviance = native.fold_deviance().reshape(len(lambdas), -1)
-        return cls(native.l1_ratio, lambdas, *means, *by_fold, native.deviance(), fold_deviance)
+        metric = native.metric(), native.fold_metric().reshape(len(lambdas), -1)
+        return cls(native.l1_ratio, lambdas, *means, *by_fold, native.deviance(), fold_deviance, *metric)
 
 
 class Fit(Model, FitPlots):
     """The model that cross-validation chose, refitted on all rows, with the evidence for it.
 
     Attributes:
-        deviance, standard_error, mse, r2: Held out, at the chosen λ. They are a little optimistic, because λ was chosen
-            on the same folds; `compare` gives unbiased ones. NaN if nothing was validated.
+        metric, standard_error, deviance, mse, r2: Held out, at the chosen λ. They are a little optimistic, because λ
+            was chosen on the same folds; `compare` gives unbiased ones. NaN if nothing was validated.
+        metric_name: What `metric` is, such as "deviance" or "auc".
         lambda_min, lambda_1se: The choice of each rule.
         curves: The scores of each mix.
         path: The best mix on all rows, along the whole grid.
@@ -216,8 +223,10 @@ class Fit(Model, FitPlots):
         self.path = Path(validation.path, problem, native.model)
         self.lambda_min = float(self.path.lambdas[validation.minimum])
         self.lambda_1se = float(self.path.lambdas[validation.one_standard_error])
-        self.mse = self.deviance = self.standard_error = self.r2 = np.nan
+        self.metric_name: str = validation.metric.name
+        self.metric = self.mse = self.deviance = self.standard_error = self.r2 = np.nan
         if self.curves:
+            self.metric = float(self.curve.metric[validation.chosen])
             self.mse = float(self.curve.mse[validation.chosen])
             self.deviance = float(self.curve.deviance[validation.chosen])
             self.standard_error = float(self.curve.standard_error[validation.chosen])

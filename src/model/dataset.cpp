@@ -64,10 +64,12 @@ Dataset Model::dataset(Table table, const Roles& roles) const {
 }
 
 Dataset Model::dataset(const Arrays& arrays) const {
+  checked_encoding(*this);
+  check_roles(*this, arrays);
   Dataset::Contents contents =
       array_contents(arrays, {.log_target = transforms().log_target, .classes = transforms().classes}, encoding.get());
   contents.notices.clear();
-  contents.design = array_design(checked_encoding(*this), arrays.x);
+  contents.design = array_design(*encoding, arrays.x);
   contents.terms.count = encoding->terms();
   contents.encoding = encoding;
   return Dataset(std::move(contents));

@@ -9,6 +9,7 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "linalg/types.hpp"
+#include "loss/metrics.hpp"
 #include "model/model.hpp"
 
 namespace riata {
@@ -44,7 +45,7 @@ Extent linear_range(const Model& model) {
 
 /// Probabilities never leave their range, a relative risk is no time, and an offset may rightly move a mean anywhere.
 bool predicts_within_range(const Model& model) {
-  return !has_classes(model) && model.family != Family::cox && !has_offset(model) && !has_exposure(model);
+  return !has_classes(model.family) && model.family != Family::cox && !has_offset(model) && !has_exposure(model);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/names.hpp"
-#include "loss/loss.hpp"
+#include "loss/metrics.hpp"
 #include "model/baseline.hpp"
 #include "table/dataset.hpp"
 
@@ -25,7 +25,7 @@ void check_family(const Model& model) {
       (several && model.loss.classes != model.outputs()))
     fail("the model's family is {}, but it has {}", family_name(model.family), count_of(model.outputs(), "intercept"));
   const Index labels = std::ssize(encoding.classes.levels);
-  if (const Index classes = several ? model.outputs() : 2; has_classes(model) && labels > 0 && labels != classes)
+  if (const Index classes = several ? model.outputs() : 2; has_classes(model.family) && labels > 0 && labels != classes)
     fail("the model has {} classes, but {}", classes, count_of(labels, "label"));
   const std::size_t strata = encoding.strata ? encoding.strata->levels.size() : 1;
   if (model.baseline && model.baseline->strata.size() != strata)
@@ -67,8 +67,6 @@ Link link_of(const Model& model) {
   }
   std::unreachable();
 }
-
-bool has_classes(const Model& model) { return model.family == Family::binomial || model.family == Family::multinomial; }
 
 bool has_offset(const Model& model) { return model.encoding->offset.has_value(); }
 

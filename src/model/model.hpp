@@ -17,7 +17,6 @@ const Encoding& checked_encoding(const Model& model);
 enum class Link : std::uint8_t { identity, log, logit, softmax };
 
 Link link_of(const Model& model);
-bool has_classes(const Model& model);
 bool has_offset(const Model& model);
 bool has_exposure(const Model& model);
 

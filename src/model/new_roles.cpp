@@ -1,37 +1,53 @@
 #include "model/new_roles.hpp"
 
 #include <cmath>
+#include <initializer_list>
 #include <ranges>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "model/matching.hpp"
 #include "model/model.hpp"
+#include "riata/roles.hpp"
 #include "table/labels.hpp"
 
 namespace riata {
 namespace {
 
-/// `own` is as `Encoding::offset`.
-void complete(std::string_view role, const std::optional<std::string>& own, std::string& name,
-              const std::optional<Column>& values) {
-  const bool given = !name.empty() || values;
-  if (given && !own) fail("{} is given, but the model was fitted without it", option_name(role));
-  if (given || !own) return;
-  if (own->empty())
-    fail("the model needs the rows' {}, which its fit was given as values; give {}", role, spell_option(role));
-  name = *own;
+/// As `Encoding::offset`, for any role that a model remembers.
+std::optional<std::string> own_name(const Model& model, Role role) {
+  const Encoding& encoding = *model.encoding;
+  if (role == Role::strata) return encoding.strata.transform([](const Input& strata) { return strata.name; });
+  return role == Role::offset ? encoding.offset : role == Role::exposure ? encoding.exposure : encoding.event;
 }
 
-void complete_strata(const Encoding& encoding, Roles& roles) {
-  complete("strata", encoding.strata.transform([](const Input& own) { return own.name; }), roles.strata,
-           roles.strata_values);
+/// Throws if the role is given in vain. New rows may be censored although no training row was.
+bool is_lacking(const Model& model, Role role, bool given) {
+  const bool needed = own_name(model, role).has_value();
+  if (given && !needed && !(role == Role::event && model.family == Family::cox))
+    fail("{} is given, but the model was fitted without it", option_name(field_of(role).option));
+  return needed && !given;
+}
+
+Roles completed(const Model& model, Roles roles, std::initializer_list<Role> wanted) {
+  for (const Role role : wanted) {
+    const RoleField& field = field_of(role);
+    if (!is_lacking(model, role, field.given(roles))) continue;
+    roles.*field.name = own_name(model, role).value_or("");
+    if (!field.given(roles)) {
+      fail("the model needs the rows' {}, and knows no column of it since its fit was given values; give {}",
+           field.option, spell_option(field.option));
+    }
+  }
+  return roles;
 }
 
 /// A cell for each row or one for all, none of them missing. Nothing if the role has neither a name nor values.
-std::optional<Column> cells_of(const Model& model, std::string_view role, const std::string& name,
-                               const std::optional<Column>& values, const NewRows& rows) {
-  if (name.empty() && !values) return std::nullopt;
+std::optional<Column> cells_of(const Model& model, const Roles& roles, const RoleField& field, const NewRows& rows) {
+  if (!field.given(roles)) return std::nullopt;
+  const std::string_view role = field.option;
+  const std::string& name = roles.*field.name;
+  const std::optional<Column>& values = roles.*field.values;
   const std::optional<std::size_t> position = values ? std::nullopt : find_name(name, column_names(*rows.table));
   if (!values && !position) {
     fail("the model needs the rows' {}, and the data has no column {}; add it, or give {}", role, in_quotes(name),
@@ -57,18 +73,13 @@ Vector numbers_in(const Column& cells, const NewRows& rows) {
 }  // namespace
 
 Roles with_offsets(const Model& model, Roles given) {
-  complete("offset", model.encoding->offset, given.offset, given.offset_values);
-  complete("exposure", model.encoding->exposure, given.exposure, given.exposure_values);
-  return given;
+  return completed(model, std::move(given), {Role::offset, Role::exposure});
 }
 
 Roles prediction_roles(const Model& model, const PredictOptions& options) {
   Roles roles = with_offsets(model, options.roles);
-  if (options.kind == PredictionKind::survival) {
-    complete_strata(*model.encoding, roles);
-  } else if (!roles.strata.empty() || roles.strata_values) {
-    fail("{} is only for a survival curve", option_name("strata"));
-  }
+  if (options.kind == PredictionKind::survival) return completed(model, std::move(roles), {Role::strata});
+  if (field_of(Role::strata).given(roles)) fail("{} is only for a survival curve", option_name("strata"));
   return roles;
 }
 
@@ -77,17 +88,21 @@ Roles outcome_roles(const Model& model, Roles given) {
     if (model.target().empty()) fail("the model was fitted to arrays, so the target's column must be named");
     given.target = model.target();
   }
-  // New rows may be censored although no training row was.
-  if (model.family != Family::cox || (given.event.empty() && !given.event_values))
-    complete("event", model.encoding->event, given.event, given.event_values);
-  complete_strata(*model.encoding, given);
-  return with_offsets(model, std::move(given));
+  return completed(model, std::move(given), {Role::offset, Role::exposure, Role::event, Role::strata});
+}
+
+void check_roles(const Model& model, const Arrays& arrays) {
+  for (const Role role : {Role::offset, Role::exposure, Role::event}) {
+    const RoleField& field = field_of(role);
+    if (is_lacking(model, role, !(arrays.*field.numbers).empty()))
+      fail("the model needs the rows' {}; give {}", field.option, spell_option(field.option));
+  }
 }
 
 Vector read_offsets(const Model& model, const Roles& roles, const NewRows& rows) {
-  const std::optional<Column> offset = cells_of(model, "offset", roles.offset, roles.offset_values, rows);
+  const std::optional<Column> offset = cells_of(model, roles, field_of(Role::offset), rows);
   Vector sums = offset ? numbers_in(*offset, rows) : Vector::Zero(rows.count);
-  const std::optional<Column> exposure = cells_of(model, "exposure", roles.exposure, roles.exposure_values, rows);
+  const std::optional<Column> exposure = cells_of(model, roles, field_of(Role::exposure), rows);
   if (!exposure) return sums;
   const Vector amounts = numbers_in(*exposure, rows);
   for (Index row = 0; row < rows.count; ++row) {
@@ -101,7 +116,7 @@ Vector read_offsets(const Model& model, const Roles& roles, const NewRows& rows)
 }
 
 Indices read_strata(const Model& model, const Roles& roles, const NewRows& rows) {
-  const std::optional<Column> labels = cells_of(model, "strata", roles.strata, roles.strata_values, rows);
+  const std::optional<Column> labels = cells_of(model, roles, field_of(Role::strata), rows);
   const std::optional<Input>& strata = model.encoding->strata;
   if (!labels || !strata) return {};
   const Cells cells = InputReader(*strata).read(*labels, rows.numbers);

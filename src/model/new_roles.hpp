@@ -15,6 +15,8 @@ Roles with_offsets(const Model& model, Roles given);
 Roles prediction_roles(const Model& model, const PredictOptions& options);
 /// The same for rows with outcomes: also the target, the event and the strata.
 Roles outcome_roles(const Model& model, Roles given);
+/// Throws unless the arrays have the offset, the exposure and the event just where the model does.
+void check_roles(const Model& model, const Arrays& arrays);
 
 struct NewRows {
   const Table* table;  ///< It has no columns if they are an array's.

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/run.hpp"
-#include "loss/loss.hpp"
+#include "loss/metrics.hpp"
 #include "model/baseline.hpp"
 #include "model/model.hpp"
 
@@ -29,7 +29,7 @@ void check_survival(const Model& model, std::span<const double> times) {
 Outcomes::Outcomes(const Model& model, const PredictOptions& options)
     : model_(&model), kind_(options.kind), times_(options.times) {
   checked_encoding(model);
-  if (kind_ == PredictionKind::label && !has_classes(model))
+  if (kind_ == PredictionKind::label && !has_classes(model.family))
     fail("only a binomial or multinomial model predicts a class, and this one is {}", family_name(model.family));
   if (kind_ == PredictionKind::survival) check_survival(model, times_);
   if (kind_ != PredictionKind::survival && !times_.empty()) fail("times are only for a survival curve");

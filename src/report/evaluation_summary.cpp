@@ -5,23 +5,24 @@
 namespace riata {
 
 Summary summarize(const Evaluation& evaluation) {
-  Summary::Section section = {
-      .title = "Test set",
-      .facts = {{"test_rows", "Rows", evaluation.rows},
-                {"test_mse", "MSE", evaluation.mse, evaluation.log_mse ? "(in the target's own units)" : ""},
-                {"test_rmse", "RMSE", std::sqrt(evaluation.mse)},
-                {"test_mae", "Mean absolute error", evaluation.mae},
-                {"test_r2", "R²", evaluation.r2}}};
-  if (evaluation.deviance && evaluation.error_rate) {
-    section.facts = {{"test_rows", "Rows", evaluation.rows},
-                     {"test_deviance", "Deviance", *evaluation.deviance},
-                     {"test_error_rate", "Error rate", *evaluation.error_rate},
-                     {"test_mse", "Brier score", evaluation.mse}};
+  Summary::Section section = {.title = "Test set", .facts = {{"test_rows", "Rows", evaluation.rows}}};
+  const auto add = [&](const char* key, const char* label, const std::optional<double>& value,
+                       const char* remark = "") {
+    if (value) section.facts.push_back({key, label, *value, remark});
+  };
+  add("test_deviance", "Deviance", evaluation.deviance);
+  add("test_error_rate", "Error rate", evaluation.error_rate);
+  add("test_auc", "AUC", evaluation.auc);
+  add("test_concordance", "Concordance", evaluation.concordance);
+  if (evaluation.error_rate) {
+    add("test_mse", "Brier score", evaluation.mse);
+  } else {
+    add("test_mse", "MSE", evaluation.mse, evaluation.log_mse ? "(in the target's own units)" : "");
+    add("test_rmse", "RMSE", evaluation.mse.transform([](double mse) { return std::sqrt(mse); }));
   }
-  if (evaluation.log_mse) {
-    section.facts.push_back(
-        {"test_log_mse", "MSE of the logarithm", *evaluation.log_mse, "(comparable with the fit's own errors)"});
-  }
+  add("test_mae", "Mean absolute error", evaluation.mae);
+  add("test_r2", "R²", evaluation.r2);
+  add("test_log_mse", "MSE of the logarithm", evaluation.log_mse, "(comparable with the fit's own errors)");
   return {.title = "Errors of the model", .sections = {std::move(section)}};
 }
 

@@ -8,10 +8,12 @@
 #include <utility>
 
 #include "base/names.hpp"
-#include "loss/loss.hpp"
+#include "loss/metrics.hpp"
 #include "report/convergence_facts.hpp"
 #include "report/descent_section.hpp"
+#include "report/model_sections.hpp"
 #include "report/text.hpp"
+#include "select/score.hpp"
 
 namespace riata {
 
@@ -20,59 +22,37 @@ namespace {
 using Section = Summary::Section;
 using Value = Summary::Value;
 
-constexpr int gap_digits = 2;  // Only its order of magnitude matters.
-
 Index count(const auto& items) { return std::ssize(items); }
 
-std::string name_of(const Model& model) {
-  std::string penalty = model_name(model.lambda, model.l1_ratio);
-  if (model.family == Family::gaussian) return penalty;
-  return model.lambda == 0 ? "logistic" : "logistic " + penalty;
+void add_column(Summary::Table& table, Summary::Heading heading, const auto& items, const auto& value_of) {
+  table.columns.push_back(std::move(heading));
+  table.rows.resize(std::size(items));
+  for (std::size_t k = 0; k < table.rows.size(); ++k) table.rows[k].emplace_back(std::invoke(value_of, items[k]));
 }
 
 /// The deviance of least squares goes by its usual name.
-const char* error_key(Family family) { return family == Family::gaussian ? "mse" : "deviance"; }
-const char* error_label(Family family) { return family == Family::gaussian ? "MSE" : "deviance"; }
-
-Summary::Heading error_heading(Family family, const char* key, const char* label) {
-  return {fmt::format("{}_{}", key, error_key(family)), fmt::format("{} {}", label, error_label(family))};
+Summary::Heading error_heading(Family family, const char* key, const char* label, Metric metric = Metric::deviance) {
+  if (family == Family::gaussian && metric == Metric::deviance) metric = Metric::mse;
+  return {fmt::format("{}{}", key, metric_name(metric)), fmt::format("{} {}", label, metric_label(metric, family))};
 }
 
-std::string heading(const Model& model) {
-  std::string title = name_of(model) + " model";
-  title[0] = static_cast<char>(std::toupper(title[0]));
-  if (model.target().empty()) return title;
-  return model.transforms().log_target ? fmt::format("{} of log({})", title, model.target())
-                                       : fmt::format("{} of {}", title, model.target());
+Summary::Heading held_out_heading(const CrossValidation& validation, Metric metric) {
+  return error_heading(validation.path.family, "cv_", "Held-out", metric);
 }
 
-/// People see only what the title leaves open.
-void add_model(Section& section, const Model& model, const std::string& how_chosen) {
-  const double lambda = model.lambda;
-  const double l1_ratio = model.l1_ratio;
-  const bool mixed = lambda > 0 && l1_ratio > 0 && l1_ratio < 1;
-  section.facts.push_back({"family", "", std::string(family_name(model.family))});
-  if (const std::vector<std::string>& classes = model.classes(); classes.size() == 2) {
-    section.facts.push_back({"event", "Probability of", classes[1], fmt::format("(against {})", classes[0])});
-  }
-  section.facts.push_back({"model", "", name_of(model)});
-  section.facts.push_back({"lambda", lambda > 0 || !how_chosen.empty() ? "λ" : "", lambda, how_chosen});
-  section.facts.push_back({"l1_ratio", mixed ? "L1 ratio" : "", l1_ratio});
-}
-
-void add_certificate(Section& section, const Certificate& certificate) {
-  const bool gap = certificate.kind == Certificate::Kind::duality_gap;
-  const std::string remark = "at an objective of " + format_number(certificate.objective);
-  section.facts.push_back({"gap", gap ? "Duality gap" : "Optimality residual", certificate.gap, remark, gap_digits});
-  section.facts.push_back({"certificate", "", gap ? "duality_gap" : "optimality_residual"});
-  section.facts.push_back({"objective", "", certificate.objective});
+/// Whether λ was chosen by something else than the deviance.
+bool has_own_metric(const CrossValidation& validation) {
+  return held_out_heading(validation, validation.metric).key != held_out_heading(validation, Metric::deviance).key;
 }
 
 std::string how_chosen(const CrossValidation& validation) {
   if (validation.curves.empty() || validation.path.solutions.size() == 1) return "";
   const std::size_t size = validation.path.solutions.size();
-  if (validation.chosen == validation.minimum) return fmt::format("(least held-out error of {} values)", size);
-  return fmt::format("(one-standard-error rule; the least error is at {})",
+  const bool rises = higher_is_better(validation.metric);
+  const std::string_view end = rises ? "highest" : "least";
+  const std::string_view what = rises ? metric_label(validation.metric, validation.path.family) : "error";
+  if (validation.chosen == validation.minimum) return fmt::format("({} held-out {} of {} values)", end, what, size);
+  return fmt::format("(one-standard-error rule; the {} {} is at {})", end, what,
                      format_number(validation.path.solutions[validation.minimum].lambda));
 }
 
@@ -81,44 +61,41 @@ void add_held_out_error(Section& section, const CrossValidation& validation) {
   const Score& score = validation.score();
   const bool tuned = validation.curves.size() > 1 || validation.curves.front().scores.size() > 1;
   std::string spread = "(one fold)";
-  if (const std::size_t folds = score.fold_mse.size(); folds > 1) {
+  if (const std::size_t folds = score.fold_deviance.size(); folds > 1) {
     spread = fmt::format("± {} (standard error, {} folds)", format_number(score.standard_error, 3), folds);
   }
   if (tuned) spread += "; tuning score, a little optimistic";
   const Family family = validation.path.family;
-  const Summary::Heading error = error_heading(family, "cv", "Held-out");
-  section.facts.push_back({error.key, error.label, score.deviance, spread});
+  const Summary::Heading chosen = held_out_heading(validation, validation.metric);
+  section.facts.push_back({"metric", "", std::string(metric_name(validation.metric))});
+  section.facts.push_back({chosen.key, chosen.label, score.metric, spread});
   section.facts.push_back({"cv_standard_error", "", score.standard_error});
   section.facts.push_back({"cv_is_tuning_score", "", tuned});
-  if (family == Family::gaussian) {
-    section.facts.push_back({"cv_rmse", "Held-out RMSE", std::sqrt(score.mse)});
-    section.facts.push_back({"cv_r2", "Held-out R²", score.r2});
-  } else {
+  section.table = {.key = "folds", .rows_shown = 0};
+  const auto add_folds = [&](Metric metric, const std::vector<double>& values) {
+    add_column(section.table, {error_heading(family, "", "", metric).key}, values, std::identity{});
+  };
+  add_folds(Metric::deviance, score.fold_deviance);
+  if (has_own_metric(validation)) {
+    const Summary::Heading deviance = held_out_heading(validation, Metric::deviance);
+    section.facts.push_back({deviance.key, deviance.label, score.deviance});
+    add_folds(validation.metric, score.fold_metric);
+  }
+  if (family == Family::binomial && validation.metric != Metric::mse)
     section.facts.push_back({"cv_mse", "Held-out Brier score", score.mse});
-  }
-  section.table = {.key = "folds", .columns = {{error_key(family)}, {"r2"}}, .rows_shown = 0};
-  for (std::size_t fold = 0; fold < score.fold_mse.size(); ++fold) {
-    section.table.rows.push_back({score.fold_deviance[fold], score.fold_r2[fold]});
-  }
+  if (has_classes(family) || family == Family::cox) return;
+  section.facts.push_back({"cv_rmse", "Held-out RMSE", std::sqrt(score.mse)});
+  section.facts.push_back({"cv_r2", "Held-out R²", score.r2});
+  add_column(section.table, {"r2"}, score.fold_r2, std::identity{});
 }
 
 void add_training_error(Section& section, const Path& path, const Solution& solution) {
-  const Summary::Heading error = error_heading(path.family, "training", "Training");
+  const Summary::Heading error = error_heading(path.family, "training_", "Training");
   section.facts.push_back({error.key, error.label, solution.deviance});
   const double explained = path.null_deviance > 0 ? 1 - solution.deviance / path.null_deviance : std::nan("");
   section.facts.push_back(path.family == Family::gaussian
                               ? Summary::Fact{"training_r2", "Training R²", explained}
                               : Summary::Fact{"deviance_explained", "Deviance explained", explained});
-}
-
-Section coefficient_section(std::string title, const Model& model) {
-  const Index terms = count(model.coefficients);
-  const Index nonzero = terms - std::ranges::count(model.coefficients, 0.0);
-  return {.title = std::move(title),
-          .facts = {{"nonzero", "Non-zero", nonzero, "of " + format_count(terms)},
-                    {"terms", "", terms},
-                    {"intercept", model.fit_intercept ? "Intercept" : "", model.intercept}},
-          .table = {.key = "coefficients", .columns = {{"term", "Term"}, {"coefficient", "Coefficient"}}}};
 }
 
 Section choice_section(const Choice& choice, std::size_t chosen) {
@@ -140,23 +117,16 @@ Section choice_section(const Choice& choice, std::size_t chosen) {
 
 Section mix_section(const CrossValidation& validation) {
   Section section = {.title = "Best λ of each mix"};
-  section.table = {.key = "mixes",
-                   .columns = {{"l1_ratio", "L1 ratio"},
-                               {"lambda", "λ"},
-                               error_heading(validation.path.family, "cv", "Held-out"),
-                               {"", "Best"}}};
+  section.table = {
+      .key = "mixes",
+      .columns = {
+          {"l1_ratio", "L1 ratio"}, {"lambda", "λ"}, held_out_heading(validation, validation.metric), {"", "Best"}}};
   for (std::size_t k = 0; k < validation.curves.size(); ++k) {
-    const Score& best = *std::ranges::min_element(validation.curves[k].scores, {}, &Score::deviance);
+    const Score& best = validation.curves[k].scores[best_position(validation.curves[k], validation.metric)];
     section.table.rows.push_back(
-        {validation.curves[k].l1_ratio, best.lambda, best.deviance, k == validation.best_curve ? "*" : ""});
+        {validation.curves[k].l1_ratio, best.lambda, best.metric, k == validation.best_curve ? "*" : ""});
   }
   return section;
-}
-
-void add_column(Summary::Table& table, Summary::Heading heading, const auto& items, const auto& value_of) {
-  table.columns.push_back(std::move(heading));
-  table.rows.resize(std::size(items));
-  for (std::size_t k = 0; k < table.rows.size(); ++k) table.rows[k].emplace_back(std::invoke(value_of, items[k]));
 }
 
 /// Its table is the last section's, so that callers can add columns.
@@ -164,7 +134,7 @@ Summary path_summary(const Path& path, std::span<const Criteria> criteria, const
   Summary::Table table = {.key = "path", .rows_shown = path.solutions.size()};
   add_column(table, {"lambda", "λ"}, path.solutions, &Solution::lambda);
   add_column(table, {"nonzero", "Non-zero"}, path.solutions, [](const Solution& s) { return count(s.support); });
-  add_column(table, error_heading(path.family, "training", "Training"), path.solutions, &Solution::deviance);
+  add_column(table, error_heading(path.family, "training_", "Training"), path.solutions, &Solution::deviance);
   add_column(table, {"gap", "Gap", gap_digits}, path.solutions, [](const Solution& s) { return s.certificate.gap; });
   if (!path.solutions.empty() && path.solutions[0].history.stop != StopReason::none) {
     add_column(table, {"stop", "Stop"}, path.solutions, [](const Solution& s) { return stop_name(s.history.stop); });
@@ -177,6 +147,7 @@ Summary path_summary(const Path& path, std::span<const Criteria> criteria, const
   Section overview = {.facts = {{"l1_ratio", "L1 ratio", path.l1_ratio},
                                 {"terms", "Terms", path.terms},
                                 {"method", "Method", path.method}}};
+  add_family(overview, path.family, path.loss);
   add_convergence(overview, convergence);
   return {.title = "Regularisation path", .sections = {overview, {.title = "Path", .table = std::move(table)}}};
 }
@@ -212,12 +183,6 @@ Summary summarize(const Fit& fit) {
   const Solution& solution = validation.solution();
   add_training_error(overview, validation.path, solution);
 
-  Section effects = coefficient_section("Coefficients, by effect over one standard deviation", fit.model);
-  effects.table.columns.push_back({"importance", "Effect"});
-  for (const Effect& effect : fit.effects) {
-    effects.table.rows.push_back({effect.term, effect.coefficient, effect.importance});
-  }
-
   Section certificate = {.title = "Certificate"};
   add_certificate(certificate, fit.model.certificate);
   add_convergence(certificate, validation.convergence);
@@ -227,7 +192,7 @@ Summary summarize(const Fit& fit) {
   Summary summary = {.title = heading(fit.model), .sections = {std::move(overview)}, .notices = fit.notices};
   if (fit.choice) summary.sections.push_back(choice_section(*fit.choice, validation.chosen));
   if (validation.curves.size() > 1) summary.sections.push_back(mix_section(validation));
-  summary.sections.push_back(std::move(effects));
+  summary.sections.append_range(effect_sections(fit));
   if (solution.history.stop != StopReason::none) summary.sections.push_back(descent_section(solution.history));
   summary.sections.push_back(std::move(certificate));
   return summary;
@@ -252,7 +217,9 @@ Summary summarize(const CrossValidation& validation, std::span<const Criteria> c
 
   Summary::Table& table = summary.sections.back().table;
   const std::vector<Score>& scores = validation.curves[validation.best_curve].scores;
-  add_column(table, error_heading(validation.path.family, "cv", "Held-out"), scores, &Score::deviance);
+  if (has_own_metric(validation))
+    add_column(table, held_out_heading(validation, Metric::deviance), scores, &Score::deviance);
+  add_column(table, held_out_heading(validation, validation.metric), scores, &Score::metric);
   add_column(table, {"cv_standard_error", "±", 3}, scores, &Score::standard_error);
   add_column(table, {"rule", "Rule"}, scores, [&](const Score& score) -> Value {
     const bool minimum = &score == &scores[validation.minimum];
@@ -269,12 +236,9 @@ Summary summarize(const Model& model) {
   add_model(overview, model, "");
   add_certificate(overview, model.certificate);
   add_convergence(overview, Convergence::of(model.certificate));
-  Section coefficients = coefficient_section("Coefficients", model);
-  for (Index term = 0; term < count(model.coefficients); ++term) {
-    const double coefficient = model.coefficients[term];
-    if (coefficient != 0) coefficients.table.rows.push_back({model.term_name(term), coefficient});
-  }
-  return {.title = heading(model), .sections = {std::move(overview), std::move(coefficients)}};
+  Summary summary = {.title = heading(model), .sections = {std::move(overview)}};
+  summary.sections.append_range(coefficient_sections(model));
+  return summary;
 }
 
 }  // namespace riata

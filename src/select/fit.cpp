@@ -29,6 +29,7 @@ Fit make_fit(Model model, CrossValidation validation) {
   Fit result{.model = std::move(model), .validation = std::move(validation)};
   const Path& path = result.validation.path;
   const Solution& solution = result.validation.solution();
+  result.notices = result.validation.notices;
   const Index outputs = solution.outputs();
   const std::vector<std::string>& classes = result.model.classes();
   for (const auto [k, coefficient] : std::views::enumerate(solution.coefficients)) {

@@ -233,9 +233,9 @@ Observations observe(Table table, const Roles& roles, const Transforms& transfor
   return found;
 }
 
-Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding) {
+Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding, Index rows_before) {
   RoleCells cells = role_cells(table, roles);
-  Observations found = select_rows(cells, 0);
+  Observations found = select_rows(cells, rows_before);
   found.classes = encoding.classes;
   found.strata_levels = encoding.strata.value_or(Input());
   read_roles(std::move(cells), encoding.transforms.log_target, found);

@@ -59,7 +59,7 @@ Observations observe(Table table, const Roles& roles, const Transforms& transfor
                      const Input* classes = nullptr);
 
 /// The same without predictors, and with the target coded as it is for a model that has this encoding.
-Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding);
+Observations observe_roles(const Table& table, const Roles& roles, const Encoding& encoding, Index rows_before = 0);
 
 /// The public one, for cells that have been read, with the row numbers for its errors.
 std::vector<double> role_numbers(Role role, Column cells, const RowNumbers& rows);

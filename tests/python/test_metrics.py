@@ -65,7 +65,7 @@ def test_huber_scores_each_fold_by_its_own_threshold(rng):
     X, y, w = draw(rng, "huber")
     fit = riata.cross_validate(X, y, family="huber", sample_weight=w, lambdas=0.05, folds=3)
     for f, (test, model) in enumerate(refits(fit, X, y, family="huber", sample_weight=w, lambdas=0.05)):
-        expected = huber_deviance(y[test], model.predict(X[test]), w[test], model.to_dict()["threshold"])
+        expected = huber_deviance(y[test], model.predict(X[test]), w[test], model.to_dict()["huber_threshold"])
         assert_allclose(fit.curve.fold_deviance[0, f], expected, rtol=1e-5)
 
 

@@ -144,9 +144,10 @@ class Database:
         self.cursor.execute(query)
         return sorted(map(tuple, self.cursor.fetchall()))
 
-    def predict(self, model, columns, table="data"):
+    def predict(self, model, columns, table="data", **keywords):
         self.store(columns, table)
-        return [prediction for _, prediction in self.run(model.to_sql(table, dialect=self.dialect, keys="n"))]
+        rows = self.run(model.to_sql(table, dialect=self.dialect, keys="n", **keywords))
+        return [row[1] if len(row) == 2 else row[1:] for row in rows]
 
 
 @pytest.fixture(scope="session", params=CONNECT)

@@ -10,7 +10,6 @@ from riata import Model, path
 
 pytestmark = pytest.mark.filterwarnings("ignore::riata.Notice")
 
-LEVELS = ["it's", 'say "hi"', "'); DROP TABLE data; --", "back\\", "\\'", "new\nline", "größe 1", "%s", "日本😀", "$$"]
 TEXT = "note'\"` */ -- \\"
 
 
@@ -24,45 +23,38 @@ def predicted(model, cells):
     return model.predict(pd.DataFrame({"x": cells})).tolist()
 
 
-def awkward(rng, rows):
-    frame = pd.DataFrame(
-        {
-            TEXT: rng.choice(np.array([*LEVELS, None]), rows),
-            "int": rng.integers(3 * 10**9, 4 * 10**9, rows),
-            "gaps": np.where(rng.random(rows) < 0.2, np.nan, rng.normal(size=rows)),
-            "price": rng.integers(10**8, size=rows) / 100,
-            "on": rng.random(rows) < 0.5,
-            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(4000, size=rows) * 6, "h"),
-            "grade": rng.choice([1, 2, 10], rows),
-        }
-    )
-    effect = frame[TEXT].map({level: k % 3 for k, level in enumerate(LEVELS)}).fillna(4).astype(float)
-    signal = effect + frame["int"] / 1e9 + frame["gaps"].fillna(0) + frame["on"] + (frame["grade"] == 2)
-    return frame.assign(y=np.exp(0.1 * (signal + frame["day"].dt.year - 2020 + rng.normal(size=rows))))
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"lambdas": 0},
-        {"lambdas": 100},
-        {"lambdas": 0.01, "l1_ratio": 0, "log_target": True, "squares": True, "interactions": True},
-    ],
-)
 @pytest.mark.parametrize("as_text", [False, True])
-def test_predictions_match(database, settings, as_text):
-    rng = np.random.default_rng(7)
-    model = path(awkward(rng, 300), "y", categorical=["grade"], **settings).model()
-    fresh = awkward(rng, 40).drop(columns="y").astype({"on": "boolean", "grade": "Int64"})
-    fresh.loc[0, [TEXT, "grade"]] = "unseen", 7
-    fresh.loc[1, ["grade", "price", "day", "on"]] = pd.NA, np.nan, pd.NaT, pd.NA
-    types = ["TEXT", "BIGINT", "DOUBLE", "DECIMAL(18, 2)", "BOOLEAN", "TIMESTAMP", "INTEGER"]
+def test_predictions_match(database, awkward, as_text):
+    model, fresh = awkward
+    types = ["TEXT", "BIGINT", "DOUBLE", "DECIMAL(18, 2)", "BOOLEAN", "TIMESTAMP", *["DOUBLE"] * 3]
     columns = {}
     for name, kind in zip(fresh, types, strict=True):
         cast = str if as_text or name == "day" else lambda cell: cell
         cells = [None if pd.isna(cell) else cast(cell) for cell in fresh[name].tolist()]
         columns[name] = ("TEXT" if as_text else kind, cells)
-    assert database.predict(model, columns, 'the "rows"') == approx(model.predict(fresh), rel=1e-10)
+    for kind in "mean", "link":
+        found = database.predict(model, columns, 'the "rows"', kind=kind)
+        assert np.array(found) == approx(model.predict(fresh, kind=kind), rel=1e-10)
+    if model.classes:
+        assert database.predict(model, columns, kind="class") == model.predict(fresh, kind="class").tolist()
+
+
+def test_many_classes_with_extreme_rows(database):
+    y = np.arange(240) % 12
+    model = path((y + np.arange(240) % 5)[:, None], 10 * y, family="multinomial", lambdas=0.01, l1_ratio=0).model()
+    columns = {"x0": ("TEXT", ["-1e9", "1e9", "4", "n.d."])}
+    *found, unreadable = database.predict(model, columns)
+    assert np.array(found) == approx(np.vstack([np.eye(12)[[0, -1]], model.predict([[4]])]))
+    assert unreadable == (None,) * 12
+    assert database.predict(model, columns, kind="class") == [0, 110, *model.predict([[4]], kind="class"), None]
+
+
+def test_a_row_without_its_exposure_gives_null(database):
+    model = path([[1], [2], [4]], [1, 3, 4], family="poisson", exposure=[1, 2, 2], lambdas=0).model()
+    with pytest.raises(ValueError, match="needs the rows' exposure"):
+        model.to_sql()
+    found = database.predict(model, {"x0": ("DOUBLE", [3] * 4), "t": ("DOUBLE", [2, 0, None, -1])}, exposure="t")
+    assert found == approx([*model.predict([[3]], exposure=2), 0, None, None])
 
 
 @pytest.mark.parametrize(
@@ -116,6 +108,8 @@ def test_a_column_of_fixed_width_matches_without_its_padding(database):
         (["T", "F", "x"], "BOOLEAN", [True, False]),
         (["2024-01-01", "2024-02-01", "x"], "TIMESTAMP", ["2024-01-01 00:00:00", "2024-02-01 00:00:00"]),
         ([2**62 + 1, 2**62 + 2, 3], "BIGINT", [2**62 + 1, 2**62 + 2]),
+        ([2**62 + 1, 2**62 + 2, 3], "TEXT", [f"{2**62 + 1}.0", f"{2**62 + 2}"]),
+        ([2**53, 2**53 + 1, 3], "DECIMAL(20, 0)", [2**53, 2**53 + 1]),
         (["1500000000000000001", "1500000000000000002", "x"], "BIGINT", [1500000000000000001, 1500000000000000002]),
     ],
 )

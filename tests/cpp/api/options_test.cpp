@@ -84,8 +84,8 @@ TEST(Evaluate, OnTheTrainingRowsItGivesTheTrainingError) {
   ASSERT_TRUE(found.choice);
   EXPECT_EQ(found.choice->scores[found.validation.chosen], std::ranges::min(found.choice->scores));
   const Evaluation errors = evaluate(found.model, found.model.dataset(problem.arrays()));
-  EXPECT_NEAR(errors.mse / found.validation.solution().training_mse, 1, 1e-9);
-  EXPECT_NEAR(errors.r2, 1 - errors.mse / found.validation.path.target_variance, 1e-9);
+  EXPECT_NEAR(errors.mse.value_or(0) / found.validation.solution().training_mse, 1, 1e-9);
+  EXPECT_NEAR(errors.r2.value_or(0), 1 - errors.mse.value_or(0) / found.validation.path.target_variance, 1e-9);
   EXPECT_THROW(evaluate(found.model, problem.data()), Error);
 }
 
