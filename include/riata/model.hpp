@@ -78,6 +78,8 @@ struct Model {
   [[nodiscard]] Index outputs() const { return intercepts.empty() ? 1 : std::ssize(intercepts); }
   [[nodiscard]] std::string term_name(Index term) const;
   [[nodiscard]] std::vector<ModelColumn> columns() const;
+  /// The names of those columns, if a matrix of them gives the predictions that a table would. Otherwise none.
+  [[nodiscard]] std::vector<std::string> matrix_columns() const;
   /// False for a fit to arrays without names, whose columns go by x0, x1, ...
   [[nodiscard]] bool has_names() const;
   /// That of the `Arrays` that it was fitted to.

@@ -58,6 +58,7 @@ const Feature feature([](nb::module_& module) {
       .def_ro("family", &Model::family)
       .def("classes", &Model::classes)
       .def("term_names", &term_names)
+      .def("matrix_columns", &Model::matrix_columns)
       .def("along_path", &along_path)
       .def(
           "predict_table",

@@ -12,6 +12,7 @@ from riata._frames import CellKeywords
 from riata._inputs import Data, is_table, matrix, roles, table
 from riata._options import check_keywords, choose
 from riata._pairing import in_order, index_of
+from riata._sparse_frames import sparse_columns
 
 PredictionKind = Literal["mean", "link", "class"]
 
@@ -45,8 +46,10 @@ class NewRows:
         reading = {name: value for name, value in keywords.items() if name in CellKeywords.__annotations__}
         if reading and not is_table(X):
             raise ValueError(f"{min(reading)} is for the cells of a table, and X is none")
-        self.rows = table(X, None, model, **reading) if is_table(X) else matrix(X)
         given = {"offset": keywords.get("offset"), "exposure": keywords.get("exposure"), "strata": strata}
+        needs_table = reading or any(isinstance(values, str) for values in given.values())
+        cells = X if needs_table else sparse_columns(X, model)
+        self.rows = table(X, None, model, **reading) if is_table(cells) else matrix(cells)
         self.options = _core.PredictOptions()
         self.options.roles = roles(
             self.rows.rows, None, **{name: in_order(values, index_of(X), name) for name, values in given.items()}

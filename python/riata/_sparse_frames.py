@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from riata import _core
 from riata._frames import CellKeywords
 from riata._pairing import PER_ROW
+
+#: A model keeps the names of these columns for new rows, which it cannot if they are given as values.
+_READ_AGAIN = ("offset", "exposure", "strata")
 
 
 class SparseRows(NamedTuple):
@@ -48,10 +52,11 @@ def _matrix(columns: Sequence[Any]) -> Any:
     return csc_array((values, rows, offsets), shape=shape) if np.isfinite(values).all() else None
 
 
-def sparse_columns(X: Any, names: Sequence[str]) -> Any:
-    """The columns with these names as a matrix, or None if X must be read as a table."""
+def sparse_columns(X: Any, model: _core.Model) -> Any:
+    """The model's columns as a matrix if they can be, and otherwise X as it is."""
     columns = _columns_by_name(X)
-    return _matrix([columns.get(name) for name in names]) if columns else None
+    matrix = _matrix([columns.get(name) for name in model.matrix_columns()]) if columns else None
+    return X if matrix is None else matrix
 
 
 def _may_be_identifier(column: Any) -> bool:
@@ -83,7 +88,7 @@ def sparse_rows(X: Any, y: Any, keywords: Mapping[str, Any]) -> SparseRows | Non
         return None
     named = {role: given[role] for role in ("y", *PER_ROW) if isinstance(given.get(role), str)}
     unused = {*named.values(), *map(str, [drop] if isinstance(drop, str) else drop)}
-    if not unused <= columns.keys():
+    if not unused <= columns.keys() or named.keys() & _READ_AGAIN:
         return None
     given |= {role: columns[name] for role, name in named.items()}
     y = given.pop("y")

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -41,18 +42,20 @@ Matrix linear_predictions(const Design& x, const Matrix& coefficients, const Con
 }
 
 /// The columns of an array, under the model's names for them.
-Table table_of(const DenseMatrix& x, const Encoding& encoding) {
-  Table table;
-  const auto add_columns = [&]<class T>(const T* values) {
-    for (Index j = 0; j < x.cols; ++j) {
-      Column column{.name = encoding.column_name(j),
-                    .numbers = std::vector<double>(x.rows),
-                    .precision = std::numeric_limits<T>::digits};
-      for (Index i = 0; i < x.rows; ++i) column.numbers[i] = values[i * x.row_stride + j * x.col_stride];
-      table.columns.push_back(std::move(column));
-    }
+Table table_of(const MatrixView& x, const Encoding& encoding) {
+  const auto holds_floats = [](const auto& matrix) {
+    return std::visit([](const auto& values) { return sizeof(values[0]) == sizeof(float); }, matrix.values);
   };
-  std::visit(add_columns, x.values);
+  const std::shared_ptr<const Design> design = make_design(x);
+  const Vector origin = Vector::Zero(design->cols());
+  Table table;
+  for (Index j = 0; j < design->cols(); ++j) {
+    Column column{.name = encoding.column_name(j), .numbers = std::vector<double>(design->rows())};
+    if (std::visit(holds_floats, x)) column.precision = std::numeric_limits<float>::digits;
+    Eigen::Map<Matrix> cells(column.numbers.data(), design->rows(), 1);
+    if (cells.size() > 0) design->read_columns({.size = design->rows()}, origin, {&j, 1}, cells);
+    table.columns.push_back(std::move(column));
+  }
   return table;
 }
 
@@ -165,10 +168,8 @@ std::vector<double> Predictor::predict(const MatrixView& batch, const RunOptions
   const Run run(options);
   const Model& model = state_->model;
   const std::shared_ptr<const Design> terms = array_design(*model.encoding, batch);
-  const auto* dense = std::get_if<DenseMatrix>(&batch);
-  if (dense != nullptr &&
-      std::ranges::any_of(model.conventions.missing, [](auto& code) { return read_number(code).has_value(); }))
-    return predict(table_of(*dense, *model.encoding), options);  // A code such as -999 gets the fill.
+  if (std::ranges::any_of(model.conventions.missing, [](auto& code) { return read_number(code).has_value(); }))
+    return predict(table_of(batch, *model.encoding), options);  // A code such as -999 gets the fill.
   check_stored_values(batch);
   return state_->finish(linear_predictions(*terms, coefficient_matrix(model).transpose(), intercept_vector(model)), {},
                         {});
@@ -192,6 +193,15 @@ Predictions Model::predict(const Table& table, const PredictOptions& options, co
 
 Predictions Model::predict(const MatrixView& x, const PredictOptions& options, const RunOptions& run) const {
   return predict_all(*this, x, options, run);
+}
+
+std::vector<std::string> Model::matrix_columns() const {
+  const Encoding& known = checked_encoding(*this);
+  const bool has_named_roles = !known.offset.value_or("").empty() || !known.exposure.value_or("").empty() ||
+                               (known.strata && !known.strata->name.empty());
+  const auto is_plain = [](const Input& input) { return !input.categorical() && input.kind != Column::Kind::date; };
+  if (has_named_roles || conventions != Conventions{} || !std::ranges::all_of(known.inputs, is_plain)) return {};
+  return known.inputs | std::views::transform(&Input::name) | std::ranges::to<std::vector>();
 }
 
 std::shared_ptr<const Design> array_design(const Encoding& encoding, const MatrixView& x) {
