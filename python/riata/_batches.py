@@ -62,7 +62,7 @@ def only(keywords: Mapping[str, Any], accepted: type) -> dict[str, Any]:
 
 
 def settings(keywords: Mapping[str, Any]) -> tuple[_core.Options, _core.Transforms]:
-    given = only(keywords, SumKeywords) | {"family": keywords.get("family") or "auto"}
+    given: dict[str, Any] = only(keywords, SumKeywords) | {"family": keywords.get("family") or "auto"}
     return options(None, **given), transforms(**given)
 
 

@@ -110,7 +110,11 @@ class _Descent(Estimator, DescentPlots):
             options = self._descent_options(data)
             if starts is not None:
                 assign(options, "start", starts.reshape(-1, outputs, terms)[position].T.ravel())
-            paths.append(_core.fit_path(data, options))
+            paths.append(
+                (_fit_absent_class if len(problems) > 1 and data.target_range[1] == 0 else _core.fit_path)(
+                    data, options
+                )
+            )
             states.append(_core.OnlineDescent(paths[-1], bool(self.fit_intercept), rows, weight).save())
         warn_unless_converged(*filter(_has_failed, paths))
         self._keep(paths, states)
@@ -183,6 +187,15 @@ class _Descent(Estimator, DescentPlots):
 
 def _each(one_or_several: Any) -> list[Any]:
     return one_or_several if isinstance(one_or_several, list) else [one_or_several]
+
+
+def _fit_absent_class(data: _core.Dataset, options: _core.Options) -> _core.Path:
+    """A class whose rows have no weight, as in a bootstrap sample, has no optimum. One pass leaves it unlikely."""
+    assign(options, "early_stopping", False)
+    assign(options, "schedule", "auto")
+    descent = _core.OnlineDescent()
+    descent.update(data, options)
+    return descent.path()
 
 
 def _has_failed(path: _core.Path) -> bool:

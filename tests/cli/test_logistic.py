@@ -73,9 +73,7 @@ def test_agrees_with_other_tools(mail):
         (("--target", "links", "--drop", "kind"), "different values"),
         (("--target", "kind", "--log-target"), "log"),
         (("--target", "kind", "--solver", "lars"), "only for least squares"),
-        (("--target", "kind", "--solver", "sgd"), "only for least squares"),
         (("--target", "kind", "--criterion", "bic"), "only for least squares"),
-        (("--target", "kind", "--stream", "always"), "--family"),
     ],
 )
 def test_refusals_name_the_cause(riata, mail, arguments, words):

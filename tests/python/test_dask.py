@@ -44,6 +44,13 @@ def test_an_array_in_uneven_and_empty_blocks(client, regression, rng):
     assert_same(found, riata.cross_validate(X, y, sample_weight=weights, l1_ratio=[0, 0.5, 1]))
 
 
+def test_another_family_by_rounds(client, regression):
+    X, y = regression
+    given = {"family": "binomial", "groups": np.arange(80) % 7, "folds": 2, "lambdas": [0.1, 0.03], "tol": 1e-9}
+    found = riata.dask.cross_validate(da.from_array(X, chunks=((30, 0, 50), 6)), y > 3, **given)
+    assert_allclose(found.curve.fold_deviance, riata.cross_validate(X, y > 3, **given).curve.fold_deviance, rtol=1e-6)
+
+
 def shops(rng, rows):
     frame = pd.DataFrame({"size": rng.normal(size=rows), "town": np.sort(rng.choice(list("abcde"), rows))})
     frame["y"] = frame["size"] + (frame["town"] == "e") + rng.normal(size=rows)

@@ -153,6 +153,12 @@ def test_the_classifier_minimises_the_objective_of_logistic_regression(rng, fami
     assert_allclose(model.predict_proba(X), exact.predict_proba(X), atol=3e-3)
 
 
+def test_a_class_without_weight_is_never_predicted(rng):
+    X, y = problem(rng, "multinomial", 200)
+    model = riata.SGDClassifier(alpha=0.01, early_stopping=True, random_state=0).fit(X, y, sample_weight=y != 1)
+    assert set(model.predict(X)) == {0, 2}
+
+
 def learn(model, X, y, size, **keywords):
     for first in range(0, len(y), size):
         model.partial_fit(X[first : first + size], y[first : first + size], **keywords)
