@@ -59,7 +59,7 @@ class PredictCommand : public Command {
                 "Its column, or one number for all rows (default: as in the fit).");
     flags.value("--exposure", "COL", options_.roles.exposure, "The same; 1 gives rates.");
     flags.value("--strata", "COL", options_.roles.strata, "Their column, for --survival (default: as in the fit).");
-    flags.group("Intervals, for an OLS model");
+    flags.group("Intervals, for an unpenalised model");
     flags.choice("--interval", interval_.kind,
                  {{"confidence", Interval::confidence}, {"prediction", Interval::prediction}},
                  "Add the columns lower and upper: bounds on the target's mean, or on one new value of it.");
@@ -105,6 +105,7 @@ class PredictCommand : public Command {
     }
     take_constant(options_.roles.offset, options_.roles.offset_values);
     take_constant(options_.roles.exposure, options_.roles.exposure_values);
+    interval_.roles = options_.roles;
   }
 
   void write_predictions(const Model& model, FilePredictor& predictor, const Write& write) {

@@ -13,22 +13,23 @@ namespace riata {
 
 enum class Interval : std::uint8_t {
   confidence,  ///< For the mean of the target at a row.
-  prediction,  ///< For one new value of it.
+  prediction,  ///< For one new value of it. Only for least squares.
 };
 
 struct IntervalOptions {
   Interval kind = Interval::prediction;
   double confidence = 0.95;
+  Roles roles;  ///< As in `PredictOptions`.
 };
 
 /// Bounds in the target's own units, one pair for each row. They are NaN where the training rows do not determine the
-/// prediction: at an unseen level, or where the row breaks an exact dependence among the terms.
+/// prediction: at a missing number or an unseen level, or where the row breaks an exact dependence among the terms.
 struct Intervals {
   std::vector<double> lower;
   std::vector<double> upper;
 };
 
-/// Classical t intervals around the predictions of an OLS model.
+/// Classical intervals around the predictions of an unpenalised Gaussian, binomial, Poisson, Gamma or Tweedie model.
 class IntervalPredictor {
  public:
   /// Throws, with the reason, for a model that has no intervals.

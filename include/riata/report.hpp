@@ -63,6 +63,12 @@ Figure qq_figure(const Diagnosis& diagnosis);
 Figure scale_location_figure(const Diagnosis& diagnosis);
 Figure leverage_figure(const Diagnosis& diagnosis);
 Figure predicted_figure(const Diagnosis& diagnosis);
+Figure binned_residuals_figure(const Diagnosis& diagnosis);
+Figure influence_figure(const Diagnosis& diagnosis);
+/// Of a Cox fit: `Diagnosis::schoenfeld`.
+Figure hazards_figure(const Diagnosis& diagnosis);
+/// Those of the above that suit the family.
+std::vector<Figure> residual_figures(const Diagnosis& diagnosis);
 
 /// For OLS, ridge and the lasso, in that order.
 struct CostFigures {

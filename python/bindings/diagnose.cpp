@@ -22,7 +22,8 @@ void bind_options(nb::module_& module) {
       .def_rw("covariance", &DiagnoseOptions::covariance)
       .def_rw("confidence", &DiagnoseOptions::confidence)
       .def_rw("white", &DiagnoseOptions::white)
-      .def_rw("dfbetas", &DiagnoseOptions::dfbetas);
+      .def_rw("dfbetas", &DiagnoseOptions::dfbetas)
+      .def_rw("reference_class", &DiagnoseOptions::reference_class);
 }
 
 void bind_terms(nb::module_& module) {
@@ -32,7 +33,9 @@ void bind_terms(nb::module_& module) {
       .value("constant", Diagnosis::Standing::constant)
       .value("dependent", Diagnosis::Standing::dependent)
       .value("single_row", Diagnosis::Standing::single_row)
-      .value("unused", Diagnosis::Standing::unused);
+      .value("unused", Diagnosis::Standing::unused)
+      .value("separated", Diagnosis::Standing::separated)
+      .value("uninformed", Diagnosis::Standing::uninformed);
 
   record<Estimate>(module, "Estimate")
       .def_rw("term", &Estimate::term)
@@ -43,7 +46,11 @@ void bind_terms(nb::module_& module) {
       .def_rw("p_value", &Estimate::p_value)
       .def_rw("lower", &Estimate::lower)
       .def_rw("upper", &Estimate::upper)
-      .def_rw("vif", &Estimate::vif);
+      .def_rw("vif", &Estimate::vif)
+      .def_rw("ratio", &Estimate::ratio)
+      .def_rw("ratio_lower", &Estimate::ratio_lower)
+      .def_rw("ratio_upper", &Estimate::ratio_upper)
+      .def_rw("label", &Estimate::label);
 
   record<Diagnosis::Test>(module, "Test")
       .def_rw("statistic", &Diagnosis::Test::statistic)
@@ -68,7 +75,14 @@ void bind_rows_and_findings(nb::module_& module) {
       .def_rw("leverage", &Diagnosis::Rows::leverage)
       .def_rw("cooks_distance", &Diagnosis::Rows::cooks_distance)
       .def_rw("dffits", &Diagnosis::Rows::dffits)
-      .def_rw("dfbetas", &Diagnosis::Rows::dfbetas);
+      .def_rw("dfbetas", &Diagnosis::Rows::dfbetas)
+      .def_rw("link", &Diagnosis::Rows::link)
+      .def_rw("deviance_residual", &Diagnosis::Rows::deviance_residual);
+
+  record<Diagnosis::Schoenfeld>(module, "Schoenfeld")
+      .def_rw("term", &Diagnosis::Schoenfeld::term)
+      .def_rw("time", &Diagnosis::Schoenfeld::time)
+      .def_rw("effect", &Diagnosis::Schoenfeld::effect);
 
   nb::enum_<Diagnosis::Severity>(module, "Severity")
       .value("serious", Diagnosis::Severity::serious)
@@ -87,13 +101,17 @@ void bind_diagnosis(nb::module_& module) {
       .def_rw("model", &Diagnosis::model)
       .def_rw("target", &Diagnosis::target)
       .def_rw("log_target", &Diagnosis::log_target)
+      .def_rw("family", &Diagnosis::family)
+      .def_rw("has_std_errors", &Diagnosis::has_std_errors)
       .def_rw("least_squares", &Diagnosis::least_squares)
       .def_rw("covariance", &Diagnosis::covariance)
       .def_rw("confidence", &Diagnosis::confidence)
       .def_rw("rows_without_target", &Diagnosis::rows_without_target)
       .def_rw("rows_incomplete", &Diagnosis::rows_incomplete)
       .def_rw("clusters", &Diagnosis::clusters)
-      .def_rw("intercept", &Diagnosis::intercept)
+      .def_rw("reference_class", &Diagnosis::reference_class)
+      .def_rw("classes", &Diagnosis::classes)
+      .def_rw("intercepts", &Diagnosis::intercepts)
       .def_rw("terms", &Diagnosis::terms)
       .def_rw("text_columns", &Diagnosis::text_columns)
       .def_rw("parameters", &Diagnosis::parameters)
@@ -105,6 +123,11 @@ void bind_diagnosis(nb::module_& module) {
       .def_rw("aic", &Diagnosis::aic)
       .def_rw("bic", &Diagnosis::bic)
       .def_rw("f_test", &Diagnosis::f_test)
+      .def_rw("likelihood_ratio", &Diagnosis::likelihood_ratio)
+      .def_rw("deviance", &Diagnosis::deviance)
+      .def_rw("null_deviance", &Diagnosis::null_deviance)
+      .def_rw("dispersion", &Diagnosis::dispersion)
+      .def_rw("events", &Diagnosis::events)
       .def_rw("rows", &Diagnosis::rows)
       .def_rw("leverage_one", &Diagnosis::leverage_one)
       .def_rw("breusch_pagan", &Diagnosis::breusch_pagan)
@@ -112,6 +135,11 @@ void bind_diagnosis(nb::module_& module) {
       .def_rw("white", &Diagnosis::white)
       .def_rw("jarque_bera", &Diagnosis::jarque_bera)
       .def_rw("reset", &Diagnosis::reset)
+      .def_rw("overdispersion", &Diagnosis::overdispersion)
+      .def_rw("excess_zeros", &Diagnosis::excess_zeros)
+      .def_rw("proportional_hazards", &Diagnosis::proportional_hazards)
+      .def_rw("hazard_tests", &Diagnosis::hazard_tests)
+      .def_rw("schoenfeld", &Diagnosis::schoenfeld)
       .def_rw("durbin_watson", &Diagnosis::durbin_watson)
       .def_rw("skewness", &Diagnosis::skewness)
       .def_rw("kurtosis", &Diagnosis::kurtosis)
@@ -122,25 +150,17 @@ void bind_diagnosis(nb::module_& module) {
       .def("summarize", [](const Diagnosis& diagnosis) { return summarize(diagnosis); });
 }
 
-/// A scikit-learn estimator's coefficients as a model of the data's terms.
-Model model_of(const Dataset& data, std::vector<double> coefficients, double intercept, double lambda,
-               const Options& options) {
-  const Path empty{.l1_ratio = options.penalty.l1_ratio,
-                   .terms = data.terms(),
-                   .solutions = {{.lambda = lambda, .intercept = intercept}},
-                   .means = std::vector<double>(data.terms())};
-  Model model = make_model(data, empty, 0, options);
-  model.coefficients = std::move(coefficients);
-  return model;
-}
-
 void bind_functions(nb::module_& module) {
   module.def("diagnose", nb::overload_cast<const Dataset&, const Options&, const DiagnoseOptions&>(&diagnose),
              ReleaseGil());
   module.def("diagnose_model",
              nb::overload_cast<const Dataset&, const Model&, const Options&, const DiagnoseOptions&>(&diagnose),
              ReleaseGil());
-  module.def("model_of", &model_of);
+  module.def("model_of", [](const Dataset& data, std::vector<double> coefficients, std::vector<double> intercepts,
+                            Options options, bool of_summed_loss) {
+    options.grid.per_total_weight = of_summed_loss;
+    return model_of(data, std::move(coefficients), std::move(intercepts), options);
+  });
   module.def(
       "model_dataset_of_table",
       [](const Model& model, Table& table, const Roles& roles) { return model.dataset(std::move(table), roles); },
@@ -155,8 +175,8 @@ void bind_intervals(nb::module_& module) {
   nb::class_<Intervals>(module, "Intervals").def_ro("lower", &Intervals::lower).def_ro("upper", &Intervals::upper);
 
   nb::class_<IntervalPredictor>(module, "IntervalPredictor")
-      .def("__init__", [](IntervalPredictor* self, const Model& model, Interval kind,
-                          double confidence) { new (self) IntervalPredictor(model, {kind, confidence}); })
+      .def("__init__", [](IntervalPredictor* self, const Model& model, Interval kind, double confidence,
+                          const Roles& roles) { new (self) IntervalPredictor(model, {kind, confidence, roles}); })
       .def(
           "predict_table",
           [](IntervalPredictor& self, const Table& table, const Borrowed<double>& weights, const RunOptions& run) {

@@ -52,6 +52,9 @@ const Feature feature([](nb::module_& module) {
   module.def("scale_location_figure", &scale_location_figure, ReleaseGil());
   module.def("leverage_figure", &leverage_figure, ReleaseGil());
   module.def("predicted_figure", &predicted_figure, ReleaseGil());
+  module.def("binned_residuals_figure", &binned_residuals_figure, ReleaseGil());
+  module.def("influence_figure", &influence_figure, ReleaseGil());
+  module.def("hazards_figure", &hazards_figure, ReleaseGil());
   module.def("cost_figures", &cost, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), ReleaseGil());
   module.def("leading_terms", &leading_terms);
 

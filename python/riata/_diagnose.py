@@ -1,4 +1,4 @@
-"""Checks of an OLS fit, of a `Model`, or of a scikit-learn estimator."""
+"""Checks of an unpenalised fit, of a `Model`, or of a scikit-learn estimator."""
 
 from os import PathLike
 from typing import Any, NamedTuple, Unpack
@@ -7,7 +7,7 @@ import numpy as np
 
 from riata import _core
 from riata._diagnosis import Diagnosis, run_checks
-from riata._inputs import Data, DataKeywords, array_dataset, dataset, doubles, in_memory, matrix, row_roles
+from riata._inputs import Data, DataKeywords, array_dataset, dataset, doubles, in_memory, matrix
 from riata._messages import show_notices
 from riata._model import Model
 from riata._options import Progress, check_keywords, options
@@ -15,10 +15,26 @@ from riata._problem import Problem
 from riata._table import assign_all
 
 _STATSMODELS_COVARIANCES = {"nonrobust": "classical", "cluster": "clustered"}
-_PENALTY = ("penalty_factor", "lower", "upper")
+_OF_AN_ESTIMATOR = ("fit_intercept", "penalty_factor", "lower", "upper")
+_OF_A_MODEL = (
+    "fit_intercept",
+    "log_target",
+    "squares",
+    "interactions",
+    "family",
+    "power",
+    "ties",
+    "huber_k",
+    "huber_threshold",
+)
 
 
 class DiagnoseKeywords(DataKeywords, total=False):
+    family: str | None
+    power: float | None
+    ties: str | None
+    huber_k: float | None
+    huber_threshold: float | None
     fit_intercept: bool
     n_jobs: int | None
     progress: Progress | None
@@ -39,28 +55,32 @@ def diagnose(
     confidence: float | None = None,
     white: bool | None = None,
     dfbetas: bool | None = None,
+    reference_class: Any = None,
     **keywords: Unpack[DiagnoseKeywords],
 ) -> Diagnosis:
-    """Fits OLS, or takes a fitted model, and checks whether it can be trusted.
+    """Fits with no penalty, or takes a fitted model, and checks whether it can be trusted.
 
-    X, y, `sample_weight` and the keywords for columns, terms and threads are those of `path`. OLS leaves out the rows
-    that have a missing number, and `rows_incomplete` counts them.
+    X, y, `sample_weight` and the keywords for the family, columns, terms and threads are those of `path`. The fit
+    leaves out the rows that have a missing number, and `rows_incomplete` counts them.
 
     Args:
-        model: A `Model`, the path of a saved one, or a fitted linear estimator. Unless it is the exact OLS fit of these
-            rows, it gets the checks of residuals and influence, and no standard errors or p-values.
+        model: A `Model`, the path of a saved one, or a fitted linear estimator. Unless it is the exact unpenalised fit
+            of these rows, it gets the checks of residuals and influence, and no standard errors or p-values.
         covariance: "classical", "HC0", "HC1", "HC2", "HC3" or "clustered". The default is clustered if there are
             `groups`, and else classical.
         confidence: Of the coefficients' intervals; 0.95 by default.
         white, dfbetas: Whether to compute these costly checks at once. By default they wait until they are read,
             unless they are cheap.
+        reference_class: The class that multinomial coefficients are measured from. By default the first.
         groups: The cluster of each row.
         time: The order of the rows for Durbin-Watson.
     """
     check_keywords(keywords, DiagnoseKeywords)
     if isinstance(covariance, str):
         covariance = _STATSMODELS_COVARIANCES.get(covariance.lower(), covariance.lower())
-    given = {"covariance": covariance, "confidence": confidence, "white": white, "dfbetas": dfbetas}
+    given: dict[str, Any] = {"covariance": covariance, "confidence": confidence, "white": white, "dfbetas": dfbetas}
+    if reference_class is not None:
+        given["reference_class"] = str(reference_class)
     checks = assign_all(_core.DiagnoseOptions(), given)
     subject = _subject(X, y, model, dict(keywords))
     problem = Problem(subject.data, subject.options)
@@ -71,9 +91,10 @@ def diagnose(
 
 def _subject(X: Data, y: Any, model: Any, keywords: dict[str, Any]) -> _Subject:
     if model is None:
+        keywords["family"] = keywords.get("family") or "auto"
         data = dataset(X, y, **keywords)
         return _Subject(data, options(data, **keywords))
-    for name in ("fit_intercept", "log_target", "squares", "interactions"):
+    for name in _OF_A_MODEL:
         if name in keywords:
             raise TypeError(f"{name} has no effect with a model, which has its own")
     if isinstance(model, str | PathLike):
@@ -94,27 +115,74 @@ def _estimator_subject(estimator: Any, X: Data, y: Any, keywords: dict[str, Any]
     fitted_names = list(getattr(estimator, "feature_names_in_", names))
     if names and names != fitted_names:
         raise ValueError("X must have the columns that the estimator was fitted to, in the same order")
-    data = array_dataset(matrix(X), y, fitted_names, **keywords)
-    coefficients = doubles(np.ravel(estimator.coef_), "coef_")
-    if len(coefficients) != data.terms:
+    family = _family(estimator)
+    data = array_dataset(matrix(X), y, fitted_names, **keywords, **family)
+    labels = [str(label) for label in getattr(estimator, "classes_", ())]
+    if sorted(labels) == sorted(data.classes) and labels != data.classes:
+        raise ValueError(f"y orders its classes as {data.classes}, and the estimator as {labels}")
+    intercepts = doubles(np.ravel(estimator.intercept_), "intercept_")
+    outputs = len(labels) if family["family"] == "multinomial" else 1
+    coefficients = doubles(np.ravel(np.transpose(estimator.coef_)), "coef_")
+    if len(coefficients) != data.terms * outputs:
         raise ValueError(
             f"the estimator has {len(coefficients)} coefficients; it must have one for each of {data.terms} columns"
         )
 
-    weights = row_roles(data.rows, **keywords).get("sample_weight", np.empty(0))
-    strength, mix = _penalty(estimator, float(weights.sum()) or data.rows)
-    own: dict[str, Any] = {name: getattr(estimator, name, None) for name in ("fit_intercept", *_PENALTY)}
-    own |= {"l1_ratio": mix, "standardize": getattr(estimator, "standardize", False)}
-    found = options(data, **own | keywords)
-    intercept = float(np.ravel(estimator.intercept_)[0])
-    return _Subject(data, found, _core.model_of(data, coefficients, intercept, strength, found))
+    strength, mix, of_summed_loss = _penalty(estimator)
+    own: dict[str, Any] = {name: getattr(estimator, name, None) for name in _OF_AN_ESTIMATOR}
+    own |= {"lambdas": strength, "l1_ratio": mix, "standardize": getattr(estimator, "standardize", False)}
+    found = options(data, **own | family | keywords)
+    return _Subject(data, found, _core.model_of(data, coefficients, intercepts, found, of_summed_loss))
 
 
-def _penalty(estimator: Any, total_weight: float) -> tuple[float, float]:
-    """An estimator's λ and mix."""
-    alpha = float(np.ravel(getattr(estimator, "alpha_", getattr(estimator, "alpha", 0)))[0])
-    if any(kind.__name__ in ("Ridge", "RidgeCV") for kind in type(estimator).__mro__):
-        return alpha / total_weight, 0
-    kind = getattr(estimator, "penalty", "elasticnet")
-    mix = getattr(estimator, "l1_ratio_", getattr(estimator, "l1_ratio", 1))
-    return (0, 1) if kind is None else (alpha, {"l1": 1, "l2": 0}.get(kind, mix))
+def _is_a(estimator: Any, *names: str) -> bool:
+    return any(kind.__name__ in names for kind in type(estimator).__mro__)
+
+
+def _family(estimator: Any) -> dict[str, Any]:
+    """The keywords of an estimator's loss."""
+    if hasattr(estimator, "classes_"):
+        binary = len(estimator.classes_) == 2
+        if _is_a(estimator, "LogisticRegression", "LogisticRegressionCV") or (
+            binary and getattr(estimator, "loss", None) == "log_loss"
+        ):
+            return {"family": "binomial" if binary else "multinomial"}
+        raise TypeError(f"this {type(estimator).__name__} is no logistic regression, so it cannot be diagnosed")
+    if _is_a(estimator, "HuberRegressor"):
+        return {"family": "huber", "huber_threshold": estimator.epsilon * estimator.scale_}
+    power = 1 if _is_a(estimator, "PoissonRegressor") else 2 if _is_a(estimator, "GammaRegressor") else 0
+    if _is_a(estimator, "TweedieRegressor"):
+        power = estimator.power
+        if estimator.link == ("log" if power == 0 else "identity"):
+            raise ValueError(f"there is no family with power {power} and the {estimator.link} link")
+    return (
+        {"family": {0: "gaussian", 1: "poisson", 2: "gamma"}[power]}
+        if power in (0, 1, 2)
+        else {"family": "tweedie", "power": power}
+    )
+
+
+def _penalty(estimator: Any) -> tuple[float, float, bool]:
+    """An estimator's strength and mix, and whether they stand beside the sum of the losses, and not their mean."""
+
+    def fitted(name: str, otherwise: float) -> float:
+        value = np.ravel(getattr(estimator, f"{name}_", getattr(estimator, name, otherwise)))[0]
+        return otherwise if value is None else float(value)
+
+    kind, alpha = getattr(estimator, "penalty", "elasticnet"), fitted("alpha", 0)
+    if kind is None:
+        return 0, 1, False
+    if _is_a(estimator, "Ridge", "RidgeCV", "HuberRegressor"):
+        return alpha * fitted("scale", 1), 0, True
+    ridge = _is_a(
+        estimator,
+        "LogisticRegression",
+        "LogisticRegressionCV",
+        "PoissonRegressor",
+        "GammaRegressor",
+        "TweedieRegressor",
+    )
+    mix = {"l1": 1, "l2": 0}.get(kind, fitted("l1_ratio", 0 if ridge else 1))
+    return (
+        (1 / fitted("C", 1), mix, True) if hasattr(estimator, "C") or hasattr(estimator, "C_") else (alpha, mix, False)
+    )

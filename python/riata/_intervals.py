@@ -1,4 +1,4 @@
-"""Confidence and prediction intervals of an OLS model."""
+"""Confidence and prediction intervals of an unpenalised model."""
 
 from typing import Literal, NamedTuple
 
@@ -28,8 +28,11 @@ def with_intervals(
     confidence: float,
     sample_weight: ArrayLike | None,
     run: _core.RunOptions,
+    roles: _core.Roles | None = None,
 ) -> Intervals:
-    predictor = _core.IntervalPredictor(model, choose("interval", kind, _core.Interval.__members__), confidence)
+    predictor = _core.IntervalPredictor(
+        model, choose("interval", kind, _core.Interval.__members__), confidence, roles or _core.Roles()
+    )
     weights = per_row(sample_weight, "sample_weight", rows.rows)
     if isinstance(rows, _core.Table):
         found = predictor.predict_table(rows, weights, run)

@@ -109,7 +109,8 @@ class Model(Summarized):
                 b + x·β + offset. For a multinomial model both have a column for each of `classes`. "class" is the
                 likeliest label.
             offset, exposure: Needed if the fit had them. By default, the table's columns of the same names as then.
-            interval: For OLS, also gives bounds on the target's mean ("confidence") or on a new value ("prediction").
+            interval: For an unpenalised model, also gives bounds on the target's mean ("confidence") or, for OLS, on a
+                new value ("prediction").
             confidence: Their level.
             sample_weight: The weights of the new rows, for the prediction intervals of a weighted fit.
             keywords: For a table: `decimal` and `date_order` come before the model's, and `missing` adds to its codes.
@@ -123,7 +124,7 @@ class Model(Summarized):
         if interval is None:
             return values
         weights = in_order(sample_weight, index_of(X), "sample_weight")
-        return with_intervals(values, native, new.rows, interval, confidence, weights, run)
+        return with_intervals(values, native, new.rows, interval, confidence, weights, run, new.options.roles)
 
     def survival(
         self,

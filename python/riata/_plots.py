@@ -250,6 +250,18 @@ class DiagnosisPlots:
         """Predicted against actual values."""
         return to_plotly(_core.predicted_figure(self._native))
 
+    def plot_binned_residuals(self) -> Figure:
+        """Mean residuals in bins of the fit, which show a bend where classes or small counts hide it."""
+        return to_plotly(_core.binned_residuals_figure(self._native))
+
+    def plot_influence(self) -> Figure:
+        """Each row's Cook's distance."""
+        return to_plotly(_core.influence_figure(self._native))
+
+    def plot_hazards(self) -> Figure:
+        """Of a Cox fit: scaled Schoenfeld residuals against time, for the term whose effect changes most."""
+        return to_plotly(_core.hazards_figure(self._native))
+
     def report(self, file: File, *, title: str | None = None) -> None:
         """Writes the page that ``riata diagnose --report`` does."""
         _save(_core.make_report(self._native), file, title)

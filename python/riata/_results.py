@@ -133,11 +133,12 @@ class Path(Summarized, PathPlots):
     def model(self, position: int = -1) -> Model:
         """The fit at ``lambdas[position]``, to predict with or to save.
 
-        For Cox's baseline hazard it reads X again, which must not have changed.
+        For Cox's baseline hazard and an unpenalised GLM's intervals it reads X again, which must not have changed.
         """
         position = range(len(self))[position]
         model = self._any_model()
-        if model.family != _core.Family.cox or not self._problem.has_rows:
+        needs_rows = model.family == _core.Family.cox or self.lambdas[position] == 0
+        if not (needs_rows and self._problem.has_rows):
             return Model(model.along_path(self._native, position))
         data, options = self._problem.parts()
         return Model(_core.make_model(data, self._native, position, options))

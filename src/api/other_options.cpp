@@ -151,6 +151,10 @@ std::vector<OptionOf<DiagnoseOptions>> make_table() {
   table.add(RIATA_FIELD(white), {.name = "white", .help = "Run White's test also where it is costly."});
   table.add(RIATA_FIELD(dfbetas),
             {.name = "dfbetas", .help = "Compute DFBETAS, a value for each row and term, also where they are costly."});
+  table.add(RIATA_FIELD(reference_class),
+            {.name = "reference_class",
+             .value_name = "LABEL",
+             .help = "The class that multinomial coefficients are measured from. By default the first."});
   return table.finish();
 }
 

@@ -117,7 +117,7 @@ void test_variance_unweighted(const Regression& fit, const VarianceTest& varianc
   const Sample& sample = fit.view.sample();
   Dataset::Contents filled;
   filled.design = filled_design(fit.view.data(), fit.view.statistics().mean);
-  filled.terms.count = fit.beta.size();
+  filled.terms.count = fit.view.terms().count;
   filled.y = fit.view.data().y;
   MemoryRows plain(filled, {sample.size, sample.rows, {}}, true);
   const Basis basis(plain, fit.basis->terms());
@@ -176,19 +176,20 @@ bool is_sorted_by_target(const MemoryRows& view) {
 }  // namespace
 
 Evidence test_assumptions(const Regression& fit, std::optional<bool> white, Diagnosis& diagnosis) {
-  if (white.value_or(false)) diagnosis.white = Diagnosis::Test{};
+  const bool additive_noise = is_additive(diagnosis.family);
+  if (white.value_or(false) && additive_noise) diagnosis.white = Diagnosis::Test{};
   if (fit.exact || std::isnan(diagnosis.sigma) || fit.rows() < 2) return {};
   Vector fitted;
   const Matrix probes = make_probes(fit, fitted);
   const VarianceTest variance(probes.col(excess));
   Evidence evidence{.sorted_by_target = is_sorted_by_target(fit.view)};
-  test_normality(probes.col(residual), diagnosis);
+  if (diagnosis.family == Family::gaussian) test_normality(probes.col(residual), diagnosis);
   const bool timed = fit.view.data().times.size() > 0;
   diagnosis.durbin_watson =
       timed ? durbin_watson(in_time_order(fit.view, probes.col(residual))) : durbin_watson(probes.col(residual));
 
   fitted.array() -= fitted.mean();
-  if (fitted.squaredNorm() > negligible * fit.rows()) {
+  if (has_scale(diagnosis.family) && fitted.squaredNorm() > negligible * fit.rows()) {
     const double along = probes.col(excess).dot(fitted) / fitted.norm();
     diagnosis.variance_trend = variance.test(along * along, 1);
     evidence.variance_by_fit = std::copysign(variance.size(diagnosis.variance_trend), along);
@@ -198,6 +199,10 @@ Evidence test_assumptions(const Regression& fit, std::optional<bool> white, Diag
   const Matrix coordinates = fit.basis->coordinates(probes);
   const Test& reset = diagnosis.reset = reset_test(fit, probes, coordinates);
   evidence.curvature = 1 / (1 + reset.df_denominator / (reset.statistic * reset.df));
+  if (!additive_noise) {
+    evidence.curvature = 1 / (1 + fit.explained.squaredNorm() / (evidence.curvature * fit.squares));
+    return evidence;
+  }
   if (fit.view.sample().weights.size() == 0 && fit.view.intercept()) {
     test_variance(*fit.basis, coordinates.col(excess), variance, white, diagnosis);
   } else {

@@ -81,8 +81,6 @@ double Basis::rounding() const {
   return std::clamp(16 * epsilon * growth, least, most);
 }
 
-RowMap Basis::pulls() const { return map_rows(view_, terms(), product(whitening_, to_coefficients_.transpose())); }
-
 Matrix Basis::coordinates(const Matrix& u) const {
   const Index k = std::ssize(terms());
   Matrix sums(size(), u.cols());

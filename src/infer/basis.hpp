@@ -34,8 +34,6 @@ class Basis {
   [[nodiscard]] const Matrix& to_coefficients() const { return to_coefficients_; }
   /// The rows of Q.
   [[nodiscard]] RowMap rows() const { return map_rows(view_, terms(), whitening_); }
-  /// The rows of QAᵀ: how each row's target pulls on each coefficient.
-  [[nodiscard]] RowMap pulls() const;
   /// QᵀU, in one pass.
   [[nodiscard]] Matrix coordinates(const Matrix& u) const;
 

@@ -55,9 +55,11 @@ void measure_collinearity(const Regression& fit, Diagnosis& diagnosis) {
   const Basis& basis = *fit.basis;
   const Rows::Statistics& statistics = fit.view.statistics();
   const Index k = std::ssize(basis.terms());
-  const auto mark_dependent = [&](Diagnosis::Estimate& estimate) {
-    estimate.vif = infinity;
-    if (diagnosis.least_squares) estimate.standing = Diagnosis::Standing::dependent;
+  const auto set_vif = [&](Index term, double vif) {
+    for (Index slot = term; slot < fit.beta.size(); slot += fit.view.terms().count) {
+      diagnosis.terms[slot].vif = vif;
+      if (vif == infinity && diagnosis.has_std_errors) diagnosis.terms[slot].standing = Diagnosis::Standing::dependent;
+    }
   };
 
   // On standardised terms, the VIFs are the diagonal of the inverse Gram matrix.
@@ -66,9 +68,7 @@ void measure_collinearity(const Regression& fit, Diagnosis& diagnosis) {
       (std::sqrt(statistics.weight) * deviations).asDiagonal() * basis.to_coefficients().topLeftCorner(k, k);
   const Vector vif = inverse.rowwise().squaredNorm();
   for (Index position = 0; position < k; ++position) {
-    Diagnosis::Estimate& estimate = diagnosis.terms[basis.terms()[position]];
-    estimate.vif = vif[position];
-    if (basis.is_entangled(position)) mark_dependent(estimate);
+    set_vif(basis.terms()[position], basis.is_entangled(position) ? infinity : vif[position]);
   }
   if (basis.fit().dependent.empty()) {
     const Matrix lower = basis.fit().lower.triangularView<Eigen::Lower>();
@@ -76,9 +76,9 @@ void measure_collinearity(const Regression& fit, Diagnosis& diagnosis) {
     return;
   }
   diagnosis.condition_number = infinity;
-  for (const Index term : basis.fit().dependent) mark_dependent(diagnosis.terms[term]);
-  if (diagnosis.least_squares && diagnosis.intercept && entangles_intercept(basis, statistics)) {
-    diagnosis.intercept->standing = Diagnosis::Standing::dependent;
+  for (const Index term : basis.fit().dependent) set_vif(term, infinity);
+  if (diagnosis.has_std_errors && entangles_intercept(basis, statistics)) {
+    for (Diagnosis::Estimate& intercept : diagnosis.intercepts) intercept.standing = Diagnosis::Standing::dependent;
   }
   // With as many independent terms as rows, every further term depends on all of them, which is no news.
   if (basis.size() < fit.residuals.size()) list_dependencies(basis.fit(), diagnosis);

@@ -8,9 +8,9 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/run.hpp"
-#include "fit/solve.hpp"
+#include "fit/settle.hpp"
 #include "infer/distributions.hpp"
-#include "infer/regression.hpp"
+#include "infer/family_fit.hpp"
 #include "penalty/elastic_net.hpp"
 #include "table/encoding.hpp"
 
@@ -20,16 +20,6 @@ namespace {
 using Standing = Diagnosis::Standing;
 
 constexpr double most_factor_cells = 5e7;  // 7,000 terms; several matrices of this size are held at once.
-constexpr double most_cheap_dfbetas = 1e6;
-constexpr double most_dfbetas = 5e8;  // 4 GB.
-
-bool wants_dfbetas(std::optional<bool> asked, const Regression& fit) {
-  const double cells = fit.rows() * static_cast<double>(fit.beta.size() + 1);
-  if (asked.value_or(false) && cells > most_dfbetas) {
-    fail("DFBETAS would be {:.0f} numbers, and the limit is {:.0f}; use fewer rows or terms", cells, most_dfbetas);
-  }
-  return asked.value_or(cells <= most_cheap_dfbetas);
-}
 
 bool tells_of_fills(const Notice& notice) {
   return notice.code == "filled_cells" || notice.code == "averaged_cells" || notice.code == "unseen_levels";
@@ -55,6 +45,24 @@ void count_incomplete_rows(const Dataset& data, Diagnosis& found) {
        {{"rows", found.rows_incomplete}, {"columns", columns}}});
 }
 
+void check_request(const Dataset& data, Family family, const DiagnoseOptions& checks) {
+  if (data.targets() != 1) fail("the data has {} targets; diagnose takes one", data.targets());
+  check_confidence(checks.confidence);
+  if (checks.covariance == Covariance::clustered && data.contents().groups.size() == 0) {
+    fail("clustered standard errors need groups, and the data has none; give {}", option_name("groups"));
+  }
+  if ((checks.covariance == Covariance::hc2 || checks.covariance == Covariance::hc3) && !is_row_wise(family)) {
+    fail("HC2 and HC3 are not defined for the {} family; use {}", family_name(family),
+         spell_option("covariance", "hc0"));
+  }
+  if (checks.white.value_or(false) && !is_additive(family)) {
+    fail("White's test means nothing for the {} family, whose variance follows its mean", family_name(family));
+  }
+  if (!checks.reference_class.empty() && family != Family::multinomial) {
+    fail("{} is only for the multinomial family", option_name("reference_class"));
+  }
+}
+
 }  // namespace
 
 Sample complete_rows(const Dataset::Contents& data) {
@@ -62,14 +70,6 @@ Sample complete_rows(const Dataset::Contents& data) {
   Indices rows;
   std::ranges::set_difference(index_range(0, data.design->rows()), data.filled_rows, std::back_inserter(rows));
   return Sample::of(data.design->rows(), data.weights, &rows);
-}
-
-void check_request(const Dataset& data, const DiagnoseOptions& checks) {
-  if (data.targets() != 1) fail("the data has {} targets; diagnose takes one", data.targets());
-  check_confidence(checks.confidence);
-  if (checks.covariance == Covariance::clustered && data.contents().groups.size() == 0) {
-    fail("clustered standard errors need groups, and the data has none; give {}", option_name("groups"));
-  }
 }
 
 bool can_factor(const MemoryRows& view) {
@@ -98,81 +98,129 @@ void set_residuals(Regression& fit, const Design& design, std::optional<double> 
   fit.exact = std::sqrt(fit.squares / statistics.weight) <= 2 * epsilon * size;
 }
 
+Indices estimated_terms(MemoryRows& view) { return ElasticNet(view, {}, 1).with_reference_levels(view).free_terms(); }
+
 Regression fit_least_squares(MemoryRows& view) {
   // The Gram matrix is needed anyway, and its pass gives the means too.
   if (view.terms().count <= view.shape().rows) view.gram();
   Regression fit{view};
-  const Indices terms = ElasticNet(view, {}, 1).with_reference_levels(view).free_terms();
-  const LeastSquares& solution = fit.basis.emplace(view, terms).fit();
+  const LeastSquares& solution = fit.basis.emplace(view, estimated_terms(view)).fit();
   fit.beta = solution.beta.col(0);
-  fit.intercept = solution.intercepts[0];
+  fit.intercepts = solution.intercepts.head(1);
   set_residuals(fit, view.design());
   fit.exact |= fit.basis->size() == view.shape().rows;
   return fit;
 }
 
-Diagnosis describe(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks) {
+Diagnosis describe(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks,
+                   std::vector<std::string> classes) {
   const Encoding& encoding = *data.contents().encoding;
   Diagnosis found{.target = encoding.target,
                   .log_target = encoding.transforms.log_target,
+                  .has_std_errors = false,
+                  .least_squares = false,
                   .confidence = checks.confidence,
                   .first_row = checks.first_row,
                   .rows_without_target = data.rows_without_target(),
+                  .classes = std::move(classes),
                   .notices = data.notices()};
-  if (fit.view.intercept()) found.intercept = {.term = "(intercept)", .coefficient = fit.intercept};
+  const Vector& curvature = fit.view.statistics().curvature;
   found.terms.reserve(fit.beta.size());
-  for (Index term = 0; term < fit.beta.size(); ++term) {
-    const bool constant = fit.view.statistics().curvature[term] == 0;
-    found.terms.push_back(
-        {encoding.term_name(term), constant ? Standing::constant : Standing::estimated, fit.beta[term]});
+  for (Index output = 0; output < fit.intercepts.size(); ++output) {
+    const std::string label = found.classes.empty() ? "" : found.classes[output];
+    if (fit.view.intercept()) {
+      found.intercepts.push_back({.term = "(intercept)", .coefficient = fit.intercepts[output], .label = label});
+    }
+    for (Index term = 0; term < curvature.size(); ++term) {
+      found.terms.push_back({.term = encoding.term_name(term),
+                             .standing = curvature[term] == 0 ? Standing::constant : Standing::estimated,
+                             .coefficient = fit.beta[output * curvature.size() + term],
+                             .label = label});
+    }
   }
   return found;
 }
 
-Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks) {
-  Diagnosis found = describe(data, fit, checks);
-  count_incomplete_rows(data, found);
-  found.model = fit.view.sample().weights.size() > 0 && !fit.view.sample().weights.isOnes(0) ? "weighted OLS" : "OLS";
-  found.covariance = checks.covariance;
+void describe_unpenalised(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks,
+                          Diagnosis& diagnosis) {
+  diagnosis.has_std_errors = true;
+  diagnosis.least_squares = diagnosis.family == Family::gaussian;
+  count_incomplete_rows(data, diagnosis);
+  diagnosis.covariance = checks.covariance;
   if (checks.covariance == Covariance::automatic) {
-    found.covariance = data.contents().groups.size() > 0 ? Covariance::clustered : Covariance::classical;
+    diagnosis.covariance = data.contents().groups.size() > 0 ? Covariance::clustered : Covariance::classical;
   }
-  std::vector<bool> offered(found.terms.size());
+  std::vector<bool> offered(data.terms());
   for (const Indices* terms : {&fit.basis->terms(), &fit.basis->fit().dependent}) {
     for (const Index term : *terms) offered[term] = true;
   }
-  for (std::size_t term = 0; term < offered.size(); ++term) {
-    Standing& standing = found.terms[term].standing;
-    if (!offered[term] && standing != Standing::constant) standing = Standing::reference;
+  for (std::size_t slot = 0; slot < diagnosis.terms.size(); ++slot) {
+    Standing& standing = diagnosis.terms[slot].standing;
+    if (!offered[slot % offered.size()] && standing != Standing::constant) standing = Standing::reference;
   }
+}
 
-  const Sweep sweep = sweep_least_squares(fit, found.covariance);
-  found.clusters = sweep.clusters;
-  measure_fit(fit, sweep.leverage, found);
+void describe_support(Regression& fit, const Support& support, Diagnosis& diagnosis) {
+  for (Diagnosis::Estimate& estimate : diagnosis.terms) {
+    if (estimate.coefficient == 0) estimate.standing = Standing::unused;
+  }
+  if (support.spanning) fit.basis.emplace(fit.view, *support.spanning);
+  measure_collinearity(fit, diagnosis);
+}
+
+Diagnosis::Estimate* estimate_at(Diagnosis& diagnosis, Index slot) {
+  const Index terms = std::ssize(diagnosis.terms);
+  if (slot < terms) return &diagnosis.terms[slot];
+  return diagnosis.intercepts.empty() ? nullptr : &diagnosis.intercepts[slot - terms];
+}
+
+Diagnosis diagnose_least_squares(const Dataset& data, const Regression& fit, const DiagnoseOptions& checks) {
+  Diagnosis found = describe(data, fit, checks);
+  describe_unpenalised(data, fit, checks, found);
+  found.model = fit.view.sample().weights.size() > 0 && !fit.view.sample().weights.isOnes(0) ? "weighted OLS" : "OLS";
+  const Equations equations = equations_of(fit);
+  const Sweep swept = sweep(fit.view, equations, found.covariance, found.family);
+  measure_fit(fit, swept.leverage, found);
   measure_collinearity(fit, found);
-  infer(fit, sweep, found);
-  if (wants_dfbetas(checks.dfbetas, fit)) add_dfbetas(fit, found);
-  const Evidence evidence = test_assumptions(fit, checks.white, found);
-  found.findings = find_problems(fit, found, evidence);
+  infer(fit, equations, swept, found);
+  add_dfbetas(fit, equations, checks.dfbetas, found);
+  conclude(fit, test_assumptions(fit, checks.white, found), found);
+  return found;
+}
+
+Diagnosis diagnose_settled(const Dataset& given, const Options& asked, const DiagnoseOptions& checks,
+                           const std::function<Diagnosis(const Dataset&, const Options&)>& examine) {
+  const auto [data, options, notices] = settle(given, asked);
+  check_request(data, options.family, checks);
+  Diagnosis found = examine(data, options);
+  found.notices.append_range(notices | std::views::drop(given.notices().size()));
+  // Least squares has seen y less the offset.
+  const Dataset::Contents& rows = given.contents();
+  for (std::size_t i = 0; i < found.rows.fitted.size() && rows.offset.size() > data.contents().offset.size(); ++i) {
+    const Index position = found.rows.position[i];
+    const Indices& inputs = rows.input_rows;
+    found.rows.fitted[i] +=
+        rows.offset[inputs.empty() ? position : std::ranges::lower_bound(inputs, position) - inputs.begin()];
+  }
   return found;
 }
 
 Diagnosis diagnose(const Dataset& data, const Options& options, const DiagnoseOptions& checks) {
   const Run run(options.run);
-  require_least_squares(options.family, "the diagnosis");
-  if (data.contents().offset.size() > 0) fail("the diagnosis takes no offset");
-  check_request(data, checks);
-  Sample complete = complete_rows(data.contents());
-  if (complete.size == 0) {
-    fail("no row is complete, and standard errors cannot rest on filled cells; leave out the emptiest of {} with {}",
-         name_list(filled_columns(data.notices())), spell_option("drop"));
-  }
-  MemoryRows view(data.contents(), std::move(complete), options.fit_intercept);
-  if (!can_factor(view)) {
-    fail("{} and {} are too many for the checks of OLS; fit a penalised model and diagnose that",
-         count_of(data.terms(), "term"), count_of(view.shape().rows, "row"));
-  }
-  return diagnose_least_squares(data, fit_least_squares(view), checks);
+  return diagnose_settled(data, options, checks, [&](const Dataset& rows, const Options& settled) {
+    Sample complete = complete_rows(rows.contents());
+    if (complete.size == 0) {
+      fail("no row is complete, and standard errors cannot rest on filled cells; leave out the emptiest of {} with {}",
+           name_list(filled_columns(rows.notices())), spell_option("drop"));
+    }
+    MemoryRows view(rows.contents(), std::move(complete), settled.fit_intercept);
+    if (!can_factor(view)) {
+      fail("{} and {} are too many for the checks of an unpenalised fit; fit a penalised model and diagnose that",
+           count_of(rows.terms(), "term"), count_of(view.shape().rows, "row"));
+    }
+    if (settled.family == Family::gaussian) return diagnose_least_squares(rows, fit_least_squares(view), checks);
+    return diagnose_unpenalised(rows, FamilyFit::of(view, settled.family, settled.loss), checks);
+  });
 }
 
 }  // namespace riata

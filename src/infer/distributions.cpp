@@ -46,6 +46,7 @@ Diagnosis::Test chi_squared_test(double statistic, double df) {
 }
 
 Diagnosis::Test f_test(double statistic, double df, double df_denominator) {
+  if (std::isinf(df_denominator)) return chi_squared_test(statistic * df, df);
   if (!(df > 0) || !(df_denominator > 0) || std::isnan(statistic)) return {};
   statistic = std::max(statistic, 0.0);
   const math::fisher_f_distribution<double, Quiet> distribution(df, df_denominator);

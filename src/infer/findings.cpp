@@ -1,24 +1,21 @@
-// Turns figures into advice. A finding needs both strong evidence and an effect that is large enough to matter.
+// The findings that least squares can have, and the other families with it.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/names.hpp"
 #include "infer/distributions.hpp"
-#include "infer/regression.hpp"
+#include "infer/examiner.hpp"
 #include "riata/notice.hpp"
 #include "table/encoding.hpp"
 
 namespace riata {
 namespace {
 
-using Severity = Diagnosis::Severity;
-using Standing = Diagnosis::Standing;
-
-constexpr double alarm_level = 0.001;          // So that all the tests together rarely cry wolf.
 constexpr double least_variance_change = 0.2;  // Per standard deviation: the noise's size moves by about a tenth.
-constexpr double least_curvature = 0.01;       // Of the residual sum of squares.
+constexpr double least_curvature = 0.01;       // See `Evidence::curvature`.
 constexpr double serious_curvature = 0.25;
 constexpr double least_correlation = 0.2;  // Of neighbouring residuals. It inflates a variance by up to a half.
 constexpr double high_vif = 10;
@@ -29,50 +26,26 @@ constexpr Index least_clusters = 20;
 constexpr std::size_t most_named = 5;
 
 std::string use_log() { return fmt::format("a log target ({})", spell_option("log_target")); }
-std::string use_hc3() { return fmt::format("HC3 standard errors ({})", spell_option("covariance", "hc3")); }
 
-std::string p_text(double p) { return p < 1e-15 ? "p < 1e-15" : fmt::format("p = {:.1g}", p); }
+void add_ratio(Diagnosis::Estimate& estimate) {
+  using enum Diagnosis::Standing;
+  if (estimate.standing == separated || estimate.standing == dependent || estimate.standing == uninformed) return;
+  estimate.ratio = std::exp(estimate.coefficient);
+  estimate.ratio_lower = std::exp(estimate.lower);
+  estimate.ratio_upper = std::exp(estimate.upper);
+}
 
-/// Each check adds at most one finding, however many rows or terms it concerns.
-class Examiner {
- public:
-  Examiner(const Regression& fit, const Diagnosis& found, const Evidence& evidence)
-      : fit_(fit), found_(found), evidence_(evidence), encoding_(*fit.view.data().encoding) {}
+}  // namespace
 
-  /// Whether the residuals say nothing, so that no other check of them applies.
-  bool check_degenerate();
-  void check_bias();
-  void check_size();
-  void check_curvature();
-  void check_variance();
-  void check_independence();
-  void check_rows();
-  void check_leverage_one();
-  void check_normality();
-  void check_dependence();
-  void check_constants();
-  void check_collinearity();
+std::string Examiner::p_text(double p) { return p < 1e-15 ? "p < 1e-15" : fmt::format("p = {:.1g}", p); }
 
-  std::vector<Diagnosis::Finding> findings;
-
- private:
-  void add(Severity severity, std::string kind, std::string problem, std::string remedy) {
-    findings.push_back({severity, std::move(kind), std::move(problem), std::move(remedy)});
-  }
-  [[nodiscard]] bool log_may_help() const;
-  [[nodiscard]] bool follows_leverage() const;
-  [[nodiscard]] bool classical() const { return found_.least_squares && found_.covariance == Covariance::classical; }
-  [[nodiscard]] std::string name_rows(const Indices& positions) const;
-  [[nodiscard]] std::string name_terms(IndexSpan terms) const;
-  [[nodiscard]] Indices rows_beyond(const std::vector<double>& values, double limit) const;
-
-  const Regression& fit_;
-  const Diagnosis& found_;
-  const Evidence& evidence_;
-  const Encoding& encoding_;
-};
+std::string Examiner::use_robust_errors() const {
+  if (is_row_wise(found_.family)) return fmt::format("HC3 standard errors ({})", spell_option("covariance", "hc3"));
+  return fmt::format("robust standard errors ({})", spell_option("covariance", "hc0"));
+}
 
 bool Examiner::log_may_help() const {
+  if (!additive()) return false;
   const Sample& sample = fit_.view.sample();
   for (Index i = 0; i < sample.size; ++i) {
     if (fit_.view.data().y(sample.row(i), 0) <= 0) return false;
@@ -99,6 +72,14 @@ std::string Examiner::name_terms(IndexSpan terms) const {
   std::vector<std::string> names;
   for (const Index term : terms) names.push_back(found_.terms[term].term);
   return name_list(names);
+}
+
+Indices Examiner::terms_with(Standing standing) const {
+  std::set<Index> terms;
+  for (Index slot = 0; slot < std::ssize(found_.terms); ++slot) {
+    if (found_.terms[slot].standing == standing) terms.insert(slot % fit_.view.terms().count);
+  }
+  return {terms.begin(), terms.end()};
 }
 
 /// Input positions, the most extreme first.
@@ -132,21 +113,23 @@ bool Examiner::check_degenerate() {
 /// A fitted intercept makes the residuals' mean zero, so this speaks only of other rows or a model without one.
 void Examiner::check_bias() {
   constexpr double least_share = 0.04;  // Of the squared error: a fifth of its root.
+  constexpr double least_log_ratio = 0.1;
   const double weight = fit_.view.statistics().weight;
   const double mean = fit_.residuals.dot(fit_.view.sample().roots()) / weight;
   const double share = mean * mean * weight / fit_.squares;
   const double df = fit_.rows() - 1;
   const double t = std::sqrt(df * share / std::max(1 - share, 0.0));
-  const bool biased = share > least_share && t_p_value(t, df) < alarm_level;
-  if (!biased) return;
+  const bool large = additive() ? share > least_share : std::abs(mean) > least_log_ratio;
+  if (!large || !(t_p_value(t, df) < alarm_level)) return;
   add(Severity::warning, "bias",
-      fmt::format("The predictions are too {} by {:.3g} on average.", mean > 0 ? "low" : "high", std::abs(mean)),
+      fmt::format("The predictions are too {} by {:.3g} on average{}.", mean > 0 ? "low" : "high", std::abs(mean),
+                  additive() ? "" : ", on the scale of the linear predictor"),
       found_.intercept ? "These rows differ from those that the model was fitted to: fit it again."
                        : "Fit an intercept.");
 }
 
 void Examiner::check_size() {
-  if (found_.least_squares && fit_.rows() < least_rows_per_parameter * found_.parameters) {
+  if (found_.has_std_errors && has_scale(found_.family) && fit_.rows() < least_rows_per_parameter * found_.parameters) {
     add(Severity::warning, "few_rows",
         fmt::format("There are only {} rows for {} parameters, so R² flatters the model and the tests are weak.",
                     fit_.rows(), found_.parameters),
@@ -167,13 +150,24 @@ void Examiner::check_curvature() {
   if (!encoding_.transforms.squares) options.push_back(fmt::format("squares ({})", spell_option("squares")));
   if (!encoding_.transforms.interactions)
     options.push_back(fmt::format("interactions ({})", spell_option("interactions")));
-  const bool suspect = !findings.empty() && findings.front().kind == "influential_rows";
+  const bool suspect = !influential_.empty();
+  const std::string gain =
+      additive() ? fmt::format("remove {:.0f}% of the squared error (RESET", 100 * evidence_.curvature)
+                 : fmt::format(
+                       "make up {:.0f}% of what the model explains, so a term is missing or the link is wrong "
+                       "(link test",
+                       100 * evidence_.curvature);
   add(evidence_.curvature > serious_curvature && !suspect ? Severity::serious : Severity::warning, "curvature",
-      fmt::format("The residuals bend with the fit: a curve would remove {:.0f}% of the squared error (RESET, {}).{}",
-                  100 * evidence_.curvature, p_text(found_.reset.p_value),
+      fmt::format("The residuals bend with the fit: a curve would {}, {}).{}", gain, p_text(found_.reset.p_value),
                   suspect ? " An influential row can cause this." : ""),
       options.empty() ? "Look for a threshold, a cap on the target or a missing predictor."
                       : fmt::format("Try {}.", fmt::join(options, " or ")));
+}
+
+std::string Examiner::cure_for_variance(bool grows) const {
+  if (additive()) return grows && log_may_help() ? use_log() : "weights that fall as the noise grows";
+  if (grows && found_.family == Family::gamma) return fmt::format("least squares with {}", use_log());
+  return fmt::format("the Tweedie family with a {} power", grows ? "higher" : "lower");
 }
 
 void Examiner::check_variance() {
@@ -187,7 +181,12 @@ void Examiner::check_variance() {
   const bool grows = by_fit && evidence_.variance_by_fit > 0;
   std::string problem;
   if (by_fit) {
-    problem = fmt::format("{} with the fit ({})", grows ? "grows" : "falls", p_text(found_.variance_trend.p_value));
+    const char* against_family = grows ? "grows faster than the family allows" : "grows slower than the family expects";
+    problem = fmt::format("{} ({})",
+                          !additive() ? against_family
+                          : grows     ? "grows with the fit"
+                                      : "falls with the fit",
+                          p_text(found_.variance_trend.p_value));
   } else if (shows(found_.breusch_pagan, evidence_.variance_by_terms) && reliable(found_.breusch_pagan)) {
     problem = fmt::format("changes with the predictors (Breusch-Pagan, {})", p_text(found_.breusch_pagan.p_value));
   } else if (found_.white && shows(*found_.white, evidence_.variance_by_products) && reliable(*found_.white)) {
@@ -195,15 +194,15 @@ void Examiner::check_variance() {
   } else {
     return;
   }
-  const std::string cure = grows && log_may_help() ? use_log() : "weights that fall as the noise grows";
+  const std::string cure = cure_for_variance(grows);
   if (classical()) {
     add(Severity::warning, "unequal_variance",
         fmt::format("The variance {}, so classical standard errors and intervals are unreliable.", problem),
-        fmt::format("Use {}, or try {}.", use_hc3(), cure));
+        fmt::format("Use {}, or try {}.", use_robust_errors(), cure));
   } else {
     add(Severity::note, "unequal_variance",
         fmt::format("The variance {}, so some predictions are less sure than others.{}", problem,
-                    found_.least_squares ? " The robust standard errors allow for it." : ""),
+                    found_.has_std_errors ? " The robust standard errors allow for it." : ""),
         fmt::format("Try {}.", cure));
   }
 }
@@ -219,41 +218,60 @@ void Examiner::check_independence() {
   add(Severity::warning, "autocorrelation",
       fmt::format("Neighbouring rows have related residuals (correlation {:.2f}, Durbin-Watson {:.2f}), so {} mislead.",
                   correlation, found_.durbin_watson,
-                  found_.least_squares ? "standard errors and shuffled folds" : "shuffled folds"),
+                  found_.has_std_errors ? "standard errors and shuffled folds" : "shuffled folds"),
       fmt::format("If the rows come in groups or periods, name them ({}) for clustered errors and grouped folds. "
                   "For a time series, add a trend or lagged columns, and validate in time order ({}).",
                   spell_option("groups"), spell_option("time")));
 }
 
-void Examiner::check_rows() {
-  if (std::isnan(found_.parameters) && follows_leverage()) return;
+/// Overdispersion makes every row of counts look that much more extreme, and has a finding of its own.
+double Examiner::excess_dispersion() const {
+  return found_.overdispersion.p_value < alarm_level ? std::max(found_.dispersion, 1.0) : 1;
+}
+
+/// The standard deviation of a deviance residual. Those of very skewed amounts can spread more than Pearson's.
+double Examiner::deviance_spread() const {
+  if (!has_scale(found_.family)) return std::sqrt(excess_dispersion());
+  return std::max(found_.sigma, std::sqrt(found_.deviance / fit_.rows()));
+}
+
+void Examiner::check_influence() {
   // A typical Cook's distance is 1/df, so with few degrees of freedom the usual 0.5 would flag ordinary rows.
   const double high_cooks = std::max(0.5, 25 / found_.residual_df);
-  const Indices influential = rows_beyond(found_.rows.cooks_distance, high_cooks);
-  if (!influential.empty() && found_.residual_df >= 1) {
-    add(Severity::serious, "influential_rows",
-        fmt::format("The fit leans heavily on {}, with a Cook's distance above {:.2g}.", name_rows(influential),
-                    high_cooks),
-        "Check for errors of entry, and see whether your conclusions hold without any such row.");
-  }
+  if (!(found_.residual_df >= 1)) return;
+  influential_ = rows_beyond(found_.rows.cooks_distance, high_cooks * excess_dispersion());
+  if (influential_.empty()) return;
+  add(Severity::serious, "influential_rows",
+      fmt::format("The fit leans heavily on {}, with a Cook's distance above {:.2g}.", name_rows(influential_),
+                  high_cooks * excess_dispersion()),
+      "Check for errors of entry, and see whether your conclusions hold without any such row.");
+}
+
+void Examiner::check_outliers() {
+  if (std::isnan(found_.parameters) && follows_leverage()) return;
   // Bonferroni's bound: among n normal residuals, one this large has at most the alarm level's chance.
   const double df = found_.least_squares ? found_.residual_df - 1 : fit_.rows() - 1;
   const double limit = t_critical(alarm_level / fit_.rows(), df);
-  Indices outliers = rows_beyond(found_.least_squares ? found_.rows.studentized : found_.rows.standardized, limit);
-  std::erase_if(outliers, [&](Index row) { return std::ranges::find(influential, row) != influential.end(); });
+  const Diagnosis::Rows& rows = found_.rows;
+  // Pearson's residuals of rare events are far from normal, and deviance residuals are near it.
+  Indices outliers = additive() ? rows_beyond(found_.least_squares ? rows.studentized : rows.standardized, limit)
+                                : rows_beyond(rows.deviance_residual, limit * deviance_spread());
+  std::erase_if(outliers, [&](Index row) { return std::ranges::contains(influential_, row); });
   if (outliers.empty()) return;
-  add(Severity::warning, "outliers",
-      fmt::format("The fit misses {} by more than {:.1f} standard deviations, too far for normal noise.",
-                  name_rows(outliers), limit),
+  const bool resisted = found_.family == Family::huber;
+  add(resisted ? Severity::note : Severity::warning, "outliers",
+      fmt::format("The fit misses {} by more than {:.1f} standard deviations, too far for {}.{}", name_rows(outliers),
+                  limit, additive() ? "normal noise" : "chance", resisted ? " Huber's loss limits their pull." : ""),
       "Check for errors of entry, or for a cause that the model lacks. Do not drop a row just because it fits badly.");
 }
 
 void Examiner::check_leverage_one() {
-  if (found_.leverage_one.empty()) return;
+  // A table of counts may be saturated, and its classical errors need no residuals.
+  if (found_.leverage_one.empty() || (classical() && !has_scale(found_.family))) return;
   add(Severity::warning, "leverage_one",
       fmt::format("The fit is forced through {}, of leverage 1: a coefficient rests on one row alone, so that row's "
                   "residual checks are undefined{}.",
-                  name_rows(found_.leverage_one), found_.least_squares ? " and HC2 and HC3 leave it out" : ""),
+                  name_rows(found_.leverage_one), found_.has_std_errors ? " and HC2 and HC3 leave it out" : ""),
       "Merge rare levels, check for an extreme value, or use ridge.");
 }
 
@@ -281,16 +299,15 @@ void Examiner::check_dependence() {
   }
   if (found_.dependencies.size() > parts.size())
     parts.push_back(fmt::format("and {} more", found_.dependencies.size() - parts.size()));
-  add(found_.least_squares ? Severity::warning : Severity::note, "dependent_terms",
+  add(found_.has_std_errors ? Severity::warning : Severity::note, "dependent_terms",
       fmt::format("Some terms are exact combinations of others, so the data cannot tell their effects apart: {}.",
                   fmt::join(parts, "; ")),
       "Drop one column of each set. The fitted values stay the same.");
 }
 
 void Examiner::check_constants() {
-  Indices constant = index_range(0, std::ssize(found_.terms));
-  std::erase_if(constant, [&](Index term) { return found_.terms[term].standing != Standing::constant; });
-  if (constant.empty() || !found_.least_squares) return;
+  const Indices constant = terms_with(Standing::constant);
+  if (constant.empty() || !found_.has_std_errors) return;
   add(Severity::note, "constant_terms",
       fmt::format("No effect can be estimated for {}, which is the same in every row.", name_terms(constant)),
       "Nothing needs doing: such a term gets a coefficient of 0.");
@@ -299,42 +316,59 @@ void Examiner::check_constants() {
 void Examiner::check_collinearity() {
   // A product is collinear with its own factors by construction, which harms nothing.
   if (!encoding_.products.empty()) return;
-  Indices high = index_range(0, std::ssize(found_.terms));
+  Indices high = index_range(0, fit_.view.terms().count);
   std::erase_if(
       high, [&](Index term) { return !std::isfinite(found_.terms[term].vif) || found_.terms[term].vif <= high_vif; });
   // Without an intercept the VIFs are uncentred, and are high for any columns with large means.
-  if (high.empty() || !found_.intercept) return;
+  if (high.empty() || !fit_.view.intercept()) return;
   std::ranges::stable_sort(high, std::greater(), [&](Index term) { return found_.terms[term].vif; });
   const double worst = found_.terms[high[0]].vif;
   // With few rows per parameter, chance alone inflates every VIF by about n/(n − k).
   if (worst * (1 - static_cast<double>(fit_.basis->size()) / fit_.rows()) <= high_vif) return;
-  add(found_.least_squares ? Severity::warning : Severity::note, "collinearity",
+  add(found_.has_std_errors ? Severity::warning : Severity::note, "collinearity",
       fmt::format("Other terms nearly determine {} (VIF up to {:.3g}), so their separate effects are uncertain.",
                   name_terms(high), worst),
-      found_.least_squares ? "Predictions are not harmed. To interpret them, drop or combine some, or use ridge."
-                           : "Predictions are not harmed. See with compare how steadily each is selected.");
+      found_.has_std_errors ? "Predictions are not harmed. To interpret them, drop or combine some, or use ridge."
+                            : "Predictions are not harmed. See with compare how steadily each is selected.");
 }
 
-}  // namespace
-
-std::vector<Diagnosis::Finding> find_problems(const Regression& fit, const Diagnosis& diagnosis,
-                                              const Evidence& evidence) {
-  Examiner examiner(fit, diagnosis, evidence);
-  if (!examiner.check_degenerate()) {
-    examiner.check_rows();
-    examiner.check_bias();
-    examiner.check_curvature();
-    examiner.check_variance();
-    examiner.check_independence();
-    examiner.check_size();
-    examiner.check_leverage_one();
-    examiner.check_normality();
+std::vector<Diagnosis::Finding> Examiner::examine() && {
+  // Separated rows are fitted exactly and have all but lost their weights, which looks like other faults.
+  const bool separated = check_separation();
+  if (separated || !check_degenerate()) {
+    if (!separated) {
+      check_influence();
+      check_outliers();
+      if (is_row_wise(found_.family)) check_bias();
+      check_curvature();
+      check_variance();
+      check_independence();
+    }
+    check_size();
+    if (!separated) check_leverage_one();
+    check_normality();
+    check_counts();
+    check_dispersion();
+    check_zeros();
+    check_hazards();
+    check_events();
   }
-  examiner.check_dependence();
-  examiner.check_collinearity();
-  examiner.check_constants();
-  std::ranges::stable_sort(examiner.findings, {}, &Diagnosis::Finding::severity);
-  return std::move(examiner.findings);
+  check_dependence();
+  if (!separated) check_collinearity();
+  check_constants();
+  check_uninformed();
+  std::ranges::stable_sort(findings_, {}, &Diagnosis::Finding::severity);
+  return std::move(findings_);
+}
+
+void conclude(const Regression& fit, const Evidence& evidence, Diagnosis& diagnosis) {
+  if (!is_additive(diagnosis.family)) {
+    for (auto* estimates : {&diagnosis.terms, &diagnosis.intercepts}) {
+      for (Diagnosis::Estimate& estimate : *estimates) add_ratio(estimate);
+    }
+  }
+  if (!diagnosis.intercepts.empty()) diagnosis.intercept = diagnosis.intercepts.front();
+  diagnosis.findings = Examiner(fit, diagnosis, evidence).examine();
 }
 
 }  // namespace riata

@@ -1,4 +1,4 @@
-// Standard errors and tests of the coefficients of least squares.
+// Standard errors and tests of the coefficients.
 #include <algorithm>
 #include <cmath>
 
@@ -12,6 +12,8 @@
 namespace riata {
 namespace {
 
+using Standing = Diagnosis::Standing;
+
 /// A share of a variance, or of a squared length, below which there is only rounding.
 constexpr double negligible = 1e-10;
 
@@ -22,13 +24,19 @@ Matrix orthogonal_complement(const Matrix& constraints) {
   return vectors.leftCols((values.array() < negligible).count());
 }
 
-/// The coefficients of the independent terms and the intercept, with all that is needed to test them.
+/// Infinite where the statistics are z and χ².
+double degrees_of_freedom(const Sweep& sweep, const Diagnosis& diagnosis) {
+  if (!has_scale(diagnosis.family)) return infinity;
+  return sweep.clusters > 0 ? static_cast<double>(sweep.clusters - 1) : diagnosis.residual_df;
+}
+
+/// Each output's coefficients of the independent terms and the intercept, with all that is needed to test them.
 class Estimates {
  public:
-  Estimates(const Regression& fit, const Sweep& sweep, const Diagnosis& diagnosis);
+  Estimates(const Regression& fit, const Equations& equations, const Sweep& sweep, const Diagnosis& diagnosis);
 
   void describe(Index position, double critical, Diagnosis::Estimate& estimate) const;
-  /// Wald's F test that all that can be estimated of the terms [begin, end) is zero. With the classical covariance it
+  /// Wald's test that all that can be estimated of the terms [begin, end) is zero. For classical least squares it
   /// equals the F test of dropping them.
   [[nodiscard]] Diagnosis::Test test(Index begin, Index end) const;
   [[nodiscard]] double df() const { return df_; }
@@ -38,6 +46,8 @@ class Estimates {
 
   const Regression& fit_;
   const LeastSquares& least_squares_;
+  const Diagnosis& diagnosis_;
+  Index side_;  ///< Positions for each output.
   double df_;
   // What follows is in units of `lengths_`, in which each coefficient has the classical variance σ².
   Vector lengths_;
@@ -46,18 +56,26 @@ class Estimates {
   Matrix unseen_pulls_;  ///< How each row of leverage 1 moves the coefficients, unseen by a robust estimator.
 };
 
-Estimates::Estimates(const Regression& fit, const Sweep& sweep, const Diagnosis& diagnosis)
+Estimates::Estimates(const Regression& fit, const Equations& equations, const Sweep& sweep, const Diagnosis& diagnosis)
     : fit_(fit),
       least_squares_(fit.basis->fit()),
-      df_(sweep.clusters > 0 ? static_cast<double>(sweep.clusters - 1) : diagnosis.residual_df),
-      lengths_(fit.basis->to_coefficients().rowwise().norm()),
+      diagnosis_(diagnosis),
+      side_(equations.to_coefficients.rows() / fit.intercepts.size()),
+      df_(degrees_of_freedom(sweep, diagnosis)),
+      lengths_(equations.to_coefficients.rowwise().norm()),
+      coefficients_(Vector::Zero(lengths_.size())),
       unseen_pulls_(lengths_.size(), 0) {
-  const Matrix map = (lengths_.cwiseInverse().asDiagonal() * fit.basis->to_coefficients()).transpose();
-  coefficients_ = fit.beta(least_squares_.basis);
-  for (Index d = 0; d < std::ssize(least_squares_.dependent); ++d) {
-    coefficients_ += fit.beta[least_squares_.dependent[d]] * least_squares_.combination.col(d);
+  lengths_ = (lengths_.array() > 0).select(lengths_, 1);
+  const Matrix map = (lengths_.cwiseInverse().asDiagonal() * equations.to_coefficients).transpose();
+  for (Index output = 0; output < fit.intercepts.size(); ++output) {
+    const auto beta = fit.beta.segment(output * fit.view.terms().count, fit.view.terms().count);
+    auto own = coefficients_.segment(output * side_, std::ssize(least_squares_.basis));
+    own = beta(least_squares_.basis);
+    for (Index d = 0; d < std::ssize(least_squares_.dependent); ++d) {
+      own += beta[least_squares_.dependent[d]] * least_squares_.combination.col(d);
+    }
   }
-  coefficients_.array() /= lengths_.head(coefficients_.size()).array();
+  coefficients_.array() /= lengths_.array();
   if (sweep.covariance.size() == 0) {
     covariance_ = diagnosis.sigma * diagnosis.sigma * gram(Operand::of(map));
     return;
@@ -67,14 +85,14 @@ Estimates::Estimates(const Regression& fit, const Sweep& sweep, const Diagnosis&
   for (Index i = 0; i < sweep.leverage.size(); ++i) {
     if (sweep.leverage[i] == 1) forced.push_back(i);
   }
-  if (!forced.empty()) unseen_pulls_ = inner_product(map, fit.basis->rows().at(forced));
+  if (!forced.empty()) unseen_pulls_ = inner_product(map, equations.at(forced).directions);
 }
 
 void Estimates::describe(Index position, double critical, Diagnosis::Estimate& estimate) const {
-  if (estimate.standing != Diagnosis::Standing::estimated) return;
+  if (estimate.standing != Standing::estimated) return;
   estimate.std_error = lengths_[position] * std::sqrt(std::max(covariance_(position, position), 0.0));
   if (unseen_pulls_.row(position).squaredNorm() > negligible) {
-    estimate.standing = Diagnosis::Standing::single_row;
+    estimate.standing = Standing::single_row;
     return;
   }
   estimate.lower = estimate.coefficient - critical * estimate.std_error;
@@ -89,10 +107,15 @@ void Estimates::describe(Index position, double critical, Diagnosis::Estimate& e
 /// terms under test, and the pulls of rows of leverage 1.
 Matrix Estimates::constraints(const Indices& positions, Index begin, Index end) const {
   const Index dependences = std::ssize(least_squares_.dependent);
-  Matrix found = Matrix::Zero(std::ssize(positions), dependences + unseen_pulls_.cols());
+  const Index outputs = fit_.intercepts.size();
+  Matrix found = Matrix::Zero(std::ssize(positions), outputs * dependences + unseen_pulls_.cols());
   for (Index d = 0; d < dependences; ++d) {
     if (least_squares_.dependent[d] >= begin && least_squares_.dependent[d] < end) continue;
-    found.col(d) = least_squares_.combination.col(d)(positions).cwiseQuotient(lengths_(positions)).normalized();
+    for (Index output = 0; output < outputs; ++output) {
+      Vector free = Vector::Zero(lengths_.size());
+      free.segment(output * side_, least_squares_.combination.rows()) = least_squares_.combination.col(d);
+      found.col(d * outputs + output) = free(positions).cwiseQuotient(lengths_(positions)).normalized();
+    }
   }
   found.rightCols(unseen_pulls_.cols()) = unseen_pulls_(positions, Eigen::all);
   return found;
@@ -101,7 +124,12 @@ Matrix Estimates::constraints(const Indices& positions, Index begin, Index end) 
 Diagnosis::Test Estimates::test(Index begin, Index end) const {
   Indices positions;
   for (Index k = 0; k < std::ssize(least_squares_.basis); ++k) {
-    if (least_squares_.basis[k] >= begin && least_squares_.basis[k] < end) positions.push_back(k);
+    if (least_squares_.basis[k] < begin || least_squares_.basis[k] >= end) continue;
+    for (Index output = 0; output < fit_.intercepts.size(); ++output) {
+      const Standing standing = diagnosis_.terms[fit_.slot(output, k)].standing;
+      if (standing == Standing::separated) return {};
+      if (standing != Standing::uninformed) positions.push_back(output * side_ + k);
+    }
   }
   if (positions.empty() || fit_.exact) return {};
   Vector values = coefficients_(positions);
@@ -129,22 +157,26 @@ Diagnosis::Test classical_overall_test(const Regression& fit, double df) {
 
 }  // namespace
 
-void infer(const Regression& fit, const Sweep& sweep, Diagnosis& diagnosis) {
+void infer(const Regression& fit, const Equations& equations, const Sweep& sweep, Diagnosis& diagnosis) {
+  diagnosis.clusters = sweep.clusters;
   for (const Input& input : fit.view.data().encoding->inputs) {
     if (!input.categorical()) continue;
     diagnosis.text_columns.push_back({input.name, input.first_term, input.first_term + input.width()});
   }
-  if (diagnosis.residual_df == 0 || fit.basis->size() == 0) return;
+  if (std::isnan(diagnosis.sigma) || equations.width() == 0) return;
 
-  const Estimates estimates(fit, sweep, diagnosis);
+  const Estimates estimates(fit, equations, sweep, diagnosis);
   const double critical = t_critical(1 - diagnosis.confidence, estimates.df());
-  const Indices& terms = fit.basis->terms();
-  for (Index k = 0; k < std::ssize(terms); ++k) estimates.describe(k, critical, diagnosis.terms[terms[k]]);
-  if (diagnosis.intercept) estimates.describe(std::ssize(terms), critical, *diagnosis.intercept);
+  const Index side = equations.to_coefficients.rows() / fit.intercepts.size();
+  for (Index k = 0; k < equations.to_coefficients.rows(); ++k) {
+    if (auto* estimate = estimate_at(diagnosis, fit.slot(k / side, k % side)))
+      estimates.describe(k, critical, *estimate);
+  }
   for (Diagnosis::ColumnTest& column : diagnosis.text_columns) column.test = estimates.test(column.begin, column.end);
 
-  const bool classical = diagnosis.covariance == Covariance::classical;
-  diagnosis.f_test = classical ? classical_overall_test(fit, estimates.df()) : estimates.test(0, fit.beta.size());
+  const bool by_squares = diagnosis.least_squares && diagnosis.covariance == Covariance::classical;
+  diagnosis.f_test =
+      by_squares ? classical_overall_test(fit, estimates.df()) : estimates.test(0, fit.view.terms().count);
 }
 
 }  // namespace riata

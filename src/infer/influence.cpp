@@ -3,22 +3,35 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.hpp"
 #include "base/memory.hpp"
 #include "base/run.hpp"
 #include "infer/regression.hpp"
+#include "linalg/product.hpp"
 
 namespace riata {
 namespace {
+
+bool wants_dfbetas(std::optional<bool> asked, double cells) {
+  constexpr double most_cheap = 1e6;
+  constexpr double most = 5e8;  // 4 GB.
+  if (asked.value_or(false) && cells > most) {
+    fail("DFBETAS would be {:.0f} numbers, and the limit is {:.0f}; use fewer rows or terms", cells, most);
+  }
+  return asked.value_or(cells <= most_cheap);
+}
 
 void measure_whole(const Regression& fit, const Vector& leverage, Diagnosis& found) {
   const Rows::Statistics& statistics = fit.view.statistics();
   const double n = fit.rows();
   found.parameters = found.least_squares ? static_cast<double>(fit.basis->size()) : leverage.sum();
   found.residual_df = n - found.parameters;
+  found.deviance = fit.squares;
+  found.null_deviance = statistics.weight * statistics.y_squares[0];
   constexpr double least_df = 1e-6;  // A sum of leverages is not exact.
   const bool has_noise = !(found.residual_df < least_df);
   if (has_noise) found.sigma = std::sqrt(fit.squares / (std::isnan(found.residual_df) ? n : found.residual_df));
-  if (statistics.y_squares[0] > 0) found.r2 = 1 - fit.squares / (statistics.weight * statistics.y_squares[0]);
+  if (statistics.y_squares[0] > 0) found.r2 = 1 - found.deviance / found.null_deviance;
   if (has_noise) found.adjusted_r2 = 1 - (1 - found.r2) * (n - (fit.view.intercept() ? 1 : 0)) / found.residual_df;
   if (fit.exact || !has_noise) return;
   const double log_weights = fit.view.sample().weights.array().log().sum();
@@ -54,6 +67,10 @@ void measure_row(const Regression& fit, Index i, Diagnosis& found) {
 
 void measure_fit(const Regression& fit, const Vector& leverage, Diagnosis& diagnosis) {
   measure_whole(fit, leverage, diagnosis);
+  measure_rows(fit, leverage, diagnosis);
+}
+
+void measure_rows(const Regression& fit, const Vector& leverage, Diagnosis& diagnosis) {
   const Index n = leverage.size();
   Diagnosis::Rows& rows = diagnosis.rows;
   rows.leverage = to_std(leverage);
@@ -70,26 +87,34 @@ void measure_fit(const Regression& fit, const Vector& leverage, Diagnosis& diagn
   }
 }
 
-void add_dfbetas(const Regression& fit, Diagnosis& diagnosis) {
-  const Basis& basis = *fit.basis;
+void add_dfbetas(const Regression& fit, const Equations& equations, std::optional<bool> asked, Diagnosis& diagnosis) {
+  using enum Diagnosis::Standing;
   Diagnosis::Rows& rows = diagnosis.rows;
-  const Index n = fit.residuals.size();
-  const Index p = fit.beta.size();
-  const Index columns = p + (diagnosis.intercept ? 1 : 0);
+  const Index n = equations.rows;
+  const Index columns = std::ssize(diagnosis.terms) + std::ssize(diagnosis.intercepts);
+  if (!wants_dfbetas(asked, fit.rows() * static_cast<double>(columns))) return;
   reserve_large(rows.dfbetas, n * columns);
   rows.dfbetas.assign(n * columns, undefined);
   Eigen::Map<Matrix> result(rows.dfbetas.data(), n, columns);
 
-  // Deleting row i moves coefficient j by (Aq_i)_j·e_i/(1 − h_i), and its standard error is then σ_(i)·|A_j|.
-  const Vector moves = as_vector(rows.studentized).array() / (1 - as_vector(rows.leverage).array()).sqrt();
-  const Vector lengths = basis.to_coefficients().rowwise().norm();
-  basis.pulls().for_each_block([&](Index, Index first, const Matrix& pulls) {
-    for (Index k = 0; k < basis.size(); ++k) {
-      const Index term = k < std::ssize(basis.terms()) ? basis.terms()[k] : p;
-      const Diagnosis::Estimate& estimate = term < p ? diagnosis.terms[term] : *diagnosis.intercept;
-      if (estimate.standing == Diagnosis::Standing::dependent) continue;
-      result.col(term).segment(first, pulls.cols()) =
-          pulls.row(k).transpose().cwiseProduct(moves.segment(first, pulls.cols())) / lengths[k];
+  // Deleting row i moves coefficient j by (As_i)_j/(1 − h_i), for its score s_i: exactly for least squares, and else
+  // by one Newton step. The standard error is σ·|A_j|, and only least squares has a σ without the row.
+  const Matrix pulls = equations.to_coefficients.rowwise().normalized().transpose();
+  const Index side = pulls.cols() / fit.intercepts.size();
+  const auto move = [&](Index i, double factor) {
+    const double left = std::isnan(rows.leverage[i]) ? 1 : 1 - rows.leverage[i];
+    if (diagnosis.least_squares) return rows.studentized[i] / std::sqrt(left);
+    return left == 0 ? undefined : factor / (left * diagnosis.sigma);
+  };
+  equations.for_each_block([&](Index, Index first, const Scores& scores) {
+    Vector moves(scores.factors.size());
+    for (Index i = 0; i < moves.size(); ++i) moves[i] = move(first + i, scores.factors[i]);
+    const Matrix along = inner_product(scores.directions, pulls);
+    for (Index k = 0; k < along.cols(); ++k) {
+      const Index slot = fit.slot(k / side, k % side);
+      const Diagnosis::Estimate* estimate = estimate_at(diagnosis, slot);
+      if (estimate == nullptr || (estimate->standing != estimated && estimate->standing != single_row)) continue;
+      result.col(slot).segment(first, moves.size()) = along.col(k).cwiseProduct(moves);
     }
   });
 }

@@ -1,4 +1,4 @@
-// The passes over the rows of Q: leverages, and the sums inside the sandwich estimators.
+// The passes over the rows' scores: leverages, and the sums inside the sandwich estimators.
 #include <algorithm>
 #include <cmath>
 
@@ -12,19 +12,19 @@
 namespace riata {
 namespace {
 
-/// Writes each q_i's squared length.
-void measure_rows(const Matrix& q, double rounding, VectorRef leverage) {
-  for (Index i = 0; i < q.cols(); ++i) {
-    const double length = q.col(i).squaredNorm();
-    leverage[i] = length > 1 - rounding ? 1 : length;
-  }
-}
-
 Vector leverages(const RowMap& map, Index rows, double rounding) {
   Vector leverage(rows);
-  map.for_each_block(
-      [&](Index, Index first, const Matrix& q) { measure_rows(q, rounding, leverage.segment(first, q.cols())); });
+  map.for_each_block([&](Index, Index first, const Matrix& q) {
+    leverage.segment(first, q.cols()) = snap_leverage(q.colwise().squaredNorm(), rounding);
+  });
   return leverage;
+}
+
+template <class Positions>
+void record(const Scores& scores, const Positions& positions, Sweep& sweep) {
+  sweep.leverage(positions) = scores.leverage;
+  sweep.displacement(positions) =
+      scores.directions.colwise().squaredNorm().transpose().cwiseProduct(scores.factors.cwiseAbs2());
 }
 
 /// √ω for one row. A row of leverage 1 has no residual to learn from, and HC2 and HC3 would divide 0 by 0.
@@ -39,20 +39,19 @@ Matrix total(std::vector<Matrix> shares) {
   return std::move(shares[0]);
 }
 
-Sweep sweep_by_rows(const Regression& fit, const RowMap& map, Covariance covariance) {
-  Vector leverage(fit.residuals.size());
-  std::vector<Matrix> sums(map.tasks(), Matrix::Zero(map.width(), map.width()));
-  map.for_each_block([&](Index task, Index first, const Matrix& q) {
-    measure_rows(q, fit.basis->rounding(), leverage.segment(first, q.cols()));
-    Vector factors(q.cols());
-    for (Index i = 0; i < q.cols(); ++i) {
-      factors[i] = sandwich_factor(covariance, fit.residuals[first + i], leverage[first + i]);
-    }
-    Operand scores = Operand::of(q).transposed();
-    scores.rows.scale = factors.data();
-    sums[task] += gram(scores);
+void sweep_by_rows(const Equations& equations, Covariance covariance, Sweep& sweep) {
+  const Index side = covariance == Covariance::classical ? 0 : equations.width();
+  std::vector<Matrix> sums(equations.tasks(), Matrix::Zero(side, side));
+  equations.for_each_block([&](Index task, Index first, const Scores& scores) {
+    record(scores, Eigen::seqN(first, scores.factors.size()), sweep);
+    if (side == 0) return;
+    const Vector factors = scores.factors.binaryExpr(
+        scores.leverage, [&](double factor, double leverage) { return sandwich_factor(covariance, factor, leverage); });
+    Operand scaled = Operand::of(scores.directions).transposed();
+    scaled.rows.scale = factors.data();
+    sums[task] += gram(scaled);
   });
-  return {.leverage = std::move(leverage), .covariance = total(std::move(sums))};
+  sweep.covariance = total(std::move(sums));
 }
 
 /// The sample's positions, one cluster after another.
@@ -77,14 +76,13 @@ struct Clusters {
 };
 
 /// Σ s_g s_gᵀ, where s_g = Σ e_i q_i over a cluster. Taking clusters in turn means that only a block's are ever held.
-Sweep sweep_by_clusters(const Regression& fit, const RowMap& map) {
-  const Clusters clusters(fit.view.data().groups, fit.view.sample());
+void sweep_by_clusters(const Clusters& clusters, const Equations& equations, Sweep& sweep) {
   if (clusters.count() < 2) fail("clustered standard errors need at least 2 groups, and all rows are in one");
-  Vector leverage(fit.residuals.size());
-  std::vector<Matrix> sums(map.tasks(), Matrix::Zero(map.width(), map.width()));
-  parallel_ranges(clusters.count(), map.tasks(), [&](Index task, Index first_cluster, Index last_cluster) {
+  const Index width = equations.width();
+  std::vector<Matrix> sums(equations.tasks(), Matrix::Zero(width, width));
+  parallel_ranges(clusters.count(), equations.tasks(), [&](Index task, Index first_cluster, Index last_cluster) {
     const Index end = clusters.starts[last_cluster];
-    Vector unfinished = Vector::Zero(map.width());
+    Vector unfinished = Vector::Zero(width);
     for (Index first = clusters.starts[first_cluster]; first < end; first += RowMap::block_rows) {
       checkpoint();
       const Index last = std::min(first + RowMap::block_rows, end);
@@ -92,22 +90,21 @@ Sweep sweep_by_clusters(const Regression& fit, const RowMap& map) {
       const Index lowest = clusters.of_position[positions.front()];
       const Index highest = clusters.of_position[positions.back()];
       std::ranges::sort(positions);
-      const Matrix q = map.at(positions);
-      Vector own(q.cols());
-      measure_rows(q, fit.basis->rounding(), own);
-      leverage(positions) = own;
+      const Scores rows = equations.at(positions);
+      record(rows, positions, sweep);
 
-      Matrix scores = Matrix::Zero(q.rows(), highest - lowest + 1);
+      Matrix scores = Matrix::Zero(width, highest - lowest + 1);
       scores.col(0) = unfinished;
-      for (Index i = 0; i < q.cols(); ++i) {
-        scores.col(clusters.of_position[positions[i]] - lowest) += fit.residuals[positions[i]] * q.col(i);
+      for (Index i = 0; i < last - first; ++i) {
+        scores.col(clusters.of_position[positions[i]] - lowest) += rows.factors[i] * rows.directions.col(i);
       }
       unfinished.setZero();
       if (clusters.starts[highest + 1] > last) unfinished.swap(scores.col(highest - lowest));
       sums[task] += gram(Operand::of(scores).transposed());
     }
   });
-  return {.leverage = std::move(leverage), .covariance = total(std::move(sums)), .clusters = clusters.count()};
+  sweep.covariance = total(std::move(sums));
+  sweep.clusters = clusters.count();
 }
 
 Cholesky factor_with_shifts(const Matrix& h, const Vector& shifts) {
@@ -135,16 +132,28 @@ Vector leverage_from_rows(MemoryRows& view, const Indices& terms, const Vector& 
 
 }  // namespace
 
-Sweep sweep_least_squares(const Regression& fit, Covariance covariance) {
-  const RowMap map = fit.basis->rows();
-  if (covariance == Covariance::classical) return {leverages(map, fit.residuals.size(), fit.basis->rounding())};
-  const bool clustered = covariance == Covariance::clustered;
-  Sweep sweep = clustered ? sweep_by_clusters(fit, map) : sweep_by_rows(fit, map, covariance);
-  const double residual_df = fit.rows() - static_cast<double>(map.width());
-  const auto clusters = static_cast<double>(sweep.clusters);
-  if (covariance == Covariance::hc1) sweep.covariance *= fit.rows() / residual_df;
-  if (clustered) sweep.covariance *= clusters / (clusters - 1) * (fit.rows() - 1) / residual_df;
-  return sweep;
+Equations equations_of(const Regression& fit) {
+  const auto at = [&fit, map = fit.basis->rows()](IndexSpan positions) {
+    Scores scores{.directions = map.at(positions), .factors = fit.residuals(positions)};
+    scores.leverage = snap_leverage(scores.directions.colwise().squaredNorm(), fit.basis->rounding());
+    return scores;
+  };
+  return {fit.basis->to_coefficients(), at, fit.residuals.size()};
+}
+
+Sweep sweep(const MemoryRows& view, const Equations& equations, Covariance covariance, Family family) {
+  Sweep result{.leverage = Vector(equations.rows), .displacement = Vector(equations.rows)};
+  const auto n = static_cast<double>(equations.rows);
+  const double residual_df = n - static_cast<double>(equations.width());
+  if (covariance != Covariance::clustered) {
+    sweep_by_rows(equations, covariance, result);
+    if (covariance == Covariance::hc1) result.covariance *= n / residual_df;
+    return result;
+  }
+  sweep_by_clusters(Clusters(view.data().groups, view.sample()), equations, result);
+  const auto clusters = static_cast<double>(result.clusters);
+  result.covariance *= clusters / (clusters - 1) * (family == Family::gaussian ? (n - 1) / residual_df : 1);
+  return result;
 }
 
 bool leverage_is_affordable(MemoryRows& view, Index terms) {

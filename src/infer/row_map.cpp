@@ -137,11 +137,16 @@ Index RowMap::tasks() const {
 }
 
 void RowMap::for_each_block(const Visitor& visit) const {
-  const Stage stage("checking rows", static_cast<double>(sample_.size));
-  parallel_ranges(sample_.size, tasks(), [&](Index task, Index begin, Index end) {
-    for (Index first = begin; first < end; first += block_rows) {
-      const Index last = std::min(first + block_rows, end);
-      visit(task, first, at(index_range(first, last)));
+  for_each_row_block(sample_.size, tasks(),
+                     [&](Index task, Index first, Index last) { visit(task, first, at(index_range(first, last))); });
+}
+
+void for_each_row_block(Index rows, Index tasks, const std::function<void(Index, Index, Index)>& body) {
+  const Stage stage("checking rows", static_cast<double>(rows));
+  parallel_ranges(rows, tasks, [&](Index task, Index begin, Index end) {
+    for (Index first = begin; first < end; first += RowMap::block_rows) {
+      const Index last = std::min(first + RowMap::block_rows, end);
+      body(task, first, last);
       stage.advance(static_cast<double>(last - first));
     }
   });

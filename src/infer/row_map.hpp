@@ -43,4 +43,7 @@ class RowMap {
   std::vector<std::int32_t> shifted_;  ///< Sparse: ascending places of the columns that are centred cell by cell.
 };
 
+/// Calls body(task, first, last) for each block of the positions below `rows`, in `tasks` runs on all threads.
+void for_each_row_block(Index rows, Index tasks, const std::function<void(Index task, Index first, Index last)>& body);
+
 }  // namespace riata

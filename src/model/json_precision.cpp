@@ -29,7 +29,9 @@ Json precision_to_json(const CovarianceFactor& precision) {
           {"basis", precision.basis},
           {"dependent", precision.dependent},
           {"lower", lower},
-          {"combination", to_std(precision.combination.reshaped())}};
+          {"combination", to_std(precision.combination.reshaped())},
+          {"centre", to_std(precision.centre)},
+          {"coefficients", to_std(precision.coefficients)}};
 }
 
 CovarianceFactor precision_from_json(const Parsed& object, Index terms) {
@@ -48,6 +50,12 @@ CovarianceFactor precision_from_json(const Parsed& object, Index terms) {
   }
   const std::vector<double> combination = numbers_from_json(object, "combination", rank * dependent);
   precision.combination = as_vector(combination).reshaped(rank, dependent);
+  const auto all_or_none = [&](const char* key, Index count) -> Vector {
+    if (!object.contains(key) || object[key].empty()) return {};
+    return as_vector(numbers_from_json(object, key, count));
+  };
+  precision.centre = all_or_none("centre", terms);
+  precision.coefficients = all_or_none("coefficients", terms + 1);
   if (precision.rows < 1 || precision.weight <= 0 || precision.mse < 0 ||
       (precision.lower.diagonal().array() == 0).any()) {
     damaged("'precision' is not that of any fit");

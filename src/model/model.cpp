@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/names.hpp"
+#include "base/run.hpp"
+#include "infer/precision.hpp"
 #include "loss/metrics.hpp"
 #include "model/baseline.hpp"
 #include "table/dataset.hpp"
@@ -190,6 +192,13 @@ Model make_model(const Dataset& data, const Path& path, std::size_t position, co
   Model model = make_model(data.contents().encoding, path, position, options);
   if (model.family == Family::cox)
     model.baseline = std::make_shared<const BaselineHazard>(baseline_hazard(model, data));
+  const bool exact = model.family == Family::gaussian ? path.rank >= 0 && !data.contents().filled_rows.empty()
+                                                      : options.solver.method == Solver::automatic;
+  if (exact && model.lambda == 0 && model.lower.empty() && model.upper.empty() &&
+      model.certificate.status == Status::converged) {
+    const Run run(options.run);
+    model.precision = measure_precision(data, model);
+  }
   return model;
 }
 

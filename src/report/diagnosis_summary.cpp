@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "infer/families.hpp"
+#include "loss/loss.hpp"
 #include "report/text.hpp"
 #include "riata/diagnose.hpp"
+#include "select/likelihood.hpp"
 
 namespace riata {
 namespace {
@@ -36,130 +41,196 @@ Summary::Section findings_section(const Diagnosis& found) {
   return section;
 }
 
+bool is_gaussian(const Diagnosis& found) { return found.family == Family::gaussian; }
+bool has_ratios(const Diagnosis& found) { return !is_additive(found.family); }
+
+std::string capitalised(std::string_view text) {
+  std::string result(text);
+  if (!result.empty()) result[0] = static_cast<char>(std::toupper(result[0]));
+  return result;
+}
+
+std::vector<Summary::Fact> measures_of_fit(const Diagnosis& found) {
+  if (is_gaussian(found)) {
+    return {{"sigma", "Residual SD", found.sigma},
+            {"r2", "R²", found.r2, "on these rows"},
+            {"adjusted_r2", "Adjusted R²", found.adjusted_r2}};
+  }
+  std::vector<Summary::Fact> facts{{"deviance", "Deviance", found.deviance, "", 6},
+                                   {"null_deviance", "Null deviance", found.null_deviance, "", 6},
+                                   {"r2", "Deviance explained", found.r2, "on these rows", 3}};
+  if (found.family == Family::cox) facts.push_back({"events", "Events", found.events});
+  if (found.family == Family::huber) facts.push_back({"sigma", "Residual SD", found.sigma, "(robust)"});
+  if (!std::isnan(found.dispersion)) {
+    facts.push_back({"dispersion", "Dispersion", found.dispersion, has_scale(found.family) ? "" : "(taken as 1)", 3});
+  }
+  if (!found.reference_class.empty()) facts.push_back({"reference_class", "Reference class", found.reference_class});
+  return facts;
+}
+
 Summary::Section fit_section(const Diagnosis& found) {
   Summary::Section section{.title = "Fit"};
-  section.facts = {
-      {"model", "", found.model},
-      {"target", "", found.target},
-      {"rows", "Rows", std::ssize(found.rows.position)},
-      {"rows_without_target", found.rows_without_target > 0 ? "Left out" : "", found.rows_without_target,
-       "(no target)"},
-      {"rows_incomplete", found.rows_incomplete > 0 ? "Left out" : "", found.rows_incomplete, "(missing cells)"},
-      {"parameters", "Parameters", found.parameters, found.least_squares ? "" : "(effective)"},
-      {"residual_df", "", found.residual_df},
-      {"sigma", "Residual SD", found.sigma},
-      {"r2", "R²", found.r2, "on these rows"},
-      {"adjusted_r2", "Adjusted R²", found.adjusted_r2},
-      {"log_likelihood", "", found.log_likelihood},
-      {"aic", "AIC", found.aic, "", 6},
-      {"bic", "BIC", found.bic, "", 6},
-      {"condition_number", "Condition number", found.condition_number, "(standardised terms)", 3}};
-  if (!found.least_squares) return section;
+  std::vector<Summary::Fact>& facts = section.facts;
+  facts = {{"model", "", found.model},
+           {"family", "", std::string(family_name(found.family))},
+           {"target", "", found.target},
+           {"rows", "Rows", std::ssize(found.rows.position)},
+           {"rows_without_target", found.rows_without_target > 0 ? "Left out" : "", found.rows_without_target,
+            "(no target)"},
+           {"rows_incomplete", found.rows_incomplete > 0 ? "Left out" : "", found.rows_incomplete, "(missing cells)"},
+           {"parameters", "Parameters", found.parameters, found.has_std_errors ? "" : "(effective)"},
+           {"residual_df", "", found.residual_df}};
+  facts.append_range(measures_of_fit(found));
+  if (has_likelihood(found.family)) {
+    facts.push_back({"log_likelihood", "", found.log_likelihood});
+    facts.push_back({"aic", "AIC", found.aic, "", 6});
+    facts.push_back({"bic", "BIC", found.bic, "", 6});
+  }
+  facts.push_back({"condition_number", "Condition number", found.condition_number, "(standardised terms)", 3});
+  if (!found.has_std_errors) return section;
   const std::string name = word(found.covariance, std::array{"", "classical", "HC0", "HC1", "HC2", "HC3", "clustered"});
-  section.facts.push_back({"covariance", "Standard errors", name,
-                           found.clusters > 0 ? fmt::format("({} groups)", format_count(found.clusters)) : ""});
-  section.facts.push_back({"confidence", "", found.confidence});
+  facts.push_back({"covariance", "Standard errors", name,
+                   found.clusters > 0 ? fmt::format("({} groups)", format_count(found.clusters)) : ""});
+  facts.push_back({"confidence", "", found.confidence});
   return section;
 }
 
-std::string remark_on(Standing standing) {
-  return word(standing, std::array{"", "reference level", "constant", "not estimable", "rests on one row", ""});
-}
+/// A column of the table of coefficients.
+struct Field {
+  Summary::Heading heading;
+  double Diagnosis::Estimate::* value;
+};
 
-std::vector<Value> estimate_row(const Diagnosis::Estimate& estimate) {
-  const bool explained = estimate.standing != Standing::estimated;
-  const auto cell = [&](double value) { return explained && std::isnan(value) ? Value() : Value(value); };
-  return {estimate.term,
-          estimate.coefficient,
-          cell(estimate.std_error),
-          cell(estimate.t),
-          cell(estimate.p_value),
-          cell(estimate.lower),
-          cell(estimate.upper),
-          std::isfinite(estimate.vif) ? Value(estimate.vif) : Value(),
-          remark_on(estimate.standing)};
-}
-
-std::vector<Value> column_test_row(const Diagnosis::ColumnTest& column, std::size_t width) {
-  std::vector<Value> row(width);
-  row.front() = column.column;
-  row[4] = column.test.p_value;
-  row.back() = std::isnan(column.test.df)
-                   ? "all levels"
-                   : fmt::format("F({}) = {}", column.test.df, format_number(column.test.statistic, 3));
-  return row;
-}
-
-/// For programs, the terms alone.
-Summary::Table estimates_table(const Diagnosis& found) {
-  Summary::Table table{.key = "coefficients"};
-  for (const char* key : {"term", "coefficient", "std_error", "t", "p_value", "lower", "upper", "vif", "remark"}) {
-    table.columns.push_back({.key = key});
-  }
-  if (found.intercept) table.rows.push_back(estimate_row(*found.intercept));
-  for (const Diagnosis::Estimate& estimate : found.terms) table.rows.push_back(estimate_row(estimate));
-  table.rows_shown = table.rows.size();
-  return table;
-}
-
-/// For people, with the F test of each text column above its levels.
-Summary::Section estimates_section(const Diagnosis& found) {
-  Summary::Section section{.title = "Coefficients"};
+/// Where there are ratios, people see their interval, and programs that of the coefficient too.
+std::vector<Field> estimate_fields(const Diagnosis& found) {
+  using Estimate = Diagnosis::Estimate;
+  const bool ratios = has_ratios(found);
   const double tail = 50 * (1 - found.confidence);
-  Summary::Table& table = section.table;
-  table = {.columns = {{"", "Term"},
-                       {"", "Coefficient"},
-                       {"", "Std. error"},
-                       {"", "t", 3},
-                       {"", "p", 2},
-                       {"", fmt::format("{:.4g}%", tail)},
-                       {"", fmt::format("{:.6g}%", 100 - tail)},
-                       {"", "VIF", 3},
-                       {"", " "}},
-           .rows_shown = terms_shown};
-  if (found.intercept) table.rows.push_back(estimate_row(*found.intercept));
-  auto column = found.text_columns.begin();
-  for (Index term = 0; term < std::ssize(found.terms); ++term) {
-    if (column != found.text_columns.end() && column->begin == term) {
-      table.rows.push_back(column_test_row(*column++, table.columns.size()));
-    }
-    table.rows.push_back(estimate_row(found.terms[term]));
+  const std::string low = fmt::format("{:.4g}%", tail);
+  const std::string high = fmt::format("{:.6g}%", 100 - tail);
+  std::vector<Field> fields{{{"coefficient", "Coefficient"}, &Estimate::coefficient}};
+  if (found.has_std_errors) {
+    const char* statistic = has_scale(found.family) ? "t" : "z";
+    fields.insert(fields.end(), {{{"std_error", "Std. error"}, &Estimate::std_error},
+                                 {{"t", statistic, 3}, &Estimate::t},
+                                 {{"p_value", "p", 2}, &Estimate::p_value},
+                                 {{"lower", ratios ? "" : low}, &Estimate::lower},
+                                 {{"upper", ratios ? "" : high}, &Estimate::upper}});
   }
-  return section;
+  if (ratios) fields.push_back({{"ratio", capitalised(ratio_name(found.family))}, &Estimate::ratio});
+  if (ratios && found.has_std_errors) {
+    fields.push_back({{"ratio_lower", low}, &Estimate::ratio_lower});
+    fields.push_back({{"ratio_upper", high}, &Estimate::ratio_upper});
+  }
+  fields.push_back({{"vif", "VIF", 3}, &Estimate::vif});
+  return fields;
+}
+
+class EstimatesTable {
+ public:
+  explicit EstimatesTable(const Diagnosis& found) : found_(found), fields_(estimate_fields(found)) {}
+
+  /// With `tests`, the test of each text column stands above its levels.
+  [[nodiscard]] Summary::Table make(bool tests) const {
+    Summary::Table table{.key = "coefficients", .columns = {{"term", "Term"}}};
+    if (!found_.classes.empty()) table.columns.push_back({"class", "Class"});
+    for (const Field& field : fields_) table.columns.push_back(field.heading);
+    if (found_.has_std_errors) table.columns.push_back({"remark", " "});
+
+    for (const Diagnosis::Estimate& intercept : found_.intercepts) table.rows.push_back(row(intercept));
+    const std::size_t terms = found_.terms.size() / std::max<std::size_t>(found_.classes.size(), 1);
+    auto column = found_.text_columns.begin();
+    for (std::size_t term = 0; term < terms; ++term) {
+      if (tests && column != found_.text_columns.end() && std::cmp_equal(column->begin, term)) {
+        table.rows.push_back(test_row(*column++, table.columns));
+      }
+      for (std::size_t slot = term; slot < found_.terms.size(); slot += terms) {
+        if (found_.has_std_errors || found_.terms[slot].coefficient != 0) table.rows.push_back(row(found_.terms[slot]));
+      }
+    }
+    return table;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Value> row(const Diagnosis::Estimate& estimate) const {
+    std::vector<Value> cells{estimate.term};
+    if (!found_.classes.empty()) cells.emplace_back(estimate.label);
+    for (const Field& field : fields_) {
+      const double value = estimate.*field.value;
+      const bool blank = field.value == &Diagnosis::Estimate::vif
+                             ? std::isnan(value) || (found_.has_std_errors && std::isinf(value))
+                             : std::isnan(value) && estimate.standing != Standing::estimated;
+      cells.push_back(blank ? Value() : Value(value));
+    }
+    constexpr std::array remarks{"", "reference level", "constant",     "not estimable", "rests on one row",
+                                 "", "separated",       "not estimable"};
+    if (found_.has_std_errors) cells.emplace_back(word(estimate.standing, remarks));
+    return cells;
+  }
+
+  static std::vector<Value> test_row(const Diagnosis::ColumnTest& column,
+                                     const std::vector<Summary::Heading>& headings) {
+    const Diagnosis::Test& test = column.test;
+    std::vector<Value> cells(headings.size());
+    cells.front() = column.column;
+    cells[std::ranges::find(headings, "p_value", &Summary::Heading::key) - headings.begin()] = test.p_value;
+    cells.back() = std::isnan(test.df) ? "all levels"
+                                       : fmt::format("{}({}) = {}", std::isnan(test.df_denominator) ? "χ²" : "F",
+                                                     test.df, format_number(test.statistic, 3));
+    return cells;
+  }
+
+  const Diagnosis& found_;
+  std::vector<Field> fields_;
+};
+
+/// One table for people, and one of the terms alone for programs.
+std::array<Summary::Section, 2> estimates_sections(const Diagnosis& found) {
+  const EstimatesTable maker(found);
+  Summary::Table shown = maker.make(true);
+  shown.key.clear();
+  shown.rows_shown = terms_shown;
+  Summary::Table keyed = maker.make(false);
+  keyed.rows_shown = keyed.rows.size();
+  for (Summary::Heading& heading : keyed.columns) heading.label.clear();
+  return {{{.title = "Coefficients", .table = std::move(shown)}, {.table = std::move(keyed)}}};
 }
 
 Summary::Section given_section(const Diagnosis& found) {
-  Summary::Section section{.title = "Coefficients"};
-  section.table = {.key = "coefficients",
-                   .columns = {{"term", "Term"}, {"coefficient", "Coefficient"}, {"vif", "VIF", 3}},
-                   .rows_shown = given_terms_shown};
-  const auto add = [&](const Diagnosis::Estimate& estimate) {
-    section.table.rows.push_back(
-        {estimate.term, estimate.coefficient, std::isnan(estimate.vif) ? Value() : Value(estimate.vif)});
-  };
-  if (found.intercept) add(*found.intercept);
-  for (const Diagnosis::Estimate& estimate : found.terms) {
-    if (estimate.coefficient != 0) add(estimate);
-  }
-  section.notes = {"There are no standard errors or p-values: they hold only for the exact OLS fit of these rows."};
+  Summary::Section section{.title = "Coefficients", .table = EstimatesTable(found).make(false)};
+  section.table.rows_shown = given_terms_shown;
+  section.notes = {
+      fmt::format("There are no standard errors or p-values: they hold only for the exact {} fit of these rows.",
+                  is_gaussian(found) ? "OLS" : "unpenalised")};
   return section;
 }
 
-Summary::Section column_tests_section(const Diagnosis& found) {
-  Summary::Table table{.key = "text_columns",
-                       .columns = {{"column"}, {"statistic"}, {"df"}, {"df_denominator"}, {"p_value"}}};
-  for (const auto& [column, begin, end, test] : found.text_columns) {
+/// Without a title it is only for programs.
+Summary::Section column_tests_section(std::string key, std::string title,
+                                      std::span<const Diagnosis::ColumnTest> tests) {
+  const auto label = [&](const char* text) { return title.empty() ? "" : text; };
+  Summary::Table table{.key = std::move(key),
+                       .columns = {{"column", label("Column")},
+                                   {"statistic", label("Statistic")},
+                                   {"df", label("df")},
+                                   {"df_denominator"},
+                                   {"p_value", label("p"), 2}},
+                       .rows_shown = title.empty() ? tests.size() : given_terms_shown};
+  for (const auto& [column, begin, end, test] : tests) {
     table.rows.push_back({column, test.statistic, test.df, test.df_denominator, test.p_value});
   }
-  table.rows_shown = table.rows.size();
-  return {.table = std::move(table)};
+  return {.title = std::move(title), .table = std::move(table)};
 }
 
 Summary::Section tests_section(const Diagnosis& found) {
   Summary::Section section{.title = "Tests"};
-  section.facts = {{"durbin_watson", "Durbin-Watson", found.durbin_watson, "(2 for independent rows)", 3},
-                   {"skewness", "Skewness", found.skewness, "", 3},
-                   {"kurtosis", "Kurtosis", found.kurtosis, "(3 for normal residuals)", 3}};
+  if (is_gaussian(found) || !std::isnan(found.durbin_watson)) {
+    section.facts = {{"durbin_watson", "Durbin-Watson", found.durbin_watson, "(2 for independent rows)", 3}};
+  }
+  if (is_gaussian(found)) {
+    section.facts.push_back({"skewness", "Skewness", found.skewness, "", 3});
+    section.facts.push_back({"kurtosis", "Kurtosis", found.kurtosis, "(3 for normal residuals)", 3});
+  }
   section.table = {.key = "tests",
                    .columns = {{"test", ""},
                                {"", "Test"},
@@ -169,13 +240,23 @@ Summary::Section tests_section(const Diagnosis& found) {
                                {"p_value", "p", 2},
                                {"", "A small p means"}}};
   const auto add = [&](const char* key, const char* label, const Diagnosis::Test& test, const char* meaning) {
-    section.table.rows.push_back({key, label, test.statistic, test.df, test.df_denominator, test.p_value, meaning});
+    if (!is_gaussian(found) && std::isnan(test.statistic)) return;
+    const Value df = std::isnan(test.df) && !std::isnan(test.statistic) ? Value() : Value(test.df);  // A z test.
+    section.table.rows.push_back({key, label, test.statistic, df, test.df_denominator, test.p_value, meaning});
   };
   if (found.least_squares) add("f", "F", found.f_test, "some term matters");
+  if (!is_gaussian(found)) {
+    add("likelihood_ratio", "Likelihood ratio", found.likelihood_ratio, "some term matters");
+    add("wald", "Wald", found.f_test, "some term matters");
+    add("overdispersion", "Overdispersion", found.overdispersion, "the counts vary more than the family allows");
+    add("excess_zeros", "Excess zeros", found.excess_zeros, "too many counts are zero");
+    add("proportional_hazards", "Proportional hazards", found.proportional_hazards, "some effect changes over time");
+  }
   add("breusch_pagan", "Breusch-Pagan", found.breusch_pagan, "the variance changes with the terms");
   if (found.white) add("white", "White", *found.white, "it changes with them or their products");
-  add("variance_trend", "Variance trend", found.variance_trend, "it changes with the fitted value");
-  add("reset", "RESET", found.reset, "the relation is curved");
+  add("variance_trend", "Variance trend", found.variance_trend,
+      has_ratios(found) ? "the variance has another power of the mean" : "it changes with the fitted value");
+  add("reset", has_ratios(found) ? "Link test" : "RESET", found.reset, "the relation is curved");
   add("jarque_bera", "Jarque-Bera", found.jarque_bera, "the residuals are not normal");
   return section;
 }
@@ -195,8 +276,8 @@ Summary::Section rows_section(const Diagnosis& found) {
                    .columns = {{"row", "Row"},
                                {"fitted", "Fitted"},
                                {"residual", "Residual"},
-                               {"standardized", "Standardised", 3},
-                               {"leverage", has_cooks ? "Leverage" : "", 3},
+                               {"standardized", found.family == Family::cox ? "Deviance residual" : "Standardised", 3},
+                               {"leverage", has_cooks && found.family != Family::cox ? "Leverage" : "", 3},
                                {"cooks_distance", has_cooks ? "Cook's distance" : "", 3}}};
   for (const std::size_t i : worst) {
     section.table.rows.push_back({rows.position[i] + found.first_row, rows.fitted[i], rows.residual[i],
@@ -236,15 +317,17 @@ Summary summarize(const Diagnosis& diagnosis) {
   Summary summary{.title = fmt::format("Checks of the {} fit of {}", diagnosis.model, target),
                   .sections = {findings_section(diagnosis), fit_section(diagnosis)}};
   std::vector<Summary::Section>& sections = summary.sections;
-  if (diagnosis.least_squares) {
-    sections.push_back(estimates_section(diagnosis));
-    sections.push_back({.table = estimates_table(diagnosis)});
-    sections.push_back(column_tests_section(diagnosis));
+  if (diagnosis.has_std_errors) {
+    sections.append_range(estimates_sections(diagnosis));
+    sections.push_back(column_tests_section("text_columns", "", diagnosis.text_columns));
   } else {
     sections.push_back(given_section(diagnosis));
   }
   sections.push_back(dependencies_section(diagnosis));
   sections.push_back(tests_section(diagnosis));
+  if (diagnosis.family == Family::cox) {
+    sections.push_back(column_tests_section("hazard_tests", "Proportional hazards by column", diagnosis.hazard_tests));
+  }
   sections.push_back(rows_section(diagnosis));
   sections.push_back(leverage_one_section(diagnosis));
   return summary;

@@ -29,6 +29,28 @@ def by(key, rows):
     return {row[key]: row for row in rows}
 
 
+def test_cox_with_strata(riata, frame, tmp_path):
+    frame = frame.dropna().assign(y=lambda rows: np.ceil(np.exp(rows.y / 2)), died=lambda rows: rows.g % 4 > 0)
+    frame[["x", "kind", "died", "y"]].to_csv(tmp_path / "data.csv", index=False)
+    flags = ["--target=y", "--family=cox", "--event=died", "--strata=kind", "--ties=breslow"]
+    found = json.loads(riata("diagnose", "data.csv", *flags, "--json").stdout)
+    expected = smf.phreg("y ~ x", frame, status=frame.died.to_numpy(), strata=frame.kind.to_numpy()).fit()
+    (x,) = found["coefficients"]
+    assert_allclose([x["ratio"], x["std_error"]], [np.exp(expected.params[0]), expected.bse[0]], 1e-6)
+    assert [test["test"] for test in found["tests"]] == ["likelihood_ratio", "wald", "proportional_hazards"]
+
+
+@pytest.mark.usefixtures("frame")
+def test_text_labels_are_classes(riata, tmp_path):
+    flags = ["--target=kind", "--drop=y,g", "--reference-class=a", "--rows=rows.csv", "--dfbetas", "--json"]
+    found = json.loads(riata("diagnose", "data.csv", *flags).stdout)
+    assert (found["family"], found["reference_class"]) == ("multinomial", "a")
+    assert [row["class"] for row in found["coefficients"]] == ['=c,"d"', "b"] * 3
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert_allclose((rows.deviance_residual**2).sum(), found["deviance"])
+    assert "dfbetas:b:x" in rows
+
+
 def test_weighted_and_clustered(riata, frame):
     found = json.loads(riata("diagnose", "data.csv", "--target=y", "--weights=w", "--groups=g", "--json").stdout)
     used = frame.dropna()

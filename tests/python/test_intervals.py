@@ -66,3 +66,35 @@ def test_models_without_intervals(regression, rows, keywords, message):
     model = riata.path(X[:rows], y[:rows], **{"lambdas": 0} | keywords).model()
     with pytest.raises(ValueError, match=message):
         model.predict(X, interval="prediction")
+
+
+def test_filled_cells_are_no_evidence(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=80), "kind": rng.choice(list("abc"), 80)})
+    frame["y"] = 3 * frame.x + rng.normal(size=80)
+    frame.loc[:19, "x"], frame.loc[:1, "kind"] = np.nan, "d"
+    expected = smf.ols("y ~ x + kind", frame[20:]).fit().get_prediction().conf_int(obs=True)
+    with pytest.warns(riata.Notice):
+        model = saved_ols(frame, "y")
+    frame.loc[0, "x"] = 0  # Its level has no complete row.
+    with pytest.warns(riata.Notice) as notices:
+        found = model.predict(frame, interval="prediction")
+    assert any("no interval for 20 rows" in str(notice.message) for notice in notices)
+    assert_allclose(np.c_[found.lower, found.upper][20:], expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "gamma"])
+def test_the_mean_of_a_glm(rng, family):
+    X, offset = rng.normal([0, 3], size=(150, 2)), rng.normal(size=150) / 3
+    mean = np.exp(X[:, 0] / 2 + offset)
+    y, reference = {
+        "binomial": (rng.binomial(1, mean / (1 + mean)), sm.families.Binomial()),
+        "poisson": (rng.poisson(mean), sm.families.Poisson()),
+        "gamma": (rng.gamma(2, mean / 2), sm.families.Gamma(sm.families.links.Log())),
+    }[family]
+    fit = sm.GLM(y, sm.add_constant(X), reference, offset=offset).fit(tol=1e-13, use_t=family == "gamma")
+    model = saved_ols(X, y, family=family, offset=offset)
+    found = model.predict(X, interval="confidence", offset=offset)
+    expected = fit.get_prediction(sm.add_constant(X), offset=offset).conf_int()
+    assert_allclose(np.c_[found.lower, found.upper], expected, rtol=1e-5)
+    with pytest.raises(ValueError, match="no prediction intervals"):
+        model.predict(X, interval="prediction", offset=offset)

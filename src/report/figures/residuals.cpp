@@ -5,8 +5,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.hpp"
 #include "base/names.hpp"
 #include "infer/distributions.hpp"
+#include "infer/families.hpp"
+#include "loss/loss.hpp"
 #include "report/chart.hpp"
 #include "report/text.hpp"
 #include "report/thin.hpp"
@@ -38,6 +41,12 @@ Values sizes(const Values& values) {
 std::string target_name(const Diagnosis& diagnosis) {
   const std::string name = diagnosis.target.empty() ? "y" : diagnosis.target;
   return diagnosis.log_target ? fmt::format("log({})", name) : name;
+}
+
+/// What residuals are drawn against: the fitted values, or with a link the linear predictor.
+std::pair<const Values&, std::string> fit_axis(const Diagnosis& diagnosis) {
+  if (is_additive(diagnosis.family)) return {diagnosis.rows.fitted, "Fitted " + target_name(diagnosis)};
+  return {diagnosis.rows.link, "Linear predictor"};
 }
 
 std::string row_number(const Diagnosis& diagnosis, std::size_t row) {
@@ -154,14 +163,91 @@ Series cook_contour(double distance, double parameters, const ChartRange& levera
 }  // namespace
 
 Figure residuals_figure(const Diagnosis& diagnosis) {
-  Chart chart{.name = "residuals",
-              .title = "Residuals against fitted",
-              .caption = "The points should form a level band. A bend in the red trend means that a term is missing.",
-              .x = {.title = "Fitted " + target_name(diagnosis)},
-              .y = {.title = "Residual", .zero_line = true}};
-  const Cloud cloud{diagnosis, diagnosis.rows.fitted, diagnosis.rows.residual};
+  const bool additive = is_additive(diagnosis.family);
+  const auto [fit, fit_name] = fit_axis(diagnosis);
+  Chart chart{
+      .name = "residuals",
+      .title = "Residuals against fitted",
+      .caption =
+          additive ? "The points should form a level band. A bend in the red trend means that a term is missing."
+                   : "Rows beyond the rest fit badly. Counts, classes and censoring form stripes, which are no fault.",
+      .x = {.title = fit_name},
+      .y = {.title = additive ? "Residual" : "Deviance residual", .zero_line = true}};
+  const Cloud cloud{diagnosis, fit, additive ? diagnosis.rows.residual : diagnosis.rows.deviance_residual};
   cloud.scatter(chart, sizes(cloud.y));
-  cloud.add_trend(chart);
+  // Deviance residuals have a mean of their own, which moves with the fit.
+  if (additive) cloud.add_trend(chart);
+  return draw(chart);
+}
+
+/// After Gelman and Hill (2007), with about √n bins of equal counts.
+Figure binned_residuals_figure(const Diagnosis& diagnosis) {
+  constexpr std::size_t most_bins = 50;
+  if (!is_row_wise(diagnosis.family)) fail("a {} fit has no binned residuals", family_name(diagnosis.family));
+  const auto [fit, fit_name] = fit_axis(diagnosis);
+  Chart chart{
+      .name = "binned-residuals",
+      .title = "Binned residuals",
+      .caption =
+          "About 19 bins in 20 should lie between the dashed lines. A bend means a missing term or a wrong link.",
+      .x = {.title = fit_name},
+      .y = {.title = "Mean residual, in standard errors", .zero_line = true}};
+  const Values& residuals = diagnosis.rows.standardized;
+  Positions rows;
+  for (std::size_t row = 0; row < residuals.size(); ++row) {
+    if (is_defined(residuals[row])) rows.push_back(row);
+  }
+  // Rows that tie stay in one bin, since their order in the input may follow the target.
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return fit[row]; });
+  const auto bins = std::clamp<std::size_t>(static_cast<std::size_t>(std::sqrt(rows.size())), 1, most_bins);
+  Series points{.mark = Mark::points, .name = "Bins", .size = 7};
+  for (std::size_t first = 0, last = 0; first < rows.size(); first = last) {
+    double position = 0;
+    double sum = 0;
+    for (; last < rows.size() && ((last - first) * bins < rows.size() || fit[rows[last]] == fit[rows[last - 1]]);
+         ++last) {
+      position += fit[rows[last]];
+      sum += residuals[rows[last]];
+    }
+    points.x.push_back(position / static_cast<double>(last - first));
+    points.y.push_back(sum / std::sqrt(last - first));
+  }
+  const Values ends = ChartRange::of(points.x).padded().steps(2);
+  chart.series = {std::move(points), guide(ends, {-2, -2}), guide(ends, {2, 2})};
+  return draw(chart);
+}
+
+Figure influence_figure(const Diagnosis& diagnosis) {
+  Chart chart{.name = "influence",
+              .title = "Influence",
+              .caption = "A row with a Cook's distance above 0.5 moves the fit by itself.",
+              .x = {.title = "Row"},
+              .y = {.title = "Cook's distance"}};
+  Values numbers;
+  for (const Index position : diagnosis.rows.position)
+    numbers.push_back(static_cast<double>(position + diagnosis.first_row));
+  Cloud{diagnosis, numbers, diagnosis.rows.cooks_distance}.scatter(chart, diagnosis.rows.cooks_distance);
+  return draw(chart);
+}
+
+Figure hazards_figure(const Diagnosis& diagnosis) {
+  if (diagnosis.family != Family::cox) fail("only a Cox fit has Schoenfeld residuals");
+  const auto& [term, time, effect] = diagnosis.schoenfeld;
+  Chart chart{
+      .name = "hazards",
+      .title = "Proportional hazards",
+      .caption = "Scaled Schoenfeld residuals of the term whose effect changes most. The red trend should be level.",
+      .x = {.title = "Time of event"},
+      .y = {.title = "Coefficient of " + term, .zero_line = true}};
+  const Positions drawn = thin_points(time, effect).typical;
+  chart.series = {{.mark = Mark::points,
+                   .name = "Events",
+                   .x = pick(time, drawn),
+                   .y = pick(effect, drawn),
+                   .size = 4,
+                   .opacity = 0.4}};
+  Cloud{diagnosis, time, effect}.add_trend(chart);
+  if (drawn.empty()) chart.labels.push_back({.text = "Undefined for this fit", .place = Label::Place::top_left});
   return draw(chart);
 }
 
@@ -171,7 +257,9 @@ Figure qq_figure(const Diagnosis& diagnosis) {
               .caption = "Normal residuals follow the dashed line. Ends that bend away show skew or heavy tails.",
               .x = {.title = "Normal quantile"},
               .y = {.title = "Standardised residual"}};
-  const Values& residuals = diagnosis.rows.standardized;
+  const auto in_sigmas = [&](double residual) { return residual / diagnosis.sigma; };
+  const Values residuals =
+      is_additive(diagnosis.family) ? diagnosis.rows.standardized : mapped(diagnosis.rows.deviance_residual, in_sigmas);
   std::vector<std::pair<double, std::size_t>> sorted;
   sorted.reserve(residuals.size());
   for (std::size_t row = 0; row < residuals.size(); ++row) {
@@ -197,13 +285,14 @@ Figure qq_figure(const Diagnosis& diagnosis) {
 }
 
 Figure scale_location_figure(const Diagnosis& diagnosis) {
+  const auto [fit, fit_name] = fit_axis(diagnosis);
   Chart chart{.name = "scale-location",
               .title = "Scale-location",
               .caption = "The red trend should be level. If it rises, the variance grows with the fit.",
-              .x = {.title = "Fitted " + target_name(diagnosis)},
+              .x = {.title = fit_name},
               .y = {.title = "√|standardised residual|"}};
   const Values roots = mapped(diagnosis.rows.standardized, [](double value) { return std::sqrt(std::abs(value)); });
-  const Cloud cloud{diagnosis, diagnosis.rows.fitted, roots};
+  const Cloud cloud{diagnosis, fit, roots};
   cloud.scatter(chart, roots);
   cloud.add_trend(chart);
   return draw(chart);
@@ -211,16 +300,20 @@ Figure scale_location_figure(const Diagnosis& diagnosis) {
 
 Figure leverage_figure(const Diagnosis& diagnosis) {
   const Diagnosis::Rows& rows = diagnosis.rows;
+  // Elsewhere Cook's distance is no function of the two axes.
+  const bool contours = is_row_wise(diagnosis.family) && diagnosis.family != Family::huber;
   Chart chart{.name = "leverage",
               .title = "Residuals against leverage",
-              .caption = "Red contours mark Cook's distance D. A row with D above 0.5 moves the fit by itself.",
+              .caption = contours
+                             ? "Red contours mark Cook's distance D. A row with D above 0.5 moves the fit by itself."
+                             : "A row that is far out on both axes moves the fit most.",
               .x = {.title = "Leverage"},
               .y = {.title = "Standardised residual", .zero_line = true}};
   if (!diagnosis.leverage_one.empty()) {
     chart.caption += fmt::format(" Not drawn: {} of leverage 1.", count_of(std::ssize(diagnosis.leverage_one), "row"));
   }
   Cloud{diagnosis, rows.leverage, rows.standardized}.scatter(chart, rows.cooks_distance);
-  if (chart.series.front().x.empty()) return draw(chart);
+  if (chart.series.front().x.empty() || !contours) return draw(chart);
 
   chart.x.range = ChartRange{0, chart.x.range->high};
   const auto add_contour = [&](double distance, std::string_view dash) {
@@ -255,6 +348,26 @@ Figure predicted_figure(const Diagnosis& diagnosis) {
   chart.x.range = chart.y.range = chart.x.range->joined(*chart.y.range);
   chart.series.push_back(guide(chart.x.range->steps(2), chart.x.range->steps(2)));
   return draw(chart);
+}
+
+std::vector<Figure> residual_figures(const Diagnosis& diagnosis) {
+  const auto draw_all = [&](auto... figures) { return std::vector<Figure>{figures(diagnosis)...}; };
+  switch (diagnosis.family) {
+    case Family::binomial:
+      return draw_all(binned_residuals_figure, leverage_figure);
+    case Family::multinomial:
+      return draw_all(leverage_figure, influence_figure);
+    case Family::poisson:
+    case Family::tweedie:
+      return draw_all(residuals_figure, binned_residuals_figure, leverage_figure, influence_figure);
+    case Family::gamma:
+      return draw_all(residuals_figure, binned_residuals_figure, qq_figure, scale_location_figure, leverage_figure,
+                      predicted_figure);
+    case Family::cox:
+      return draw_all(residuals_figure, hazards_figure, influence_figure);
+    default:
+      return draw_all(residuals_figure, qq_figure, scale_location_figure, leverage_figure, predicted_figure);
+  }
 }
 
 }  // namespace riata

@@ -70,11 +70,7 @@ Part findings_part(const Diagnosis& diagnosis, Summary& summary, const Notices& 
   return findings_part(diagnosis.findings, notes(take(summary, "findings").at(0).notes), notices);
 }
 
-Part residual_part(const Diagnosis& diagnosis) {
-  std::vector<Figure> figures{residuals_figure(diagnosis), qq_figure(diagnosis), scale_location_figure(diagnosis),
-                              leverage_figure(diagnosis), predicted_figure(diagnosis)};
-  return part("Residuals", {}, std::move(figures));
-}
+Part residual_part(const Diagnosis& diagnosis) { return part("Residuals", {}, residual_figures(diagnosis)); }
 
 Part penalty_part(const Fit& fit, const Dataset* data, Options options) {
   const TermName name = [&](Index term) { return fit.model.term_name(term); };

@@ -49,7 +49,9 @@ void by_factorisation(Rows& rows, const SolverOptions& options, Batch& batch) {
     path.rank = std::ssize(fit.basis);
     path.dependent_terms = fit.dependent;
     path.singular_values = singular;
-    if (batch.tasks.size() == 1 && std::ssize(fit.basis) + std::ssize(fit.dependent) <= CovarianceFactor::most_terms) {
+    // A filled cell is no evidence of the noise.
+    if (batch.tasks.size() == 1 && rows.terms().incomplete.empty() &&
+        std::ssize(fit.basis) + std::ssize(fit.dependent) <= CovarianceFactor::most_terms) {
       path.precision = std::make_shared<CovarianceFactor>(CovarianceFactor{
           rows.shape().rows, statistics.weight, fit.mse[target], fit.basis, fit.dependent, fit.lower, fit.combination});
     }
