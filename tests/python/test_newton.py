@@ -163,6 +163,14 @@ def test_more_terms_than_rows_are_separated(family):
         riata.path(X, y, lambdas=0, **more)
 
 
+@pytest.mark.parametrize("group", [0, 1])
+def test_small_counts_beside_huge_ones_are_not_separated(group):
+    x = np.arange(40) % 2
+    y = np.where(x == group, 1e10, 2.0)
+    path = riata.path(x[:, None], y, family="poisson", lambdas=0)
+    assert abs(path.coefs[0, 0]) == approx(np.log(5e9), abs=1e-3)
+
+
 def test_classes_that_barely_overlap_are_not_separated():
     x = np.r_[np.linspace(-1, -0.01, 50), 1e-3, -1e-3, np.linspace(0.01, 1, 50)][:, None]
     y = np.r_[np.zeros(51), np.ones(51)]

@@ -101,7 +101,9 @@ void Lane::judge(ModelSource& source, bool at_any_rate) {
   const bool stationary = violation_ <= now_.rounding;
   // A loss that is at its floor while the steps stay long shows separation too, without any being watched.
   const bool at_floor = now_.loss <= std::max(sum_rounding, goal_.tolerance * objective_.yardsticks().deviance);
-  if (goal_.separated || (goal_.may_separate && !settled && (watch_.is_separated() || at_floor))) {
+  // An optimum that is merely far away looks the same for a while, so the steps go on as long as they can be seen.
+  const bool at_end = stationary || at_any_rate || watch_.lost_rank();
+  if (goal_.separated || (goal_.may_separate && !settled && at_end && (watch_.is_separated() || at_floor))) {
     status = Status::separated;
     if (lambda() > 0) verdict.certificate.gap = verdict.certificate.objective;
   } else if (status != Status::converged) {

@@ -42,7 +42,7 @@ class LaneTeam final : public ModelSource {
       shared_.reset();
       return {make_row_model(objective_, lane.point().at, std::move(blocks), options_, lane.damping()), Need::exact};
     }
-    // A lane that has worn out two sampled Hessians may lack rows that matter.
+    // If a lane is this slow, the sample may lack rows that matter.
     constexpr Index patience = 8;
     const double share = need == Need::exact || lane.steps() > patience ? 1 : cost::hessian_share(rows, size);
     Supplied made{make_gram_model(objective_, lane.point().at, std::move(blocks), options_, share, lane.damping()),
