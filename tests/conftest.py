@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -70,16 +71,22 @@ def awkward_rows(rng, rows):
     return frame.assign(y=np.exp(0.1 * (signal + frame["day"].dt.year - 2020 + rng.normal(size=rows))))
 
 
-@pytest.fixture(scope="session", params=EXPORTED)
-def awkward(request):
-    """A model of each kind whose names, levels and labels need quoting, and new rows with gaps and unseen levels."""
+@functools.cache
+def awkward_case(name):
     from riata import path
 
-    rng, settings = np.random.default_rng(7), EXPORTED[request.param]
+    rng, settings = np.random.default_rng(7), EXPORTED[name]
     training = awkward_rows(rng, 300)
-    if classes := {"binomial": 2, "multinomial": 5}.get(request.param):
+    if classes := {"binomial": 2, "multinomial": 5}.get(name):
         training["y"] = pd.qcut(training["y"], classes, LEVELS[:classes]).astype(str)
     fresh = awkward_rows(rng, 40).drop(columns="y").astype({"on": "boolean"})
     fresh.loc[0, [TEXT, "grade"]] = "unseen", 7
     fresh.loc[1, ["grade", "2-b", "day", "on"]] = np.nan, np.nan, pd.NaT, pd.NA
     return path(training, "y", categorical=["grade"], **settings).model(), fresh
+
+
+# With the scope of a session, pytest would start each database anew for each case.
+@pytest.fixture(params=EXPORTED)
+def awkward(request):
+    """A model of each kind whose names, levels and labels need quoting, and new rows with gaps and unseen levels."""
+    return awkward_case(request.param)
