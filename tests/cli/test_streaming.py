@@ -69,7 +69,7 @@ def claims(tmp_path):
 def test_other_losses_give_the_model_that_memory_gives(riata, tmp_path, flags):
     asked = ("a.csv", "b.csv", *flags.split(), *GRID, "--tol", 1e-9, "--stream")
     (found, coefficients), (expected, in_memory) = (fit(riata, tmp_path, *asked, way) for way in ("always", "never"))
-    assert coefficients == pytest.approx(in_memory, abs=1e-6)
+    assert coefficients == {term: pytest.approx(values, abs=1e-6) for term, values in in_memory.items()}
     assert found["notices"] == expected["notices"]
     for key in "lambda", "objective":
         assert found[key] == pytest.approx(expected[key], rel=1e-6)
