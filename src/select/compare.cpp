@@ -199,7 +199,7 @@ std::string separation(const Convergence& convergence, bool in_all_rows) {
   const std::vector<std::string>& terms = convergence.separating_terms;
   return fmt::format("it has no finite estimate: {} are separated{}",
                      in_all_rows ? "the rows" : "some fold's training rows",
-                     terms.empty() ? "" : " by " + terms.front() + (terms.size() > 1 ? " and other terms" : ""));
+                     terms.empty() ? "" : " by term " + terms.front() + (terms.size() > 1 ? " and others" : ""));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "loss/metrics.hpp"
@@ -31,19 +30,21 @@ double total_squares(std::span<const Rows::Errors> folds) {
 
 double r2(double error, double spread) { return spread > 0 ? 1 - error / spread : undefined; }
 
-std::vector<double> defined(std::span<const double> values) {
-  return {std::from_range, values | std::views::filter([](double value) { return !std::isnan(value); })};
-}
+bool is_defined(double value) { return !std::isnan(value); }
 
-double mean_of_defined(std::span<const double> by_fold) {
-  const std::vector<double> values = defined(by_fold);
-  return values.empty() ? undefined : as_vector(values).mean();
+/// NaN if none is.
+double mean_of_defined(std::span<const double> values) {
+  double sum = 0;
+  for (const double value : values) sum += is_defined(value) ? value : 0;
+  return sum / static_cast<double>(std::ranges::count_if(values, is_defined));
 }
 
 }  // namespace
 
 Score score_folds(std::span<const Rows::Errors> folds, Index position, int repeats, Metric metric) {
   Score score;
+  for (auto* values : {&score.fold_mse, &score.fold_deviance, &score.fold_r2, &score.fold_metric})
+    values->reserve(folds.size());
   double residual_squares = 0;
   for (const Rows::Errors& fold : folds) {
     score.fold_mse.push_back(fold.mse[position]);
@@ -62,11 +63,12 @@ Score score_folds(std::span<const Rows::Errors> folds, Index position, int repea
 }
 
 double standard_error(std::span<const double> by_fold, int repeats) {
-  const std::vector<double> kept = defined(by_fold);
-  const Eigen::Map<const Eigen::ArrayXd> values(kept.data(), std::ssize(kept));
-  const auto count = static_cast<double>(values.size());
+  const auto count = static_cast<double>(std::ranges::count_if(by_fold, is_defined));
   if (count < 2) return undefined;
-  return std::sqrt((values - values.mean()).square().sum() / (count - 1) / count * repeats);
+  const double mean = mean_of_defined(by_fold);
+  double squares = 0;
+  for (const double value : by_fold) squares += is_defined(value) ? (value - mean) * (value - mean) : 0;
+  return std::sqrt(squares / (count - 1) / count * repeats);
 }
 
 double as_loss(double value, Metric metric) {
@@ -90,9 +92,10 @@ std::size_t best_position(const Curve& curve, Metric metric) {
 
 Notices unscored_folds(std::span<const double> by_fold, Metric metric, Family family) {
   const Index folds = std::ssize(by_fold);
-  const Index count = folds - std::ssize(defined(by_fold));
+  const Index count = folds - std::ranges::count_if(by_fold, is_defined);
   if (count == 0) return {};
   std::string_view reason = "the training rows have one class, or none of those that are held out";
+  if (!has_classes(family)) reason = "the target is 0 in every training row";
   if (metric == Metric::auc) reason = "the held-out or the training rows have one class";
   if (metric == Metric::concordance) reason = "no held-out row is known to outlive another of its stratum";
   const std::string_view label = metric_label(metric, family);

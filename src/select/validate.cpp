@@ -22,8 +22,17 @@ struct FoldScores {
   FoldScores(Index folds, Index lambdas) : held_out(folds), convergence(folds), training_mse(folds, lambdas) {}
 };
 
+/// The rows have one class, or only zeros under a log link. The intercept is then infinite, whatever λ is.
+bool learnt_nothing(Rows& train, const Path& path) {
+  if (path.family == Family::poisson || path.family == Family::tweedie)
+    return train.statistics().y_centre[0] == 0 && train.statistics().y_squares[0] == 0;
+  const Index classes = path.family == Family::multinomial ? path.loss.classes : 2;
+  return has_classes(path.family) && classes - std::ssize(path.absent_classes) < 2;
+}
+
 Curve summarise(const Task& task, const FoldScores& folds, const ValidationOptions& validation) {
   Curve curve{.l1_ratio = task.l1_ratio};
+  curve.scores.reserve(task.lambdas.size());
   for (Index k = 0; k < std::ssize(task.lambdas); ++k) {
     Score& score = curve.scores.emplace_back(score_folds(folds.held_out, k, repeats_of(validation), validation.metric));
     score.lambda = task.lambdas[k];
@@ -33,10 +42,10 @@ Curve summarise(const Task& task, const FoldScores& folds, const ValidationOptio
 }
 
 void score_fold(const FoldRows& fold, Index f, Task task, const Options& options, FoldScores& scores) {
-  task.lambdas = own_grid(*fold.train, task.l1_ratio, options).value_or(task.lambdas);
+  if (auto own = own_grid(*fold.train, task.l1_ratio, options)) task.lambdas = std::move(*own);
   const Path path = std::move(solve(*fold.train, {&task, 1}, options)[0]);
   scores.held_out[f] = fold.held_out_errors(path, options.validation.metric);
-  if (!learnt_nothing(path)) scores.convergence[f] = Convergence::of(path);
+  if (!learnt_nothing(*fold.train, path)) scores.convergence[f] = Convergence::of(path);
   for (Index k = 0; k < std::ssize(path.solutions); ++k) scores.training_mse(f, k) = path.solutions[k].training_mse;
 }
 
@@ -84,7 +93,7 @@ CrossValidation validate_tasks(Rows& all, const std::vector<Task>& tasks, Index 
   }
   if (early_refits == 0) result.path = std::move(solve(all, {&tasks[result.best_curve], 1}, options)[0]);
   // These rows may themselves be the training rows of an outer fold.
-  if (learnt_nothing(result.path)) return result;
+  if (learnt_nothing(all, result.path)) return result;
   if (folds > 0) result.notices = unscored_folds(result.score().fold_metric, result.metric, options.family);
   record_convergence(result, scores, folds);
   return result;
@@ -104,7 +113,7 @@ bool wants_smaller_lambda(const CrossValidation& result) {
 
 Rows::Errors FoldRows::held_out_errors(const Path& path, Metric metric) const {
   Rows::Errors errors = test->held_out_errors(path, 0, metric);
-  if (learnt_nothing(path)) {
+  if (learnt_nothing(*train, path)) {
     for (Vector* values : {&errors.mse, &errors.deviance, &errors.metric}) values->fill(undefined);
     errors.weight = 0;
   }
@@ -122,11 +131,6 @@ std::optional<std::vector<double>> own_grid(Rows& train, double l1_ratio, const 
   if (grid.lambdas.empty() || !(grid.per_total_weight || grid.of_sum_of_squares)) return std::nullopt;
   prepare(train, options, 1);
   return make_grid(train, 0, l1_ratio, options);
-}
-
-bool learnt_nothing(const Path& path) {
-  const Index classes = path.family == Family::multinomial ? path.loss.classes : 2;
-  return has_classes(path.family) && classes - std::ssize(path.absent_classes) < 2;
 }
 
 void choose(CrossValidation& result, Rule rule) {

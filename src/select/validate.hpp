@@ -17,6 +17,7 @@ struct FoldRows {
 
   /// Of a path that was fitted to `train`. With `both`, the deviance is theirs less that of the training rows, per
   /// unit of held-out weight (Verweij and van Houwelingen, 1993), so that a few rows need no risk sets of their own.
+  /// All are NaN if the training rows have one class, or only zeros under a log link.
   [[nodiscard]] Rows::Errors held_out_errors(const Path& path, Metric metric) const;
 };
 
@@ -32,9 +33,6 @@ CrossValidation cross_validate(Rows& all, Index folds, const FoldMaker& make_fol
 
 /// A fold shares the grid of all rows, unless the user gave it per total weight. Then this is the fold's own.
 std::optional<std::vector<double>> own_grid(Rows& train, double l1_ratio, const Options& options);
-
-/// The training rows had one class, so no λ is better than another.
-bool learnt_nothing(const Path& path);
 
 /// Sets the choices from the curves, by their metric. Ties go to the larger λ, and then to the first mix.
 void choose(CrossValidation& result, Rule rule);

@@ -157,12 +157,13 @@ def test_a_class_of_one_row_is_not_scored_by_the_fold_that_never_saw_it(rng):
             assert_allclose(fit.curve.fold_deviance[0, f], expected, rtol=1e-5)
 
 
-def test_one_positive_row_breaks_no_fold(rng):
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_one_positive_row_breaks_no_fold(rng, family):
     X, y = rng.normal(size=(40, 2)), 1 * (np.arange(40) == 7)
-    fit = riata.cross_validate(X, y, family="binomial", lambdas=LAMBDAS, folds=5)
+    fit = riata.cross_validate(X, y, family=family, lambdas=LAMBDAS, folds=5)
     assert fit.converged
     assert_array_equal(np.isnan(fit.curve.fold_deviance[0]), [7 in test for _, test in fit.splits])
-    assert np.isfinite(riata.compare(X, y, family="binomial", folds=5, lambdas=LAMBDAS, l1_ratio=0.5).best.metric)
+    assert np.isfinite(riata.compare(X, y, family=family, folds=5, lambdas=LAMBDAS, l1_ratio=0.5).best.metric)
 
 
 def test_a_level_that_a_fold_never_saw_gets_the_average_effect_on_each_class(rng):

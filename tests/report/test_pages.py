@@ -15,7 +15,7 @@ MARKUP = ["</script><!--", "<b>x</b> &amp; y", "%{x} $a$ \"'", "<img src=//a.inv
 # For each figure, its kind and the marks that are on the screen.
 MARKS = """[...document.querySelectorAll("figure")].map((figure) => [
   figure.className,
-  figure.querySelectorAll(".point, .js-line, .box, .contourlevel path").length
+  figure.querySelectorAll(".point, .js-line, .box, .contourlevel path, .hm image").length
     + (figure.querySelector(".plot")._fullLayout.scene?._scene.glplot?.objects.length ?? 0),
 ])"""
 HOVERED_TRACES = """(async () => {
@@ -72,6 +72,25 @@ def test_a_descent_draws_every_figure_and_keeps_names_as_text(riata, browser, ma
     assert browser.evaluate("document.querySelectorAll('main :is(b, i, u, img), svg a').length") == 0
     assert not browser.evaluate("document.querySelector('.plot')._context.showSendToCloud")
     assert set(MARKUP) <= set(browser.evaluate(HOVERED_TRACES))
+
+
+def test_classes_are_drawn_on_a_phone_and_their_labels_stay_text(riata, browser, tmp_path):
+    rng = np.random.default_rng(1)
+    for name in ("train.csv", "test.csv"):
+        classes = rng.integers(len(MARKUP), size=100)
+        with (tmp_path / name).open("w", newline="") as file:
+            rows = zip(classes + rng.normal(size=100), np.array(MARKUP)[classes], strict=True)
+            csv.writer(file).writerows([["x", "y"], *rows])
+    fit = "fit", "train.csv", "--target", "y", "--metric", "auc", "--folds", 3, "--n-lambdas", 8
+    riata(*fit, "--test", "test.csv", "--report", "page.html")
+    browser.open(tmp_path / "page.html", width=360)
+    assert drawn_figures(browser)[:7] == ["effects", "roc", "confusion", "calibration", "lift", "validation", "traces"]
+    assert texts(browser, ".roc h3") == ["ROC curve, test set"]
+    for selector in (".confusion .xtick", ".confusion .ytick", ".lift .legendtext"):
+        assert set(texts(browser, selector)) == set(MARKUP), selector
+    assert sum(map(int, texts(browser, ".confusion .heatmap-label"))) == 100
+    assert browser.evaluate("document.querySelectorAll('main :is(b, i, u, img), svg a').length") == 0
+    assert browser.evaluate(OVERFLOW) == 0
 
 
 def test_a_comparison_draws_on_a_phone(riata, browser, marked_up, tmp_path):
