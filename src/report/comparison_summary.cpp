@@ -28,10 +28,6 @@ std::string key_of(const Entry& entry) {
 
 Family family_of(const Comparison& comparison) { return comparison.entries[0].model.family; }
 
-Index outputs_of(const Comparison& comparison) {
-  return std::ssize(comparison.entries[0].model.coefficients) / std::ssize(comparison.deviations);
-}
-
 /// The metric's key and label. The deviance of least squares is its MSE.
 Summary::Heading metric_heading(const Comparison& comparison) {
   const Family family = family_of(comparison);
@@ -93,17 +89,18 @@ Summary::Section scores_section(const Comparison& comparison) {
   if (second.key == metric.key) second = {};
   section.facts.push_back({"family", gaussian ? "" : "Family", std::string(family_name(family_of(comparison)))});
   section.facts.push_back({"metric", "", metric.key});
-  section.table = {.key = "models",
-                   .columns = {{"model", "Model"},
-                               metric,
-                               {"standard_error", "± SE", 2},
-                               second,
-                               {"excess", higher_is_better(comparison.metric) ? "Under best" : "Over best", 2},
-                               {"excess_standard_error", "± SE", 2},
-                               {"nonzeros", "Non-zeros"},
-                               {"lambda", "λ", 3},
-                               {"l1_ratio", "Mix"},
-                               {outputs_of(comparison) == 1 ? "intercept" : "", ""}}};
+  section.table = {
+      .key = "models",
+      .columns = {{"model", "Model"},
+                  metric,
+                  {"standard_error", "± SE", 2},
+                  second,
+                  {"excess", higher_is_better(comparison.metric) ? "Under best" : "Over best", 2},
+                  {"excess_standard_error", "± SE", 2},
+                  {"nonzeros", "Non-zeros"},
+                  {"lambda", "λ", 3},
+                  {"l1_ratio", "Mix"},
+                  {best.model.outputs() == 1 && family_of(comparison) != Family::cox ? "intercept" : "", ""}}};
   for (const Entry& entry : comparison.entries) {
     const bool is_best = &entry == &best;
     const Model& model = entry.model;
@@ -142,7 +139,7 @@ Summary::Section coefficients_section(const Comparison& comparison) {
   Summary::Section section{.title = "Coefficients on all rows, by importance",
                            .table = {.key = "coefficients", .columns = {{"term", "Term"}}}};
   const Model& any = comparison.entries[0].model;
-  const auto outputs = static_cast<std::size_t>(outputs_of(comparison));
+  const auto outputs = static_cast<std::size_t>(any.outputs());
   if (outputs > 1) section.table.columns.push_back({"class", "Class"});
   // On wide data OLS fits noise, so it has no say in the order, but for terms that only it uses.
   constexpr double say_of_ols = 1e-30;

@@ -79,12 +79,14 @@ Figure effects_figure(const Fit& fit) {
   for (const Effect& effect : std::span(fit.effects).first(std::min(fit.effects.size(), most_bars))) {
     bars.y.push_back(static_cast<double>(bars.y.size()));
     bars.x.push_back(effect.importance);
-    bars.notes.push_back(effect.term);
+    bars.notes.push_back(fit.model.outputs() > 1 ? with_class(effect.term, effect.label) : effect.term);
   }
   Chart chart = bar_chart(bars.notes, 20);
   chart.name = "effects";
   chart.title = "Effect of each term";
-  chart.caption = "The change in the prediction over one standard deviation of the term." +
+  const bool identity = fit.model.family == Family::gaussian || fit.model.family == Family::huber;
+  chart.caption = fmt::format("The change in the {} over one standard deviation of the term.",
+                              identity ? "prediction" : "linear predictor") +
                   largest_of(most_bars, std::ssize(fit.effects));
   chart.series = {std::move(bars)};
   return draw(chart);
@@ -111,7 +113,7 @@ Figure r2_figure(const Comparison& comparison) {
 
 Figure coefficients_figure(const Comparison& comparison) {
   const Model& any = comparison.entries.at(0).model;
-  const Index outputs = std::ssize(any.coefficients) / std::ssize(comparison.deviations);
+  const Index outputs = any.outputs();
   const auto importance = [&](const Comparison::Entry& entry, std::size_t term) {
     return entry.model.coefficients.at(term) * comparison.deviations[term / outputs];
   };

@@ -17,11 +17,13 @@ std::string metric_title(Metric metric, Family family) {
   return label;
 }
 
+std::string with_class(std::string_view term, std::string_view label) { return fmt::format("{} → {}", term, label); }
+
 std::string coefficient_name(const TermName& name, std::span<const std::string> classes, Index outputs,
                              Index coefficient) {
   if (outputs == 1) return name(coefficient);
   const Index k = coefficient % outputs;
-  return fmt::format("{} → {}", name(coefficient / outputs), k < std::ssize(classes) ? classes[k] : std::to_string(k));
+  return with_class(name(coefficient / outputs), k < std::ssize(classes) ? classes[k] : std::to_string(k));
 }
 
 }  // namespace riata
