@@ -88,7 +88,8 @@ void Evaluator::add(const Table& batch, std::span<const double> links) {
   Observations& seen = state_->seen;
   const Observations found = observe_roles(batch, state_->roles, state_->encoding, seen.table_rows);
   check_range(state_->model, found.y, found.row_numbers());
-  for (const auto field : {&Observations::y, &Observations::weights, &Observations::event, &Observations::strata})
+  for (const auto field :
+       {&Observations::y, &Observations::weights, &Observations::offset, &Observations::event, &Observations::strata})
     (seen.*field).append_range(found.*field);
   for (Index i = 0; i < found.rows(); ++i)
     state_->links.append_range(links.subspan((found.input_rows.empty() ? i : found.input_rows[i]) * outputs, outputs));
@@ -100,6 +101,7 @@ Evaluation Evaluator::result() const {
   return score(state_->model,
                {.y = as_vector(seen.y),
                 .weights = as_vector(seen.weights),
+                .offset = as_vector(seen.offset),
                 .event = as_vector(seen.event),
                 .strata = as_vector(seen.strata)},
                as_vector(state_->links).reshaped(state_->model.outputs(), seen.rows()).transpose());
@@ -126,6 +128,7 @@ Evaluation evaluate(const Model& model, const Dataset& data, const RunOptions& r
   return score(model,
                {.y = actual,
                 .weights = of_present(rows.weights),
+                .offset = of_present(rows.offset),
                 .event = of_present(rows.event),
                 .strata = of_present(rows.strata)},
                linear_predictors(model, data)(present, Eigen::all));

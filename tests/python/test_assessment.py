@@ -101,8 +101,9 @@ def test_exposure_alone_gives_no_lift(rng):
     X, y = rng.normal(size=(200, 2)), rng.poisson(exposure)
     splits = [(np.arange(100), np.arange(100, 200))]
     fit = riata.cross_validate(X, y, family="poisson", exposure=exposure, lambdas=100, splits=splits)
-    (lift,) = drawn(fit.plot_lift())
-    assert_allclose([lift.x, lift.y], [[1], [1]])
+    for result in (fit, riata.evaluate(fit, X, y, exposure=exposure)):
+        (lift,) = drawn(result.plot_lift())
+        assert_allclose([lift.x, lift.y], [[1], [1]])
     (calibration,) = drawn(fit.plot_calibration())
     rate = y[:100].sum() / exposure[:100].sum()
     assert_allclose(calibration.x, rate * np.sort(exposure[100:]).reshape(10, 10).mean(axis=1), rtol=1e-6)
