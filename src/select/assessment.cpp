@@ -48,13 +48,18 @@ void add_gains(Assessment::Outcome& outcome, std::span<const Tier> ranked, bool 
   if (!(all.total > 0)) return;
   outcome.taken = outcome.gain = {0};
   if (is_class) outcome.false_positive_rate = {0};
+  // The other classes are summed on their own: a difference of two running sums could fall by rounding.
+  const auto rest_of = [&](const Tier& tier) { return is_class ? tier.weight - tier.total : tier.weight; };
+  const double all_rest = std::ranges::fold_left(ranked | std::views::transform(rest_of), 0.0, std::plus());
+  double rest = 0;
   Tier sum;
   double drawn = 0;  // How far along the curve its last point is.
   for (const Tier& tier : ranked) {
     sum.weight += tier.weight;
     sum.total += tier.total;
+    rest += rest_of(tier);
     const double gain = sum.total / all.total;
-    const double others = is_class ? (sum.weight - sum.total) / (all.weight - all.total) : sum.weight / all.weight;
+    const double others = all_rest > 0 ? rest / all_rest : 0;
     if (gain + others < drawn + finest_step && &tier != &ranked.back()) continue;
     drawn = gain + others;
     outcome.taken.push_back(sum.weight / all.weight);
