@@ -81,12 +81,12 @@ def test_classes_are_drawn_on_a_phone_and_their_labels_stay_text(riata, browser,
         with (tmp_path / name).open("w", newline="") as file:
             rows = zip(classes + rng.normal(size=100), np.array(MARKUP)[classes], strict=True)
             csv.writer(file).writerows([["x", "y"], *rows])
-    fit = "fit", "train.csv", "--target", "y", "--metric", "auc", "--folds", 3, "--n-lambdas", 8
+    fit = "fit", "train.csv", "--target", "y", "--metric", "auc", "--folds", 3, "--lambda-count", 8
     riata(*fit, "--test", "test.csv", "--report", "page.html")
     browser.open(tmp_path / "page.html", width=360)
     assert drawn_figures(browser)[:7] == ["effects", "roc", "confusion", "calibration", "lift", "validation", "traces"]
     assert texts(browser, ".roc h3") == ["ROC curve, test set"]
-    for selector in (".confusion .xtick", ".confusion .ytick", ".lift .legendtext"):
+    for selector in (".confusion .xtick text", ".confusion .ytick text", ".lift .legendtext"):
         assert set(texts(browser, selector)) == set(MARKUP), selector
     assert sum(map(int, texts(browser, ".confusion .heatmap-label"))) == 100
     assert browser.evaluate("document.querySelectorAll('main :is(b, i, u, img), svg a').length") == 0
