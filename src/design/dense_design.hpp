@@ -32,6 +32,7 @@ class DenseDesign final : public Design {
   /// The matrix with its fill, and nothing else applied.
   [[nodiscard]] Operand whole() const;
 
+  [[nodiscard]] const DenseDesign* dense() const override { return this; }
   /// X̃ for a sample without weights. It points into the sample and the centre.
   [[nodiscard]] Operand operand(const Sample& sample, const Vector& centre) const;
 

@@ -10,6 +10,7 @@
 
 namespace riata {
 
+class DenseDesign;
 class RowReader;
 class SparseDesign;
 
@@ -27,6 +28,8 @@ class Design {
   [[nodiscard]] virtual Index cols() const = 0;
   /// Null for dense storage. Solvers whose steps must cost only the non-zeros use it.
   [[nodiscard]] virtual const SparseDesign* sparse() const { return nullptr; }
+  /// Null for sparse storage.
+  [[nodiscard]] virtual const DenseDesign* dense() const { return nullptr; }
   [[nodiscard]] bool is_sparse() const { return sparse() != nullptr; }
   [[nodiscard]] virtual Layout layout() const = 0;
   /// Values that one pass reads.

@@ -128,8 +128,7 @@ Matrix correlate_transformed(const Design& design, const Sample& sample, const V
     };
     const Range share{begin, end - begin};
     sums[task] = design.is_sparse() ? sparse_part(design.sparse()->by_rows(), sample, every, share, own)
-                                    : dense_part(static_cast<const DenseDesign&>(design).operand(sample, from_cells),
-                                                 every, share, own);
+                                    : dense_part(design.dense()->operand(sample, from_cells), every, share, own);
     for (Index c = 0; c < b.cols(); ++c) sums[task].col(c) -= totals[c] * from_sums;
   });
   for (Index task = 1; task < tasks; ++task) sums[0] += sums[task];

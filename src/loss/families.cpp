@@ -64,6 +64,7 @@ class Huber final : public RowLoss {
   using RowLoss::RowLoss;
 
   [[nodiscard]] bool can_separate() const override { return false; }
+  [[nodiscard]] bool has_flats() const override { return std::isfinite(threshold()); }
 
   /// Where most rows are beyond the threshold, the true curvature says little of where the minimum is. They then get
   /// some of that of the parabola which touches the loss from above, as in iteratively reweighted least squares.

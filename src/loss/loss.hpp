@@ -16,9 +16,9 @@ struct RiskSets;
 struct Response {
   Matrix y;        ///< A column for each target. That of several classes holds their positions, from 0.
   Vector weights;  ///< Positive. They sum to 1.
-  Vector offset;   ///< This and the next two are as in `Dataset::Contents`.
-  Vector event;
-  Vector strata;
+  Vector offset;   ///< Empty for none.
+  Vector event;    ///< 0 or 1. Empty if every row has one.
+  Vector strata;   ///< Rows with equal values share one. Empty if all do.
 
   Matrix constants;  ///< What the loss needs of each row's target, such as its logarithm.
   std::shared_ptr<const RiskSets> risk_sets;
@@ -74,6 +74,8 @@ class Loss {
   [[nodiscard]] virtual bool has_level() const { return true; }
   /// It can fall for ever along a direction, as where classes are separated.
   [[nodiscard]] virtual bool can_separate() const { return true; }
+  /// It has stretches with no curvature, where a Newton step needs damping.
+  [[nodiscard]] virtual bool has_flats() const { return false; }
 
   [[nodiscard]] virtual Response prepared(Response response) const { return response; }
 

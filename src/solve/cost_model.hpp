@@ -123,8 +123,4 @@ inline constexpr Index cheap_to_factor = 150;
 /// Rotating this many terms out of a factor costs more than starting it again.
 bool factors_afresh(Index leaving, Index size);
 
-/// A Hessian of another loss is kept while each step leaves at most this share of the KKT violation. A new one costs as
-/// much as several steps.
-inline constexpr double slowest_chord_step = 0.1;
-
 }  // namespace riata::cost

@@ -10,8 +10,6 @@ struct Task {
   Index target = 0;
   double l1_ratio = 1;
   std::vector<double> lambdas;
-  /// The same task solved on nearly the same rows. A certified fit may start from it, which changes only its time.
-  const Path* guide = nullptr;
 };
 
 /// Refuses a side above `most_gram_terms`, naming what would have needed it.

@@ -23,7 +23,7 @@ Lane::Lane(const Objective& objective, const Goal& goal, const SolverOptions& op
       most_steps_(std::min(step_limit, options.max_iterations)),
       now_(std::move(start)),
       violation_(objective.violation(now_, goal.lambda)),
-      reach_(objective.loss().family() == Family::huber ? objective.yardsticks().error : infinity) {}
+      reach_(objective.loss().has_flats() ? objective.yardsticks().error : infinity) {}
 
 bool Lane::is_covered_by(const LocalModel& model) const {
   const Penalty& penalty = objective_.penalty();
