@@ -32,12 +32,7 @@ Index count_byte(std::string_view text, char wanted) {
   return total + std::ranges::count(text, wanted);
 }
 
-/// The length of the whole lines at the start of the text. CR LF is not cut in two, unless the text ends between them.
-std::size_t whole_lines(std::string_view text) {
-  return text.rend() - std::find_if(text.rbegin(), text.rend(), is_line_end);
-}
-
-/// The same for rows, in which a quoted cell may hold line ends.
+/// As `whole_lines`, for rows, in which a quoted cell may hold line ends.
 std::size_t whole_rows(std::string_view text, char separator) {
   std::size_t end = whole_lines(text);
   std::vector<std::pair<std::size_t, std::size_t>> quoted;
@@ -55,6 +50,10 @@ std::size_t whole_rows(std::string_view text, char separator) {
 }
 
 }  // namespace
+
+std::size_t whole_lines(std::string_view text) {
+  return text.rend() - std::find_if(text.rbegin(), text.rend(), is_line_end);
+}
 
 Index count_lines(std::string_view text) {
   Index lines = count_byte(text, '\n');
@@ -101,9 +100,7 @@ bool BlockReader::read_block(Block& block) {
               count_lines(text) > 0 ? "; a quote in it is never closed" : "");
     }
     fill(text, std::min(wanted, longest_line) + tail_bytes);
-    const std::string_view lines(text.data(), whole_lines(text));
-    if (const auto doubled = separator_ ? with_doubled_quotes(lines, *separator_) : std::nullopt)
-      text.replace(0, lines.size(), *doubled);
+    if (separator_) double_escaped_quotes(text, *separator_);
     if (stream_.ended()) {
       end = text.size();
       break;

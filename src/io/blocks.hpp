@@ -17,6 +17,8 @@ constexpr bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
 /// A line ends with LF, CR LF or CR.
 Index count_lines(std::string_view text);
+/// The length of the whole lines at the start of the text. CR LF is not cut in two, unless the text ends between them.
+std::size_t whole_lines(std::string_view text);
 
 /// Whole rows of a text file. The last byte is a line end, so a scan for one needs no other bound.
 struct Block {

@@ -74,14 +74,12 @@ void ColumnBuilder::add(Kind kind, std::span<const double> numbers, std::span<co
 }
 
 std::int32_t ColumnBuilder::code(std::string_view cell, Quoting quoting, const CellReader& cells) {
-  const std::string_view text = trimmed(cell);
   const bool may_be_label = quoting != Quoting::bare || !labels_.labels_in_quotes;
-  for (const std::string_view spelling : {cell, text}) {
-    if (may_be_label && std::ranges::contains(labels_.labels, spelling) && !cells.is_named_missing(text))
-      return levels_.add(spelling);
-  }
-  gaps_.add(text, quoting, cells);
-  return cells.is_missing(text) ? Column::missing_code : levels_.add(canonical(text));
+  const std::span labels(labels_.labels.data(), may_be_label ? labels_.labels.size() : 0);
+  const std::optional<std::string_view> level = cells.level(cell, labels);
+  if (level && std::ranges::contains(labels, *level)) return levels_.add(*level);
+  gaps_.add(trimmed(cell), quoting, cells);
+  return level ? levels_.add(canonical(*level)) : Column::missing_code;
 }
 
 void ColumnBuilder::add(std::span<const std::int32_t> codes, std::span<const std::int32_t> recode,

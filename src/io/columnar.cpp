@@ -23,8 +23,8 @@
 #include "base/names.hpp"
 #include "base/run.hpp"
 #include "io/arrow_status.hpp"
-#include "io/stored_table.hpp"
 #include "io/table_files.hpp"
+#include "table/cell/stored.hpp"
 
 namespace riata::io {
 namespace {
@@ -66,9 +66,9 @@ class ColumnarFile final : public TableFile {
     }
   }
 
-  void start(std::vector<Index> positions, std::span<const ColumnBuilder> /*columns*/, bool /*every_row*/) override {
+  void start(std::vector<Index> positions, Builders /*columns*/, bool /*every_row*/) override {
     if (!file_) file_ = source_.open_stored();
-    stored_.emplace(options_, source_.name());
+    stored_ = {.options = options_.cells(), .finds_labels = false};
     positions_ = positions;
     // Arrow gives columns in the file's order.
     order_.resize(positions.size());
@@ -88,10 +88,12 @@ class ColumnarFile final : public TableFile {
     parallel_ranges(width, parts, [&](Index part, Index begin, Index end) {
       readers_[part] = open({fields.begin() + begin, fields.begin() + end});
     });
-    if (!carried.empty()) carried_reader_ = open(std::views::keys(carried) | std::ranges::to<std::vector<int>>());
+    carried_readers_.clear();
+    for (const Index position : std::views::keys(carried))
+      carried_readers_.push_back(open({static_cast<int>(position)}));
   }
 
-  bool read(std::span<ColumnBuilder> columns) override {
+  bool read(Builders columns) override {
     std::vector<Index> rows(readers_.size());
     std::vector<Column> pieces(columns.size());
     parallel_ranges(std::ssize(columns), std::ssize(readers_), [&](Index part, Index begin, Index end) {
@@ -103,18 +105,14 @@ class ColumnarFile final : public TableFile {
       fail("{} is damaged: its columns differ in length", source_.name());
     rows_read_ += rows[0];
     if (rows[0] >= 0) {
-      // INT96, in which Spark and Impala store instants in UTC, has no place to say so.
-      for (Column& piece : pieces) piece.zone = instants_.contains(piece.name) ? Zone::utc : piece.zone;
-      for (std::size_t j = 0; j < pieces.size() && !source_.labels().empty(); ++j)
-        source_.labels()[positions_[j]].apply(pieces[j], columns[j].request(), options_, numbered_);
-      stored_->add(std::move(pieces), columns);
-      if (carried_reader_) carry(rows[0]);
+      deliver(pieces, columns);
+      carry(rows[0]);
       return true;
     }
-    notices.append_range(stored_->notices());
+    notices.append_range(stored_.notices());
     if (!numbered_.empty()) notices.push_back(ValueLabels::notice({numbered_.begin(), numbered_.end()}));
     readers_.clear();
-    carried_reader_.reset();
+    carried_readers_.clear();
     file_.reset();
     return false;
   }
@@ -173,24 +171,53 @@ class ColumnarFile final : public TableFile {
     return checked(arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(next), file->schema()), name);
   }
 
+  /// The strings of a typed file are read as a data frame's are.
+  void deliver(std::span<Column> cells, Builders columns) {
+    std::vector<Piece> pieces;
+    for (auto&& [piece, column, position] : std::views::zip(cells, columns, positions_)) {
+      // INT96, in which Spark and Impala store instants in UTC, has no place to say so.
+      if (instants_.contains(piece.name)) piece.zone = Zone::utc;
+      if (!source_.labels().empty()) source_.labels()[position].apply(piece, column->request(), options_, numbered_);
+      piece.name = column->request().name;
+      pieces.push_back({.column = &piece, .kind = column->request().kind});
+    }
+    stored_.survey(pieces, {.before = stored_.rows}, source_.name());
+    stored_.decide();
+    stored_.convert(pieces);
+    const CellReader reader(stored_.options);
+    const Index parts = task_count(work_per_cell * static_cast<double>(std::ssize(cells) * cells.front().size()));
+    parallel_ranges(std::ssize(cells), parts, [&](Index, Index begin, Index end) {
+      for (Index j = begin; j < end; ++j) {
+        const Notation notation = stored_.notation(cells[j].name);
+        columns[j]->add(
+            cells[j], reader,
+            {.file = source_.name(), .stored = true, .notation = notation, .precision = cells[j].precision});
+      }
+    });
+  }
+
   void carry(Index rows) {
-    const std::shared_ptr<arrow::RecordBatch> batch = checked(carried_reader_->Next(), source_.name());
-    if (!batch || batch->num_rows() != rows) fail("{} is damaged: its columns differ in length", source_.name());
-    check(batch->ValidateFull(), source_.name());
     arrow::compute::ExecContext context(arrow::system_memory_pool());
-    for (auto&& [column, key] : std::views::zip(batch->columns(), carried)) {
+    for (const auto& [reader, key] : std::views::zip(carried_readers_, carried)) {
+      const std::shared_ptr<arrow::RecordBatch> batch = next_batch(*reader);
+      if (!batch || batch->num_rows() != rows) fail("{} is damaged: its columns differ in length", source_.name());
       const auto text =
-          checked(arrow::compute::Cast(*column, arrow::utf8(), arrow::compute::CastOptions::Safe(), &context),
+          checked(arrow::compute::Cast(*batch->column(0), arrow::utf8(), arrow::compute::CastOptions::Safe(), &context),
                   fmt::format("column {} of {} as text", in_quotes(names[key.first]), source_.name()));
-      for (const auto cell : arrow::StringArray(text->data())) key.second.emplace_back(cell.value_or(""));
+      for (const auto cell : arrow::StringArray(text->data())) key.second->emplace_back(cell.value_or(""));
     }
   }
 
+  std::shared_ptr<arrow::RecordBatch> next_batch(arrow::RecordBatchReader& reader) const {
+    std::shared_ptr<arrow::RecordBatch> batch = checked(reader.Next(), source_.name());
+    // Arrow's kernels and its C interface trust offsets, so damaged ones must be caught here.
+    if (batch) check(batch->ValidateFull(), source_.name());
+    return batch;
+  }
+
   std::optional<Table> next_table(arrow::RecordBatchReader& reader) const {
-    const std::shared_ptr<arrow::RecordBatch> batch = checked(reader.Next(), source_.name());
+    const std::shared_ptr<arrow::RecordBatch> batch = next_batch(reader);
     if (!batch) return std::nullopt;
-    // The C interface has no buffer lengths, so damaged offsets must be caught on this side of it.
-    check(batch->ValidateFull(), source_.name());
     ArrowArrayStream stream{};
     check(arrow::ExportRecordBatchReader(checked(arrow::RecordBatchReader::Make({batch}), source_.name()), &stream),
           source_.name());
@@ -200,12 +227,12 @@ class ColumnarFile final : public TableFile {
   const Source& source_;
   const ReadOptions& options_;
   std::shared_ptr<arrow::Schema> schema_;
-  std::optional<StoredTable> stored_;
+  StoredReader stored_;
   std::unordered_set<std::string> instants_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;  ///< Null for Feather.
   std::vector<Reader> readers_;                      ///< Each decodes a range of the columns, on its own thread.
-  Reader carried_reader_;
+  std::vector<Reader> carried_readers_;
   std::set<std::string> numbered_;  ///< Columns that have value labels, but are read as numbers.
   std::vector<Index> positions_;
   std::vector<Index> order_;  ///< The wanted columns, in the file's order.

@@ -8,6 +8,8 @@
 
 namespace riata::io {
 
+using Builders = std::span<ColumnBuilder* const>;
+
 /// One file of a table.
 class TableFile {
  public:
@@ -17,18 +19,17 @@ class TableFile {
   virtual ~TableFile() = default;
 
   /// Starts a pass over the columns at these positions in `names`, which are the same in every pass.
-  virtual void start(std::vector<Index> positions, std::span<const ColumnBuilder> columns, bool every_row) = 0;
-  /// Adds the next rows, if there are any, and returns whether the file goes on.
-  virtual bool read(std::span<ColumnBuilder> columns) = 0;
+  virtual void start(std::vector<Index> positions, Builders columns, bool every_row) = 0;
+  /// Adds the next rows to the same columns, if there are any, and returns whether the file goes on.
+  virtual bool read(Builders columns) = 0;
   /// In the bytes as stored.
   [[nodiscard]] virtual Index position() const = 0;
 
   std::vector<std::string> names;
   bool headerless = false;
   Notices notices;  ///< The reader takes them away.
-  /// By position in `names`, set before `start`. Each `read` adds their cells as written, and the reader takes them
-  /// away.
-  std::map<Index, std::vector<std::string>> carried;
+  /// By position in `names`, set before `start`: where each `read` adds the cells as they are written.
+  std::multimap<Index, std::vector<std::string>*> carried;
 };
 
 /// Each reads as far as the names of the columns. The arguments must outlive the result.

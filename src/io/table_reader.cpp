@@ -32,27 +32,28 @@ class TableReader::State {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const Notices& notices() const { return notices_; }
   [[nodiscard]] const std::vector<std::vector<std::string>>& carried() const { return carried_; }
-  void carry(std::vector<std::string> names) { carried_names_ = std::move(names); }
+  void carry(std::vector<std::string> names) {
+    carried_names_ = std::move(names);
+    pending_.resize(carried_names_.size());
+  }
 
   void select(std::vector<ColumnRequest> requests, bool every_row) {
     if (requests.empty()) fail("no column of {} was chosen to be read", source_name(0));
-    columns_.clear();
-    columns_.reserve(requests.size() + 1);
-    partitions_.clear();
-    places_.assign(requests.size(), 0);
-    const auto add = [&](const ColumnRequest& request) {
-      columns_.emplace_back(request, expected_notation(options_.expected, request.name), every_row && request.kind);
-      return columns_.size() - 1;
-    };
-    for (const auto& [request, place] : std::views::zip(requests, places_)) {
-      if (partition(request.name) == nullptr) place = add(request);
-    }
+    selected_ = requests.size();
     // The rows must be counted even so.
-    if (columns_.empty()) add({.name = names_.front(), .kind = Column::Kind::text});
-    for (const auto& [request, place] : std::views::zip(requests, places_)) {
+    if (std::ranges::all_of(requests, [&](const ColumnRequest& request) { return partition(request.name) != nullptr; }))
+      requests.push_back({.name = names_.front(), .kind = Column::Kind::text});
+    columns_.clear();
+    columns_.reserve(requests.size());
+    own_columns_.clear();
+    partitions_.clear();
+    for (const ColumnRequest& request : requests) {
+      io::ColumnBuilder& column =
+          columns_.emplace_back(request, expected_notation(options_.expected, request.name), every_row && request.kind);
       if (const Column* key = partition(request.name)) {
-        place = add(request);
-        partitions_.push_back(io::read_partition(*key, request.kind, options_.cells()));
+        partitions_.emplace_back(io::read_partition(*key, request.kind, options_.cells()), &column);
+      } else {
+        own_columns_.push_back(&column);
       }
     }
     every_row_ = every_row;
@@ -76,7 +77,7 @@ class TableReader::State {
   void rewind() {
     current_ = 0;
     started_ = false;
-    pending_.clear();
+    pending_.assign(carried_names_.size(), {});
     for (io::ColumnBuilder& column : columns_) column.rewind();
   }
 
@@ -103,7 +104,7 @@ class TableReader::State {
   [[nodiscard]] const std::string& source_name(std::size_t position) const {
     return data_.contents().sources[position].name();
   }
-  [[nodiscard]] Index rows() const { return columns_.front().size(); }
+  [[nodiscard]] Index rows() const { return own_columns_.front()->size(); }
 
   io::TableFile& file(std::size_t position) {
     const io::Source& source = data_.contents().sources[position];
@@ -125,10 +126,6 @@ class TableReader::State {
     const std::span keys = std::span(names_).subspan(files_.front()->names.size());
     const std::optional<std::size_t> found = find_name(name, keys);
     return found ? &*std::ranges::find(data_.contents().partitions, keys[*found], &Column::name) : nullptr;
-  }
-
-  [[nodiscard]] std::span<io::ColumnBuilder> own_columns() {
-    return std::span(columns_).first(columns_.size() - partitions_.size());
   }
 
   /// Where these columns stand in the current file.
@@ -159,41 +156,33 @@ class TableReader::State {
            {{"file", source_name(current_)}}});
     }
     current.carried.clear();
-    carried_positions_.clear();
-    for (const std::string& name : carried_names_) {
-      carried_positions_.push_back(partition(name) == nullptr ? positions({name}).front() : -1);
-      if (carried_positions_.back() >= 0) current.carried.try_emplace(carried_positions_.back());
+    for (auto&& [name, cells] : std::views::zip(carried_names_, pending_)) {
+      if (partition(name) == nullptr) current.carried.emplace(positions({name}).front(), &cells);
     }
     std::vector<std::string> names;
-    for (const io::ColumnBuilder& column : own_columns()) names.push_back(column.request().name);
-    current.start(positions(names), own_columns(), every_row_);
+    for (const io::ColumnBuilder* column : own_columns_) names.push_back(column->request().name);
+    current.start(positions(names), own_columns_, every_row_);
   }
 
-  /// Gives the rows that have just been read their partition's values, and gathers their carried cells.
-  void complete_rows(io::TableFile& current, Index count) {
+  /// Gives the rows that have just been read the cells that the names of their folders hold.
+  void add_partitions(Index count) {
     const auto row = static_cast<Index>(current_);
-    for (const auto& [key, column] : std::views::zip(partitions_, std::span(columns_).last(partitions_.size()))) {
-      column.add(io::repeated_cell(key, row, count), CellReader(options_.cells()),
-                 {.file = source_name(current_), .stored = true});
+    for (const auto& [key, column] : partitions_) {
+      column->add(io::repeated_cell(key, row, count), CellReader(options_.cells()),
+                  {.file = source_name(current_), .stored = true});
     }
-    pending_.resize(carried_names_.size());
-    for (const auto& [name, position, cells] : std::views::zip(carried_names_, carried_positions_, pending_)) {
-      if (position >= 0) {
-        cells.append_range(current.carried[position]);
-      } else {
-        const Column cell = io::repeated_cell(*partition(name), row, 1);
-        cells.insert(cells.end(), count, cell.levels.empty() ? "" : cell.levels.front());
-      }
+    for (auto&& [name, cells] : std::views::zip(carried_names_, pending_)) {
+      if (const Column* key = partition(name))
+        cells.insert(cells.end(), count, key->codes[row] == Column::missing_code ? "" : key->levels[key->codes[row]]);
     }
-    for (auto& cells : std::views::values(current.carried)) cells = {};
   }
 
   void advance() {
     io::TableFile& current = file(current_);
     if (!started_) start(current);
     const Index before = rows();
-    started_ = current.read(own_columns());
-    complete_rows(current, rows() - before);
+    started_ = current.read(own_columns_);
+    add_partitions(rows() - before);
     add_notices(std::exchange(current.notices, {}));
     for (io::ColumnBuilder& column : columns_) add_notices(column.take_notices());
     if (started_ || ++current_ < files_.size()) return;
@@ -202,10 +191,10 @@ class TableReader::State {
 
   Table take() {
     Table table;
-    table.columns.reserve(places_.size());
-    for (const std::size_t place : places_) table.columns.push_back(columns_[place].take());
-    if (places_.size() < columns_.size()) columns_.front().take();
-    carried_ = std::exchange(pending_, {});
+    for (io::ColumnBuilder& column : columns_) table.columns.push_back(column.take());
+    table.columns.resize(selected_);
+    carried_.clear();
+    for (std::vector<std::string>& cells : pending_) carried_.push_back(std::exchange(cells, {}));
     return table;
   }
 
@@ -213,11 +202,11 @@ class TableReader::State {
   ReadOptions options_;                                ///< With what the first file has shown.
   std::vector<std::unique_ptr<io::TableFile>> files_;  ///< Each is opened when its turn first comes.
   std::vector<std::string> names_;
-  std::vector<io::ColumnBuilder> columns_;  ///< Those of the files, then those of `partitions_`.
-  std::vector<Column> partitions_;          ///< With a row for each file.
-  std::vector<std::size_t> places_;         ///< Of the requests in `columns_`.
+  std::vector<io::ColumnBuilder> columns_;
+  std::size_t selected_ = 0;                                       ///< How many of them were asked for.
+  std::vector<io::ColumnBuilder*> own_columns_;                    ///< Those that the files hold.
+  std::vector<std::pair<Column, io::ColumnBuilder*>> partitions_;  ///< The others, each with a row for each file.
   std::vector<std::string> carried_names_;
-  std::vector<Index> carried_positions_;  ///< In the current file, or -1 for a partition column.
   std::vector<std::vector<std::string>> pending_;
   std::vector<std::vector<std::string>> carried_;
   Notices notices_;

@@ -9,7 +9,6 @@ namespace riata {
 namespace {
 
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_letter(char c) { return is_capital(c) || (c >= 'a' && c <= 'z'); }
 
 bool is_part_of_date(std::string_view word) {
   static constexpr auto marks = std::to_array<std::string_view>({"T", "AM", "PM", "am", "pm", "st", "nd", "rd", "th"});

@@ -32,13 +32,13 @@ void double_quotes(std::string& lines, char separator) {
 
 }  // namespace
 
-std::optional<std::string> with_doubled_quotes(std::string_view lines, char separator) {
+void double_escaped_quotes(std::string& text, char separator) {
+  const std::string_view lines(text.data(), whole_lines(text));
   const Index strays = lines.contains(R"(\")") ? stray_quotes(lines, separator) : 0;
-  if (strays == 0) return std::nullopt;
+  if (strays == 0) return;
   std::string doubled(lines);
   double_quotes(doubled, separator);
-  if (stray_quotes(doubled, separator) >= strays) return std::nullopt;
-  return doubled;
+  if (stray_quotes(doubled, separator) < strays) text.replace(0, doubled.size(), doubled);
 }
 
 }  // namespace riata::io

@@ -35,7 +35,7 @@ class CsvFile final : public TableFile {
     notices = std::move(layout_.notices);
   }
 
-  void start(std::vector<Index> positions, std::span<const ColumnBuilder> columns, bool every_row) override {
+  void start(std::vector<Index> positions, Builders columns, bool every_row) override {
     if (parser_) {
       reader_.emplace(reopen());
     } else {
@@ -43,12 +43,12 @@ class CsvFile final : public TableFile {
     }
     footer_lines_ = options_.allow_totals ? options_.skip_footer.value_or(0) : options_.skip_footer;
     requests_.clear();
-    for (const ColumnBuilder& column : columns) requests_.push_back(column.request());
+    for (const ColumnBuilder* column : columns) requests_.push_back(column->request());
     every_row_ = every_row;
     delivered_ = false;
   }
 
-  bool read(std::span<ColumnBuilder> columns) override {
+  bool read(Builders columns) override {
     const Index count = parse_batch();
     Index rows = 0;
     for (const ParsedBlock& block : std::span(parsed_).first(count)) rows += block.rows;
@@ -57,9 +57,9 @@ class CsvFile final : public TableFile {
     parallel_ranges(std::ssize(columns), parts == 1 ? 1 : shares_per_thread * parts,
                     [&](Index, Index begin, Index end) {
                       for (Index column = begin; column < end; ++column) {
-                        if (columns[column].size() == 0) columns[column].reserve(rows);
+                        if (columns[column]->size() == 0) columns[column]->reserve(rows);
                         for (Index block = 0; block < count; ++block)
-                          parser_->append(parsed_[block], column, columns[column]);
+                          parser_->append(parsed_[block], column, *columns[column]);
                       }
                     });
     for (Index block = 0; block < count && !carried.empty(); ++block) carry(reader_->blocks()[block]);
@@ -82,10 +82,10 @@ class CsvFile final : public TableFile {
   void carry(const Block& block) {
     for (RowCursor cursor(block, layout_, source_.name(), every_row_); cursor.next_row();) {
       Index width = 0;
-      for (auto& [position, cells] : carried) {
-        for (; width < layout_.positions[position]; ++width) cursor.cell();
-        cells.emplace_back(cursor.cell_as_written());
-        ++width;
+      std::string_view cell;
+      for (const auto& [position, cells] : carried) {
+        for (; width <= layout_.positions[position]; ++width) cell = cursor.cell_as_written();
+        cells->emplace_back(cell);
       }
       while (!cursor.row_ended()) cursor.cell();
     }

@@ -7,7 +7,6 @@
 
 #include "base/names.hpp"
 #include "io/csv/cursor.hpp"
-#include "io/csv/escapes.hpp"
 #include "io/csv/headerless.hpp"
 #include "io/csv/sample.hpp"
 
@@ -184,8 +183,7 @@ Layout find_layout(BlockReader& reader, const Source& source, const ReadOptions&
   layout.advice = other_options({{"separator", separator.has_value()},
                                  {"skip_lines", options.skip_lines.has_value()},
                                  {"skip_footer", options.skip_footer.has_value()}});
-  const std::optional<std::string> doubled = with_doubled_quotes(text, sample.separator);
-  if (doubled) text = *doubled;
+  text = sample.text;
 
   const std::size_t top = options.skip_lines ? 0 : find_top_row(sample);
   const std::span rows = std::span(sample.rows).subspan(top);

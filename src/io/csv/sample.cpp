@@ -60,9 +60,9 @@ void drop_trailing_separators(Sample& sample) {
 }
 
 Sample cut(std::string_view text, char separator, const CellReader& cells) {
-  const std::optional<std::string> doubled = with_doubled_quotes(text, separator);
-  if (doubled) text = *doubled;
-  Sample sample{.separator = separator};
+  Sample sample{.separator = separator, .text = std::string(text)};
+  double_escaped_quotes(sample.text, separator);
+  text = sample.text;
   std::map<Index, Index> rows_by_width;
   for (Cursor cursor(text, separator, 0); !cursor.at_end() && sample.rows.size() < most_rows;) {
     const char* start = cursor.position();

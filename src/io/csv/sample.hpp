@@ -30,6 +30,7 @@ struct SampleRow {
 /// A file's first rows that are not empty.
 struct Sample {
   char separator = ',';
+  std::string text;  ///< With its escaped quotes doubled.
   std::vector<SampleRow> rows;
   Index width = 0;  ///< The commonest.
 };

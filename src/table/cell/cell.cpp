@@ -79,6 +79,13 @@ bool CellReader::is_missing(std::string_view text) const {
   return text.empty() || (options_.usual_missing && spells_missing(text)) || is_named_missing(text);
 }
 
+std::optional<std::string_view> CellReader::level(std::string_view cell, std::span<const std::string> labels) const {
+  const std::string_view text = trimmed(cell);
+  const std::string_view spelling = std::ranges::contains(labels, cell) ? cell : text;
+  if (std::ranges::contains(labels, spelling) ? is_named_missing(text) : is_missing(text)) return std::nullopt;
+  return spelling;
+}
+
 void CellReader::blank(std::span<double> values, Column::Kind kind, int precision) const {
   if (kind == Column::Kind::boolean) return;
   for (const double code : kind == Column::Kind::date ? missing_dates_ : missing_numbers_)

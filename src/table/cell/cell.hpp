@@ -34,6 +34,7 @@ enum class Shape : std::uint8_t {
 constexpr bool is_number(Shape shape) { return shape >= Shape::whole && shape <= Shape::infinite; }
 constexpr bool is_date(Shape shape) { return shape >= Shape::date && shape <= Shape::short_year; }
 constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+constexpr bool is_letter(char byte) { return (byte | ' ') >= 'a' && (byte | ' ') <= 'z'; }
 
 /// As a decimal mark, it matches no byte of UTF-8.
 inline constexpr char no_mark = '\xFF';
@@ -78,6 +79,8 @@ class CellReader {
   [[nodiscard]] bool is_missing(std::string_view text) const;
   /// Whether the text is among the user's own spellings of a missing cell.
   [[nodiscard]] bool is_named_missing(std::string_view text) const;
+  /// What any cell of a text column holds, or nothing if it is missing. The column's `labels` stay as they are.
+  [[nodiscard]] std::optional<std::string_view> level(std::string_view cell, std::span<const std::string> labels) const;
   /// Makes NaN of the values that those spellings stand for, however they were written or stored: -999 covers -999.0,
   /// and -999.9 the float32 that is nearest to it.
   void blank(std::span<double> values, Column::Kind kind, int precision = Column().precision) const;

@@ -1,11 +1,10 @@
 #include "table/cell/date.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <format>
 #include <utility>
 
 namespace riata {
@@ -109,7 +108,6 @@ class DateScanner {
 
  private:
   std::optional<int> take_name(std::optional<int> (*named)(std::string_view)) {
-    const auto is_letter = [](char byte) { return lowered(byte) >= 'a' && lowered(byte) <= 'z'; };
     const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_letter));
     const std::optional<int> found = named(word);
     if (found) rest_.remove_prefix(word.size());
@@ -253,14 +251,11 @@ std::optional<Cell> read_date(std::string_view text, DateOrder order, DateOrder 
 
 std::string format_date(double days) {
   const auto since_epoch = chrono::round<chrono::milliseconds>(chrono::duration<double, chrono::days::period>(days));
-  const auto midnight = chrono::floor<chrono::days>(since_epoch);
-  const chrono::year_month_day date{chrono::sys_days(midnight)};
-  std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-  if (since_epoch == midnight) return text;
-  const chrono::hh_mm_ss time(since_epoch - midnight);
-  text += fmt::format(" {:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count());
-  return time.subseconds().count() == 0 ? text : text + fmt::format(".{:03}", time.subseconds().count());
+  std::string text = std::format("{:%F %T}", chrono::sys_time(since_epoch));
+  for (const std::string_view zeros : {".000", " 00:00:00"}) {
+    if (text.ends_with(zeros)) text.resize(text.size() - zeros.size());
+  }
+  return text;
 }
 
 std::optional<Zone> joined(Zone one, Zone other) {

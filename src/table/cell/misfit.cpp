@@ -45,18 +45,12 @@ using Kind = Column::Kind;
                      : ""));
 }
 
-bool has_kind(const CellGroup& cells, const Reading& reading) {
-  if (reading.kind == Kind::number) return cells.are_numbers_in(reading.unit);
-  if (reading.kind == Kind::date) return is_date(cells.shape);
-  return cells.shape == Shape::boolean || cells.shape == Shape::answer;
-}
-
 }  // namespace
 
 void check_fit(const CellTally& tally, const std::string& column, const Reading& reading) {
   const CellGroup* misfit = tally.first([&](const CellGroup& cells) { return !reading.value(cells.typical()); });
   if (misfit == nullptr) return;
-  if (!has_kind(*misfit, reading)) reject_stray(*misfit, column, reading, false);
+  if (!reading.covers(misfit->typical())) reject_stray(*misfit, column, reading, false);
   if (!joined(reading.zone, misfit->zone)) {
     reject(*misfit, column,
            fmt::format("has {} time zone, unlike other cells there; give one to all of them or to none",
@@ -91,8 +85,8 @@ void check_fit(const CellTally& tally, const std::string& column, const Reading&
 }
 
 void reject_strays(const CellTally& tally, const std::string& column, const Reading& likeliest) {
-  reject_stray(*tally.first([&](const CellGroup& group) { return !has_kind(group, likeliest); }), column, likeliest,
-               true);
+  reject_stray(*tally.first([&](const CellGroup& group) { return !likeliest.covers(group.typical()); }), column,
+               likeliest, true);
 }
 
 }  // namespace riata

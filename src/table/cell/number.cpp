@@ -29,8 +29,6 @@ const Spellings blank_groupers = {" ", "\u00A0", "\u202F", "\u2009", "'", "’"}
 constexpr std::size_t longest_unit = 8;
 constexpr std::size_t longest_keyword = 9;  // "-infinity"
 
-constexpr bool is_letter(char byte) { return (byte | ' ') >= 'a' && (byte | ' ') <= 'z'; }
-
 /// Removes and returns the spelling that the text starts with, if there is one.
 std::string_view take_prefix(std::string_view& text, Spellings spellings) {
   for (const std::string_view spelling : spellings) {

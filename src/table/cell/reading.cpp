@@ -17,6 +17,10 @@ struct Votes {
   Index second = 0;
 
   [[nodiscard]] bool any() const { return first + second > 0; }
+  [[nodiscard]] Convention majority() const {
+    if (!any()) return Convention::unknown;
+    return first >= second ? Convention::first : Convention::second;
+  }
 };
 
 Votes votes_on(const CellTally& tally, Kind kind) {
@@ -24,44 +28,37 @@ Votes votes_on(const CellTally& tally, Kind kind) {
   return {.first = tally.count(Shape::day_first), .second = tally.count(Shape::month_first)};
 }
 
-/// The column's own majority, or else what all of the file agrees on.
-Convention elect(Votes own, Votes file, Kind kind) {
-  const Convention first = kind == Kind::number ? Convention::point : Convention::day_first;
-  const Convention second = kind == Kind::number ? Convention::comma : Convention::month_first;
-  if (own.any()) return own.first >= own.second ? first : second;
-  if ((file.first > 0) == (file.second > 0)) return Convention::unknown;
-  return file.first > 0 ? first : second;
-}
-
 /// What a file's columns of one kind say together.
 struct FileVotes {
   Votes votes;
   bool unlike_model = false;  ///< A column plainly has another convention than it had in training.
 
-  void add(Votes own, Convention expected, Kind kind) {
+  void add(Votes own, Convention expected) {
     votes = {.first = votes.first + own.first, .second = votes.second + own.second};
-    unlike_model = unlike_model || (own.any() && elect(own, {}, kind) != expected);
+    unlike_model = unlike_model || (own.any() && own.majority() != expected);
   }
 };
+
+Convention convention_of(char mark) { return mark == '.' ? Convention::first : Convention::second; }
 
 Convention expected_convention(const CellOptions& options, const std::string& column, Kind kind) {
   const Notation* notation = expected_notation(options.expected, column);
   if (notation == nullptr) return Convention::unknown;
-  if (kind == Kind::number && notation->decimal)
-    return notation->decimal == '.' ? Convention::point : Convention::comma;
-  if (kind == Kind::date && notation->date_order == DateOrder::day_month_year) return Convention::day_first;
-  if (kind == Kind::date && notation->date_order == DateOrder::month_day_year) return Convention::month_first;
-  return Convention::unknown;
+  if (kind == Kind::number) return notation->decimal.transform(convention_of).value_or(Convention::unknown);
+  if (notation->date_order == DateOrder::day_month_year) return Convention::first;
+  return notation->date_order == DateOrder::month_day_year ? Convention::second : Convention::unknown;
 }
 
-void choose_convention(Reading& reading, const CellTally& tally, const FileVotes& file, Convention expected) {
-  const Votes own = votes_on(tally, reading.kind);
+/// The column's own majority, or else the model's convention, or else what all of the file agrees on.
+void choose_convention(Reading& reading, Votes own, const FileVotes& file, Convention expected) {
+  const bool file_agrees = file.votes.first == 0 || file.votes.second == 0;
   reading.inherited = !own.any() && !file.unlike_model && expected != Convention::unknown;
-  reading.convention = reading.inherited ? expected : elect(own, file.votes, reading.kind);
+  reading.convention = reading.inherited ? expected : (own.any() || !file_agrees ? own : file.votes).majority();
 }
 
 Index count_numbers(const CellTally& tally, std::string_view unit) {
-  return tally.count([unit](const CellGroup& group) { return group.are_numbers_in(unit); });
+  return tally.count(
+      [unit](const CellGroup& group) { return is_number(group.shape) && (group.zeros || group.unit == unit); });
 }
 
 std::string commonest_unit(const CellTally& tally) {
@@ -86,8 +83,8 @@ bool may_assume_point(const CellTally& tally, char separator) {
 /// program that writes 5 for 5.000 would drop the last zero of one cell in ten.
 bool looks_grouped(const CellTally& tally, Convention convention, char separator) {
   constexpr Index telling_cells = 20;
-  if (convention == Convention::point && suggests_point(separator)) return false;
-  const Shape lookalike = convention == Convention::point ? Shape::point_or_group : Shape::comma_or_group;
+  if (convention == Convention::first && suggests_point(separator)) return false;
+  const Shape lookalike = convention == Convention::first ? Shape::point_or_group : Shape::comma_or_group;
   return tally.count(Shape::whole) > 0 && tally.count(lookalike) >= telling_cells;
 }
 
@@ -97,7 +94,7 @@ void settle_numbers(Reading& reading, const CellTally& tally, Votes file, char s
   reading.unit = commonest_unit(tally);
   reading.ambiguous = open && tally.count(Shape::point_or_group) + tally.count(Shape::comma_or_group) > 0;
   if (decimal) {
-    reading.convention = decimal == '.' ? Convention::point : Convention::comma;
+    reading.convention = convention_of(*decimal);
     reading.inherited = false;
     return;
   }
@@ -125,43 +122,41 @@ Kind kind_for(const ColumnRequest& column, const CellTally& tally) {
   return *column.kind;
 }
 
-}  // namespace
-
-std::optional<double> Reading::value(const Cell& cell) const {
-  if (cell.shape == Shape::missing) return std::numeric_limits<double>::quiet_NaN();
-  const auto when = [](bool fits, double value) { return fits ? std::optional(value) : std::nullopt; };
-  if ((cell.unit != unit && !cell.is_zero()) || joined(zone, cell.zone) != zone) return std::nullopt;
-  switch (cell.shape) {
-    case Shape::boolean:
-    case Shape::answer:
-      return when(kind == Kind::boolean, cell.value);
-    case Shape::whole:
-      return when(kind == Kind::number, cell.value);
+/// Whether a convention gives a value to cells of this shape.
+bool allows(Convention convention, Shape shape) {
+  switch (shape) {
     case Shape::point:
-      return when(mark() == '.', cell.value);
-    case Shape::comma:
-      return when(mark() == ',', cell.other);
-    case Shape::point_or_group:
-      return when(mark() != no_mark, mark() == '.' ? cell.value : cell.other);
-    case Shape::comma_or_group:
-      return when(convention == Convention::point || mark() == ',', mark() == '.' ? cell.value : cell.other);
-    case Shape::date:
-      return when(kind == Kind::date, cell.value);
     case Shape::day_first:
-      return when(convention == Convention::day_first, cell.value);
+      return convention == Convention::first || convention == Convention::point_assumed;
+    case Shape::comma:
     case Shape::month_first:
-      return when(convention == Convention::month_first, cell.other);
+      return convention == Convention::second;
+    case Shape::comma_or_group:
     case Shape::either_first:
-      return when(kind == Kind::date && convention != Convention::unknown,
-                  convention == Convention::day_first ? cell.value : cell.other);
+      return convention >= Convention::first;
+    case Shape::point_or_group:
+      return convention != Convention::unknown;
     default:
-      return std::nullopt;
+      return shape != Shape::infinite && shape != Shape::short_year;
   }
 }
 
+}  // namespace
+
+bool Reading::covers(const Cell& cell) const {
+  if (kind == Kind::number) return is_number(cell.shape) && (cell.unit == unit || cell.is_zero());
+  return kind == Kind::date ? is_date(cell.shape) : cell.shape == Shape::boolean || cell.shape == Shape::answer;
+}
+
+std::optional<double> Reading::value(const Cell& cell) const {
+  if (cell.shape == Shape::missing) return std::numeric_limits<double>::quiet_NaN();
+  if (!covers(cell) || !allows(convention, cell.shape) || joined(zone, cell.zone) != zone) return std::nullopt;
+  return convention == Convention::second ? cell.other : cell.value;
+}
+
 char Reading::mark() const {
-  if (convention == Convention::point || convention == Convention::point_assumed) return '.';
-  return convention == Convention::comma ? ',' : no_mark;
+  if (convention == Convention::unknown) return no_mark;
+  return convention == Convention::second ? ',' : '.';
 }
 
 bool Reading::agrees_with(const Reading& later) const {
@@ -172,10 +167,10 @@ bool Reading::agrees_with(const Reading& later) const {
 
 Notation Reading::notation(const CellOptions& options) const {
   Notation found{.unit = unit, .zone = zone};
-  if (convention == Convention::comma) found.decimal = ',';
-  if (convention == Convention::point || (convention == Convention::point_assumed && ambiguous)) found.decimal = '.';
-  if (convention == Convention::day_first) found.date_order = DateOrder::day_month_year;
-  if (convention == Convention::month_first) found.date_order = DateOrder::month_day_year;
+  const bool shown = convention >= Convention::first || (convention == Convention::point_assumed && ambiguous);
+  if (shown && kind == Kind::number) found.decimal = mark();
+  if (shown && kind == Kind::date)
+    found.date_order = convention == Convention::first ? DateOrder::day_month_year : DateOrder::month_day_year;
   if (kind == Kind::date && options.date_order != DateOrder::automatic) found.date_order = options.date_order;
   return found;
 }
@@ -216,13 +211,13 @@ std::vector<Reading> decide_readings(std::span<const CellTally> tallies, std::sp
     const Kind kind = readings[j].kind = kind_for(columns[j], tallies[j]);
     if (kind != Kind::number && kind != Kind::date) continue;
     (kind == Kind::number ? on_marks : on_dates)
-        .add(votes_on(tallies[j], kind), expected_convention(options, columns[j].name, kind), kind);
+        .add(votes_on(tallies[j], kind), expected_convention(options, columns[j].name, kind));
   }
   for (std::size_t j = 0; j < columns.size(); ++j) {
     Reading& reading = readings[j];
     if (reading.kind == Kind::text) continue;
     if (reading.kind != Kind::boolean) {
-      choose_convention(reading, tallies[j], reading.kind == Kind::number ? on_marks : on_dates,
+      choose_convention(reading, votes_on(tallies[j], reading.kind), reading.kind == Kind::number ? on_marks : on_dates,
                         expected_convention(options, columns[j].name, reading.kind));
     }
     if (reading.kind == Kind::number) settle_numbers(reading, tallies[j], on_marks.votes, separator, options.decimal);

@@ -14,10 +14,8 @@ namespace riata {
 enum class Convention : std::uint8_t {
   unknown,        ///< No cell has needed one so far.
   point_assumed,  ///< Enough to read 1.234, but not 1,234.
-  point,
-  comma,
-  day_first,
-  month_first,
+  first,          ///< `Cell::value`: a decimal point, or the day first.
+  second,         ///< `Cell::other`: a decimal comma, or the month first.
 };
 
 /// How the cells of one column of one file become values.
@@ -29,9 +27,11 @@ struct Reading {
   bool ambiguous = false;  ///< It has cells like 1.234, and none that settles them.
   bool inherited = false;  ///< The convention is the model's.
 
+  /// Whether the cell is of this kind and unit, whatever its convention.
+  [[nodiscard]] bool covers(const Cell& cell) const;
   /// NaN for a missing cell, and nothing for a cell that does not fit.
   [[nodiscard]] std::optional<double> value(const Cell& cell) const;
-  /// For `scan_decimal`.
+  /// Of numbers, for `scan_decimal`.
   [[nodiscard]] char mark() const;
   /// Whether the cells that fit this reading have the same values in a later one.
   [[nodiscard]] bool agrees_with(const Reading& later) const;

@@ -213,13 +213,10 @@ void StoredReader::tidy(std::span<const Piece> pieces) const {
     if (column.kind != Kind::text) return;
     const std::vector<std::string> labels = notation(column.name).labels;
     std::string spaced;
-    respell_levels(column, [&](std::string_view level) -> std::optional<std::string_view> {
-      const std::string_view text = trimmed(level);
-      if (cells.is_named_missing(text)) return std::nullopt;
-      if (std::ranges::contains(labels, level)) return level;
-      if (cells.is_missing(text) && !std::ranges::contains(labels, text)) return std::nullopt;
-      if (!text.contains(no_break_space)) return text;
-      spaced = text | std::views::split(no_break_space) | std::views::join_with(' ') | std::ranges::to<std::string>();
+    respell_levels(column, [&](std::string_view cell) -> std::optional<std::string_view> {
+      const std::optional<std::string_view> level = cells.level(cell, labels);
+      if (!level || !level->contains(no_break_space) || std::ranges::contains(labels, *level)) return level;
+      spaced = *level | std::views::split(no_break_space) | std::views::join_with(' ') | std::ranges::to<std::string>();
       return spaced;
     });
   });

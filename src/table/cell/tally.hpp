@@ -29,9 +29,6 @@ struct CellGroup {
   [[nodiscard]] Cell typical() const {
     return {.shape = shape, .value = zeros ? 0.0 : 1.0, .unit = unit, .zone = zone};
   }
-  [[nodiscard]] bool are_numbers_in(std::string_view wanted) const {
-    return is_number(shape) && (zeros || unit == wanted);
-  }
 };
 
 /// As 007 has.
