@@ -428,6 +428,8 @@ def test_the_summary_and_the_report_suit_the_family(rng, tmp_path, family):
     found.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert ("Schoenfeld" in page, "Binned residuals" in page) == (family == "cox", family in GLMS)
+    riata.cross_validate(X, y, folds=3, n_lambdas=5, **keywords).report(tmp_path / "fit.html")
+    assert "Most influential rows" in (tmp_path / "fit.html").read_text()
 
 
 @pytest.mark.parametrize(

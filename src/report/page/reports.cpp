@@ -153,12 +153,7 @@ Report make_report(const Fit& fit, const Dataset* data, const Options& options, 
   parts = {part("The model", std::move(model.sections)), part("Coefficients", coefficients, {effects_figure(fit)}),
            predictions_part(fit, data, options, contents), penalty_part(fit, data, options),
            descent_part(fit, data, options)};
-  if (fit.model.family != Family::gaussian) {
-    const Diagnosis::Finding unchecked{
-        .problem = "The residuals and influential rows are checked only for least squares.",
-        .remedy = "Judge the model by its held-out deviance, and on a test set."};
-    parts.insert(parts.begin(), findings_part({unchecked}, {}, fit.notices));
-  } else if (data == nullptr) {
+  if (data == nullptr) {
     const Diagnosis::Finding unchecked{
         .problem = "The residuals and influential rows were not checked, because the rows were not held in memory.",
         .remedy = "Diagnose the model on a sample of the rows."};
@@ -167,10 +162,12 @@ Report make_report(const Fit& fit, const Dataset* data, const Options& options, 
     const Diagnosis diagnosis =
         diagnose(*data, fit.model, options, {.dfbetas = false, .first_row = contents.first_row});
     Summary checks = summarize(diagnosis);
-    take(checks, "coefficients");  // They stand above. The table of OLS's standard errors has no key, and stays.
+    take(checks, "coefficients");  // They stand above. The table of standard errors has no key, and stays.
     parts.insert(parts.begin(), findings_part(diagnosis, checks, fit.notices));
     parts.push_back(residual_part(diagnosis));
     parts.push_back(part("Checks", std::move(checks.sections)));
+  }
+  if (data != nullptr && fit.model.family == Family::gaussian) {
     parts.push_back(
         cost_part(*data, contents.cost_columns.empty() ? leading_terms(fit) : contents.cost_columns, options));
   }
