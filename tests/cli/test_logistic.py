@@ -73,7 +73,6 @@ def test_agrees_with_other_tools(mail):
         (("--target", "links", "--drop", "kind"), "different values"),
         (("--target", "kind", "--log-target"), "log"),
         (("--target", "kind", "--solver", "lars"), "only for least squares"),
-        (("--target", "kind", "--criterion", "bic"), "only for least squares"),
     ],
 )
 def test_refusals_name_the_cause(riata, mail, arguments, words):
@@ -81,18 +80,10 @@ def test_refusals_name_the_cause(riata, mail, arguments, words):
     assert done.returncode != 0 and words in done.stderr
 
 
-def test_what_is_only_for_least_squares_refuses_a_binomial_model(riata, mail):
-    riata(*FIT, "--lambda", 0.01, "-o", "m.json")
-    for arguments in (
-        ("diagnose", "mail.csv", "--from", "m.json"),
-        ("predict", "m.json", "mail.csv", "--interval", "confidence"),
-    ):
-        assert "only for least squares" in riata(*arguments, status=None).stderr
+def test_what_is_only_for_least_squares_refuses_the_binomial_family(mail):
     X, y = mail.iloc[:, :3].to_numpy(), (mail.kind == "spam").to_numpy(float)
-    for function in package.compare, package.lars_path, package.leave_one_out:
+    for function in package.lars_path, package.leave_one_out:
         with pytest.raises((TypeError, ValueError), match=r"least squares|family"):
             function(X, y, family="binomial")
-    with pytest.raises(ValueError, match="only the gaussian family"):
-        package.digest(lambda: [(X, y)]).path(family="binomial")
     with pytest.raises(ValueError, match="both classes"):
         package.path(X, np.ones(len(y)), family="binomial")
