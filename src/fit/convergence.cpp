@@ -74,9 +74,10 @@ Notices Convergence::notices() const {
   const std::string terms = fmt::format("{}{}", fmt::join(separating_terms | std::views::take(most_named), ", "),
                                         unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
   add(Status::separated, separated,
-      fmt::format("the outcome of some rows is perfectly separated{}, so the likelihood has no maximum and the "
-                  "coefficients grow without limit; use a penalty, or drop or merge those terms",
-                  terms.empty() ? "" : " by " + terms));
+      fmt::format(
+          "the outcome of some rows is perfectly separated{}, so the likelihood has no maximum and the "
+          "coefficients grow without limit; use a penalty, or drop or merge those terms",
+          terms.empty() ? "" : fmt::format(" by the term{} {}", separating_terms.size() > 1 ? "s" : "", terms)));
   return found;
 }
 
