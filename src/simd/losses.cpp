@@ -34,10 +34,11 @@ HWY_INLINE V bounded_exp(D d, V x) {
 template <class D, class V>
 HWY_INLINE V exp_excess(D d, V x, V exp_x) {
   constexpr double near_zero = 0.125;
-  auto series = hn::Set(d, 1 / 39916800.0);
-  for (const double factorial : {3628800.0, 362880.0, 40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0}) {
-    series = hn::MulAdd(series, x, hn::Set(d, 1 / factorial));
-  }
+  static constexpr std::array inverse_factorials{1 / 39916800.0, 1 / 3628800.0, 1 / 362880.0, 1 / 40320.0, 1 / 5040.0,
+                                                 1 / 720.0,      1 / 120.0,     1 / 24.0,     1 / 6.0,     1 / 2.0};
+  auto series = hn::Zero(d);
+#pragma GCC unroll 10
+  for (const double coefficient : inverse_factorials) series = hn::MulAdd(series, x, hn::Set(d, coefficient));
   return hn::IfThenElse(hn::Lt(hn::Abs(x), hn::Set(d, near_zero)), hn::Mul(hn::Mul(x, x), series),
                         hn::Sub(hn::Sub(exp_x, hn::Set(d, 1)), x));
 }

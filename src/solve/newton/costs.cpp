@@ -17,7 +17,13 @@ bool holds_hessian(const Rows& rows, Index outputs, Index coefficients) {
   if (!rows.shape().in_memory()) return true;
   constexpr Index most_dense = 2000;  // Past this, a factor for each λ costs more than iteration.
   constexpr Index most_sparse = 700;  // 4 MB, in which scattered sums are cheap.
-  if (!rows.shape().is_dense()) return coefficients <= most_sparse;
+  if (!rows.shape().is_dense()) {
+    // A row adds the square of its length to the Gram matrix, and only its length to each of some tens of sweeps.
+    constexpr double short_row = 16;
+    constexpr double quick_sums = 1e7;
+    const double length = row_length(rows);
+    return coefficients <= most_sparse && (length <= short_row || length * rows.shape().stored <= quick_sums);
+  }
   return coefficients <= most_dense && dense_step(rows.shape().rows * outputs, coefficients).factor_wins;
 }
 
