@@ -145,7 +145,7 @@ TEST(ModelFile, NamesTheDamage) {
   };
   EXPECT_THAT(after("\"format_version\": 2", "\"format_version\": 3"), HasSubstr("use a newer riata"));
   EXPECT_THAT(after("gaussian", "cauchy"), HasSubstr("use a newer riata"));
-  EXPECT_THAT(after("\"intercept\"", "\"offset\""), HasSubstr("'intercept' is missing"));
+  EXPECT_THAT(after("\"intercept\"", "\"constant\""), HasSubstr("'intercept' is missing"));
   EXPECT_THAT(after("100.0", "null"), HasSubstr("'intercept' cannot be a JSON null"));
   EXPECT_THAT(after("100.0", "1e999"), HasSubstr("too large"));
   EXPECT_THAT(after("zip=8", "zip=9"), HasSubstr("the term 'zip=9'"));

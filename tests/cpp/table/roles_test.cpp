@@ -56,7 +56,7 @@ TEST(Classes, ArraysTakeLabelsOrNumbers) {
 
 TEST(Classes, ASavedModelCodesNewRowsByThem) {
   const Dataset data(with_target(text("y", {"b", "a", "c", "a"})), {.target = "y"}, binary);
-  const Model model = Model::from_json(make_model(data, fit_path(data), 0).to_json());
+  const Model model = Model::from_json(make_model(data, fit_path(data, {.family = Family::multinomial}), 0).to_json());
   EXPECT_THAT(model.classes(), ElementsAre("a", "b", "c"));
   EXPECT_THAT(target_of(model.dataset(with_target(text("y", {"c", "c", "b", "c"})))), ElementsAre(2, 2, 1, 2));
   EXPECT_THAT(error_of([&] { return model.dataset(with_target(text("y", {"c", "d", "b", "c"}))); }),
