@@ -81,7 +81,7 @@ HWY_INLINE void add_rows(D d, const LossRows& rows, Index begin, Index end, Func
 }
 
 template <class Function>
-HWY_INLINE LossSums sum_rows(const LossRows& rows, Function function) {
+HWY_INLINE LossSums sum_rows(const LossRows& rows, Function&& function) {
   LossSums sums;
   const Index whole = rows.count - rows.count % lanes;
   for (Index begin = 0; begin < whole; begin += stretch) {
@@ -145,6 +145,8 @@ struct LogLinkTerms {
   double b;
   Stretch powers_a;
   Stretch powers_b;
+
+  explicit LogLinkTerms(double power) : a(2 - power), b(1 - power) {}
 
   template <class D>
   HWY_INLINE void prepare(D d, const LossRows& rows, Index begin, Index end) {
@@ -226,10 +228,11 @@ struct SoftmaxTerms {
 };
 
 LossSums huber_kernel(const LossRows& rows, double threshold) { return sum_rows(rows, HuberTerms{threshold}); }
-LossSums logistic_kernel(const LossRows& rows) { return sum_rows(rows, LogisticTerms{}); }
-LossSums log_link_kernel(const LossRows& rows, double power) {
-  return sum_rows(rows, LogLinkTerms{2 - power, 1 - power});
+LossSums logistic_kernel(const LossRows& rows) {
+  LogisticTerms terms;
+  return sum_rows(rows, terms);
 }
+LossSums log_link_kernel(const LossRows& rows, double power) { return sum_rows(rows, LogLinkTerms(power)); }
 LossSums softmax_kernel(const LossRows& rows, Index classes) { return sum_rows(rows, SoftmaxTerms{classes}); }
 
 }  // namespace
