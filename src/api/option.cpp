@@ -239,9 +239,10 @@ std::optional<std::string> unmet_need(const Option& option, const Options& optio
 }
 
 const OptionOf<Options>& meant_option(const OptionOf<Options>& option, const Options& options) {
-  if (option.otherwise.empty() || !unmet_need(option, options)) return option;
+  const OptionOf<Options>& own = option_of<Options>(option.name);  // The table's, which outlives any copy.
+  if (own.otherwise.empty() || !unmet_need(own, options)) return own;
   const OptionOf<Options>& other = option_of<Options>(option.otherwise);
-  return unmet_need(other, options) ? option : other;
+  return unmet_need(other, options) ? own : other;
 }
 
 }  // namespace riata

@@ -172,7 +172,11 @@ std::vector<ModelColumn> IntervalPredictor::columns() const {
 Intervals IntervalPredictor::predict(const Table& batch, std::span<const double> weights, const RunOptions& options) {
   const Run run(options);
   if (batch.rows() == 0) return {};
-  const std::vector<Cells> cells = state_->matcher.read(batch, {.before = state_->rows_so_far});
+  std::vector<Cells> cells = state_->matcher.read(batch, {.before = state_->rows_so_far});
+  // A model of format 1 must predict as it did: a missing number gets the interval of its fill. It has no ranges.
+  if (std::ranges::all_of(state_->model.encoding->ranges, &Extent::empty)) {
+    std::erase_if(cells, [](const Cells& column) { return column.levels.empty(); });
+  }
   const Model& model = state_->model;
   Intervals result = state_->around(*table_design(model, batch), batch, weights);
   for (const Index row : filled_rows(cells, batch.rows())) result.lower[row] = result.upper[row] = undefined;

@@ -1,5 +1,6 @@
 """Confidence and prediction intervals, against statsmodels."""
 
+import json
 import pickle
 
 import numpy as np
@@ -80,6 +81,17 @@ def test_filled_cells_are_no_evidence(rng):
         found = model.predict(frame, interval="prediction")
     assert any("no interval for 20 rows" in str(notice.message) for notice in notices)
     assert_allclose(np.c_[found.lower, found.upper][20:], expected, rtol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore::riata.Notice")
+def test_a_model_of_the_first_format_keeps_its_interval_for_a_missing_number(rng, tmp_path):
+    frame = pd.DataFrame(rng.normal(size=(30, 2)), columns=["x", "y"])
+    saved_ols(frame, "y").save(file := tmp_path / "model.json")
+    document = json.loads(file.read_text()) | {"format_version": 1}
+    del document["columns"][0]["range"]
+    file.write_text(json.dumps(document))
+    found = riata.Model.load(file).predict(pd.DataFrame({"x": [np.nan, frame.x.mean()]}), interval="prediction")
+    assert_allclose(found.upper[0], found.upper[1], equal_nan=False)
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "gamma"])
